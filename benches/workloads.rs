@@ -1,0 +1,67 @@
+//! The training workloads, shared by the criterion benchmark and the comparison with other libraries.
+
+use ravine::nalgebra::DMatrix;
+use ravine::rand::{RngExt, SeedableRng};
+use ravine::{
+    Blueprint, Connection, Dataset, GradientDescent, IterativeNet, Net, Network, Random, Real, Result, Wiring,
+};
+
+/// A net of logistic units, and how many cases make one step.
+#[derive(Clone, Copy)]
+pub struct Workload {
+    pub name: &'static str,
+    pub sizes: &'static [usize],
+    pub cases: usize,
+    /// Above 1, the hidden units are interconnected, as are the outputs, and the gains are learned.
+    pub ticks: usize,
+}
+
+const fn workload(name: &'static str, sizes: &'static [usize], cases: usize, ticks: usize) -> Workload {
+    Workload { name, sizes, cases, ticks }
+}
+
+pub const WORKLOADS: [Workload; 9] = [
+    workload("assoc", &[10, 10, 10], 20, 1),
+    workload("wide", &[10, 100, 10], 20, 1),
+    workload("signals", &[54, 24, 2], 25, 1),
+    workload("online", &[54, 24, 2], 1, 1),
+    workload("settle", &[10, 10, 10], 15, 11),
+    workload("reading", &[105, 100, 61], 3000, 1),
+    workload("attractor", &[105, 100, 61], 256, 10),
+    workload("image", &[784, 128, 10], 64, 1),
+    workload("large", &[784, 1024, 1024, 10], 256, 1),
+];
+
+/// Uniform values from 0 to 1.
+pub fn uniform<T: Real>(rows: usize, columns: usize, seed: u64) -> DMatrix<T> {
+    let mut random = Random::seed_from_u64(seed);
+    DMatrix::from_fn(rows, columns, |_, _| T::of(random.random()))
+}
+
+impl Workload {
+    pub fn net<T: Real>(&self) -> Result<Net<T>> {
+        let blueprint = Blueprint::layered(self.sizes);
+        if self.ticks == 1 {
+            return Ok(Net::clone(&*Network::new(&blueprint, 1)?));
+        }
+        let lateral = |layer| Connection::new(layer, layer).wiring(Wiring::Others);
+        let blueprint = blueprint.connection(lateral("hidden")).connection(lateral("output"));
+        Ok(Net::clone(&*IterativeNet::new(&blueprint, self.ticks, 1)?))
+    }
+
+    pub fn dataset<T: Real>(&self) -> Result<Dataset<T>> {
+        Dataset::new(
+            uniform(self.cases, self.sizes[0], 2),
+            uniform(self.cases, self.sizes[self.sizes.len() - 1], 3),
+        )
+    }
+
+    /// Small enough that no workload saturates, given that the gradient is summed over the cases.
+    pub fn step_size(&self) -> f64 {
+        0.01 / self.cases as f64
+    }
+
+    pub fn optimizer<T: Real>(&self) -> Result<GradientDescent<T>> {
+        GradientDescent::new(self.step_size(), 0.9)?.with_gain_step(self.step_size())
+    }
+}

@@ -1,0 +1,136 @@
+//! How a unit's state follows from its total input.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use crate::kernel::{Block, BlockMut};
+use crate::lanewise;
+use crate::real::Real;
+
+/// A unit's input-output function `y = f(x)`, with its derivative.
+///
+/// Both methods see a whole layer for many cases: one row per case, one column per unit. Check your own with
+/// [`check_gradient`](crate::analysis::check_gradient).
+///
+/// ```
+/// use ravine::{Activation, Block, BlockMut, Blueprint, Layer, Network, Real, lanewise};
+///
+/// struct Softsign;
+///
+/// impl<T: Real> Activation<T> for Softsign {
+///     fn name(&self) -> String {
+///         "softsign".into()
+///     }
+///     fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+///         lanewise!(write = [y], read = [x], { y = x / (1.0 + x.abs()) });
+///     }
+///     fn backward(&self, _x: Block<T>, y: Block<T>, mut signal: BlockMut<T>) {
+///         lanewise!(write = [signal], read = [y], { signal *= (1.0 - y.abs()) * (1.0 - y.abs()) });
+///     }
+/// }
+///
+/// let blueprint = Blueprint::chain([Layer::input("in", 1), Layer::output("out", 1).activation(Softsign)]);
+/// let mut net: Network = Network::new(&blueprint, 0)?;
+/// net.set_parameters(&[3.0, 0.0])?; // the weight, the bias
+/// assert_eq!(net.predict(&[1.0])?, [0.75]);
+/// # Ok::<(), ravine::Error>(())
+/// ```
+pub trait Activation<T: Real>: Send + Sync {
+    /// What messages and saved files call this function. Include any settings in it.
+    fn name(&self) -> String;
+
+    /// Writes the states `y` for the total inputs `x`.
+    fn forward(&self, x: Block<'_, T>, y: BlockMut<'_, T>);
+
+    /// Turns `signal` from `∂E/∂y` into `∂E/∂x`, in place.
+    fn backward(&self, x: Block<'_, T>, y: Block<'_, T>, signal: BlockMut<'_, T>);
+
+    /// The bound on the initial weights into such units, under [`Init::Scaled`](crate::Init::Scaled).
+    ///
+    /// The default is Glorot and Bengio's (2010), `√(6 / (fan_in + units))`.
+    fn initial_range(&self, fan_in: f64, units: f64) -> f64 {
+        (6.0 / (fan_in + units)).sqrt()
+    }
+}
+
+/// `y = 1 / (1 + e⁻ˣ)`, the report's Eq. 2. It is the default.
+#[derive(Clone, Copy, Debug)]
+pub struct Logistic;
+
+impl<T: Real> Activation<T> for Logistic {
+    fn name(&self) -> String {
+        "logistic".into()
+    }
+
+    fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+        lanewise!(write = [y], read = [x], { y = x.logistic() });
+    }
+
+    /// Eq. 4.
+    fn backward(&self, _x: Block<T>, y: Block<T>, mut signal: BlockMut<T>) {
+        lanewise!(write = [signal], read = [y], { signal = (signal * y * (1.0 - y)).flush() });
+    }
+}
+
+/// `y = x`.
+#[derive(Clone, Copy, Debug)]
+pub struct Linear;
+
+impl<T: Real> Activation<T> for Linear {
+    fn name(&self) -> String {
+        "linear".into()
+    }
+
+    fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+        lanewise!(write = [y], read = [x], { y = x });
+    }
+
+    fn backward(&self, _x: Block<T>, _y: Block<T>, _signal: BlockMut<T>) {}
+}
+
+/// `y = 1` if `x > 0`, else `0`.
+///
+/// Its slope is zero, so no gradient passes through it. Set its weights by hand, or train them with
+/// [`DesiredStatePropagation`](crate::DesiredStatePropagation).
+#[derive(Clone, Copy, Debug)]
+pub struct Threshold;
+
+impl<T: Real> Activation<T> for Threshold {
+    fn name(&self) -> String {
+        "threshold".into()
+    }
+
+    fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+        // The product is zero, but keeps a NaN.
+        lanewise!(write = [y], read = [x], { y = x.if_above(0.0, 1.0, x.abs() * 0.0) });
+    }
+
+    fn backward(&self, _x: Block<T>, _y: Block<T>, mut signal: BlockMut<T>) {
+        lanewise!(write = [signal], { signal = signal.constant(0.0) });
+    }
+}
+
+/// One activation in both precisions, so that a layer has no type parameter.
+#[derive(Clone)]
+pub(crate) struct AnyActivation {
+    name: String,
+    single: Arc<dyn Activation<f32>>,
+    double: Arc<dyn Activation<f64>>,
+}
+
+impl AnyActivation {
+    pub(crate) fn new<A: Activation<f32> + Activation<f64> + 'static>(activation: A) -> Self {
+        let shared = Arc::new(activation);
+        Self { name: Activation::<f64>::name(&*shared), single: shared.clone(), double: shared }
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    #[inline(always)]
+    pub(crate) fn get<T: Real>(&self) -> &dyn Activation<T> {
+        let either: &dyn Any = if size_of::<T>() == size_of::<f32>() { &self.single } else { &self.double };
+        &**either.downcast_ref::<Arc<dyn Activation<T>>>().expect("a Real is f32 or f64")
+    }
+}

@@ -1,0 +1,173 @@
+//! A set of cases, checked once and stored for fast passes.
+
+use std::ops::Range;
+
+use nalgebra::{DMatrix, DMatrixView, Dyn};
+
+use super::sequence::Timeline;
+use super::table::Table;
+use crate::error::{Allowed, Result, index_below, not_empty, same_size};
+use crate::kernel::SparseMatrix;
+use crate::real::Real;
+
+/// Cases with their inputs and targets.
+///
+/// A case is one row, or a [sequence of events](Dataset::from_sequences) with a row each. The columns are
+/// the units of the net's input (or output) layers, joined in the order in which the layers were declared.
+/// Inputs that are mostly zeros are noticed, and train faster.
+///
+/// ```
+/// use ravine::Dataset;
+/// use ravine::nalgebra::dmatrix;
+///
+/// let and = Dataset::new(dmatrix![0., 1.; 1., 0.; 1., 1.], dmatrix![0.; 0.; 1.])?;
+/// assert_eq!(and.len(), 3);
+/// assert_eq!(and.input(2), [1., 1.]);
+/// # Ok::<(), ravine::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Dataset<T = f64> {
+    pub(crate) inputs: Table<T>,
+    pub(crate) sparse_inputs: Option<SparseMatrix<T>>,
+    pub(crate) targets: Table<T>,
+    pub(crate) criticalities: Option<Table<T>>,
+    /// One row of ones, which stands in for `criticalities`.
+    pub(crate) ones: Table<T>,
+    /// One per case.
+    pub(crate) weights: Option<Vec<T>>,
+    pub(crate) timeline: Option<Timeline>,
+}
+
+impl<T: Real> Dataset<T> {
+    /// Takes two matrices with one case per row.
+    ///
+    /// # Errors
+    /// If either is empty or holds a NaN or an infinity, or if their numbers of rows differ.
+    pub fn new(inputs: DMatrix<T>, targets: DMatrix<T>) -> Result<Self> {
+        Self::from_tables(Table::from_matrix("inputs", &inputs)?, Table::from_matrix("targets", &targets)?)
+    }
+
+    /// Takes `(input, target)` pairs of arrays, vectors or slices.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new), or if the cases differ in length.
+    pub fn from_pairs<I: AsRef<[T]>, O: AsRef<[T]>>(pairs: &[(I, O)]) -> Result<Self> {
+        Self::from_tables(
+            Table::from_rows("inputs", pairs.iter().map(|(input, _)| input.as_ref()))?,
+            Table::from_rows("targets", pairs.iter().map(|(_, target)| target.as_ref()))?,
+        )
+    }
+
+    #[inline(never)]
+    pub(crate) fn from_tables(inputs: Table<T>, targets: Table<T>) -> Result<Self> {
+        not_empty("number of cases", inputs.rows())?;
+        same_size("number of rows of targets, one for each row of inputs", inputs.rows(), targets.rows())?;
+        not_empty("number of inputs", inputs.columns())?;
+        not_empty("number of targets", targets.columns())?;
+        Ok(Self {
+            sparse_inputs: SparseMatrix::if_faster(inputs.block()),
+            ones: Table::filled(1, targets.columns(), T::one()),
+            inputs,
+            targets,
+            criticalities: None,
+            weights: None,
+            timeline: None,
+        })
+    }
+
+    /// Says how much each target matters, from 0 to 1, in a matrix shaped like the targets.
+    ///
+    /// A criticality multiplies its target's error and gradient, and 0 marks a missing target.
+    /// [`DesiredStatePropagation`](crate::DesiredStatePropagation) also passes it down to the hidden units.
+    /// It multiplies any criticality that the target already has.
+    ///
+    /// # Errors
+    /// If the shape differs or a value is out of range.
+    pub fn with_criticalities(mut self, criticalities: &DMatrix<T>) -> Result<Self> {
+        same_size("number of rows of criticalities", self.targets.rows(), criticalities.nrows())?;
+        same_size("number of columns of criticalities", self.targets.columns(), criticalities.ncols())?;
+        let mut table = Table::from_matrix("criticalities", criticalities)?;
+        for row in 0..table.rows() {
+            for (column, value) in table.row_mut(row).iter_mut().enumerate() {
+                Allowed::ZeroToOne
+                    .check(format_args!("criticality in row {row}, column {column}"), value.as_f64())?;
+                *value *= self.criticalities.as_ref().map_or(T::one(), |old| old.row(row)[column]);
+            }
+        }
+        self.criticalities = Some(table);
+        Ok(self)
+    }
+
+    /// Gives each case a weight. A case of weight 2 teaches as much as two copies of it.
+    ///
+    /// # Errors
+    /// Unless there is one weight per case, finite and not negative.
+    pub fn with_weights(mut self, weights: &[T]) -> Result<Self> {
+        same_size("number of case weights", self.len(), weights.len())?;
+        for (case, weight) in weights.iter().enumerate() {
+            Allowed::NotNegative.check(format_args!("weight of case {case}"), weight.as_f64())?;
+        }
+        self.weights = Some(weights.to_vec());
+        Ok(self)
+    }
+
+    /// A new dataset of the listed cases, which may repeat.
+    ///
+    /// # Errors
+    /// If the list is empty or names a case that does not exist.
+    pub fn subset(&self, cases: &[usize]) -> Result<Self> {
+        cases.iter().try_for_each(|&case| index_below("case", self.len(), case))?;
+        let rows: Vec<usize> = cases.iter().flat_map(|&case| self.rows_of(case)).collect();
+        Ok(Self {
+            criticalities: self.criticalities.as_ref().map(|table| table.select(&rows)),
+            weights: self.weights.as_ref().map(|weights| cases.iter().map(|&case| weights[case]).collect()),
+            timeline: self.timeline.as_ref().map(|timeline| timeline.select(cases)),
+            ..Self::from_tables(self.inputs.select(&rows), self.targets.select(&rows))?
+        })
+    }
+
+    /// The number of cases, which is never zero.
+    #[allow(clippy::len_without_is_empty)]
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.timeline.as_ref().map_or(self.inputs.rows(), Timeline::cases)
+    }
+
+    /// The rows that hold a case: one row, or one for each event of a sequence.
+    ///
+    /// # Panics
+    /// If there is no such case.
+    #[track_caller]
+    pub fn rows_of(&self, case: usize) -> Range<usize> {
+        assert!(case < self.len(), "case {case} of a dataset of {}", self.len());
+        self.timeline.as_ref().map_or(case..case + 1, |timeline| timeline.rows_of(case))
+    }
+
+    /// All rows of inputs.
+    pub fn inputs(&self) -> DMatrixView<'_, T, Dyn, Dyn> {
+        self.inputs.view()
+    }
+
+    /// All rows of targets.
+    pub fn targets(&self) -> DMatrixView<'_, T, Dyn, Dyn> {
+        self.targets.view()
+    }
+
+    /// One row of inputs.
+    ///
+    /// # Panics
+    /// If there is no such row.
+    #[track_caller]
+    pub fn input(&self, row: usize) -> &[T] {
+        self.inputs.block().row(row)
+    }
+
+    /// One row of targets.
+    ///
+    /// # Panics
+    /// If there is no such row.
+    #[track_caller]
+    pub fn target(&self, row: usize) -> &[T] {
+        self.targets.block().row(row)
+    }
+}

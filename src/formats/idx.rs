@@ -1,0 +1,145 @@
+//! IDX, the format of MNIST and Fashion-MNIST.
+
+use std::fmt;
+use std::io::Read;
+use std::path::Path;
+
+use nalgebra::DMatrix;
+
+use super::source::Content;
+use crate::error::{Error, Result, same_size, within_limit};
+use crate::real::Real;
+
+/// An array from an IDX file: images, or their labels.
+///
+/// ```
+/// use ravine::formats::Idx;
+///
+/// let labels = Idx::from_reader(&[0, 0, 8, 1, 0, 0, 0, 2, 1, 0][..])?;
+/// assert_eq!(labels.one_hot::<f32>(2)?, ravine::nalgebra::dmatrix![0., 1.; 1., 0.]);
+/// # Ok::<(), ravine::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Idx {
+    shape: Vec<usize>,
+    element: Element,
+    data: Vec<u8>,
+}
+
+#[derive(Clone, Copy)]
+enum Element {
+    U8,
+    I8,
+    I16,
+    I32,
+    F32,
+    F64,
+}
+
+impl Idx {
+    /// Reads a file.
+    ///
+    /// # Errors
+    /// If it cannot be read, is not IDX, or holds more or fewer values than its header says.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::parse(Content::open(path.as_ref())?)
+    }
+
+    /// Reads a stream.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open).
+    pub fn from_reader(reader: impl Read) -> Result<Self> {
+        Self::parse(Content::read("IDX data", reader)?)
+    }
+
+    fn parse(mut content: Content) -> Result<Self> {
+        let (element, size, dimensions) = match content.bytes[..] {
+            [0, 0, 0x08, dimensions @ 1..=255, ..] => (Element::U8, 1, dimensions),
+            [0, 0, 0x09, dimensions @ 1..=255, ..] => (Element::I8, 1, dimensions),
+            [0, 0, 0x0b, dimensions @ 1..=255, ..] => (Element::I16, 2, dimensions),
+            [0, 0, 0x0c, dimensions @ 1..=255, ..] => (Element::I32, 4, dimensions),
+            [0, 0, 0x0d, dimensions @ 1..=255, ..] => (Element::F32, 4, dimensions),
+            [0, 0, 0x0e, dimensions @ 1..=255, ..] => (Element::F64, 8, dimensions),
+            _ => {
+                let start = &content.bytes[..content.bytes.len().min(4)];
+                return Err(content
+                    .error("an IDX header such as [00, 00, 08, 03]", format!("the bytes {start:02x?}")));
+            }
+        };
+        let header = 4 + 4 * usize::from(dimensions);
+        let Some(sizes) = content.bytes.get(4..header) else {
+            return Err(content.error(format!("a header of {header} bytes"), content.bytes.len().to_string()));
+        };
+        let shape: Vec<usize> =
+            sizes.as_chunks().0.iter().map(|&size| u32::from_be_bytes(size) as usize).collect();
+        let held = content.bytes.len() - header;
+        if shape.contains(&0)
+            || shape.iter().try_fold(size, |bytes: usize, &size| bytes.checked_mul(size)) != Some(held)
+        {
+            return Err(content.error(
+                format!("the values of a non-empty array of shape {shape:?}"),
+                format!("{held} bytes"),
+            ));
+        }
+        content.bytes.drain(..header);
+        Ok(Self { shape, element, data: content.bytes })
+    }
+
+    /// The size of each dimension. The first counts the cases.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    #[inline]
+    fn value(&self, index: usize) -> f64 {
+        let data = &self.data;
+        match self.element {
+            Element::U8 => data[index].into(),
+            Element::I8 => data[index].cast_signed().into(),
+            Element::I16 => i16::from_be_bytes(data.as_chunks().0[index]).into(),
+            Element::I32 => i32::from_be_bytes(data.as_chunks().0[index]).into(),
+            Element::F32 => f32::from_be_bytes(data.as_chunks().0[index]).into(),
+            Element::F64 => f64::from_be_bytes(data.as_chunks().0[index]),
+        }
+    }
+
+    /// The values, unscaled, with one case per row.
+    pub fn matrix<T: Real>(&self) -> DMatrix<T> {
+        let (rows, columns) = (self.shape[0], self.shape[1..].iter().product());
+        let mut matrix = DMatrix::zeros(rows, columns);
+        // A few rows at a time, so that the rows being read stay in cache.
+        for first in (0..rows).step_by(256) {
+            for (column, values) in matrix.as_mut_slice().chunks_exact_mut(rows).enumerate() {
+                (first..rows.min(first + 256))
+                    .for_each(|row| values[row] = T::of(self.value(row * columns + column)));
+            }
+        }
+        matrix
+    }
+
+    /// Labels as targets: one row per case, with a 1 in the label's column.
+    ///
+    /// # Errors
+    /// Unless each case is one whole number below `classes`.
+    pub fn one_hot<T: Real>(&self, classes: usize) -> Result<DMatrix<T>> {
+        same_size("number of values per case in a file of labels", 1, self.shape[1..].iter().product())?;
+        within_limit("values in a matrix of targets", 1 << 31, self.shape[0] as u128 * classes as u128)?;
+        let mut targets = DMatrix::zeros(self.shape[0], classes);
+        for case in 0..self.shape[0] {
+            let label = self.value(case);
+            if label.fract() != 0.0 || !(0.0..classes as f64).contains(&label) {
+                let expected = format!("a whole number below {classes}");
+                return Err(Error::Range { what: format!("label of case {case}"), expected, actual: label });
+            }
+            targets[(case, label as usize)] = T::one();
+        }
+        Ok(targets)
+    }
+}
+
+impl fmt::Debug for Idx {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Idx").field("shape", &self.shape).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,154 @@
+//! Blocks described by position, so that a pass can work them out once and borrow them many times.
+
+use std::marker::PhantomData;
+
+use super::block::{Block, BlockMut, padded};
+use crate::real::Real;
+
+/// One of the buffers of an [`Arena`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Space {
+    Scratch,
+    Gradient,
+    Parameters,
+    Transposed,
+}
+
+/// Where a block lies. `end` is past its last padded row.
+#[derive(Clone, Copy)]
+pub(crate) struct Slot<T> {
+    start: u32,
+    end: u32,
+    rows: u32,
+    columns: u32,
+    pub(super) stride: u32,
+    space: Space,
+    pub(super) writable: bool,
+    precision: PhantomData<T>,
+}
+
+impl<T: Real> Slot<T> {
+    pub(crate) const EMPTY: Self = Self {
+        start: 0,
+        end: 0,
+        rows: 0,
+        columns: 0,
+        stride: 0,
+        space: Space::Scratch,
+        writable: true,
+        precision: PhantomData,
+    };
+
+    /// `start` and `stride` are whole cache lines. With a `stride` of 0, one row stands for all.
+    pub(crate) fn new(space: Space, start: usize, rows: usize, columns: usize, stride: usize) -> Self {
+        let small =
+            |number: usize| u32::try_from(number).expect("the limits on a net keep offsets in 32 bits");
+        let [start, rows, columns, stride] =
+            [start, rows, columns, stride].map(|number| small(number) as usize);
+        assert!(rows > 0 && padded::<T>(start) == start && padded::<T>(stride) == stride);
+        Self {
+            start: small(start),
+            end: small(start + (rows - 1) * stride + padded::<T>(columns)),
+            rows: small(rows),
+            columns: small(columns),
+            stride: small(stride),
+            space,
+            writable: stride >= columns && matches!(space, Space::Scratch | Space::Gradient),
+            precision: PhantomData,
+        }
+    }
+
+    pub(crate) fn shape(&self) -> (usize, usize) {
+        (self.rows as usize, self.columns as usize)
+    }
+
+    #[inline(always)]
+    pub(super) fn is_apart_from(&self, other: &Self) -> bool {
+        other.end <= self.start || self.end <= other.start || self.space != other.space
+    }
+}
+
+/// The buffers that a pass works on.
+pub(crate) struct Arena<'a, T> {
+    spaces: [(*mut T, usize); 4],
+    borrows: PhantomData<&'a mut [T]>,
+}
+
+impl<'a, T: Real> Arena<'a, T> {
+    #[inline(always)]
+    pub(crate) fn new(
+        scratch: &'a mut [T],
+        gradient: &'a mut [T],
+        parameters: &'a [T],
+        transposed: &'a [T],
+    ) -> Self {
+        let own = |buffer: &mut [T]| (buffer.as_mut_ptr(), buffer.len());
+        let shared = |buffer: &[T]| (buffer.as_ptr().cast_mut(), buffer.len());
+        Self {
+            spaces: [own(scratch), own(gradient), shared(parameters), shared(transposed)],
+            borrows: PhantomData,
+        }
+    }
+
+    /// The first value of a slot, all of which is within its buffer.
+    #[inline(always)]
+    pub(super) fn locate(&self, slot: &Slot<T>) -> *mut T {
+        let (base, len) = self.spaces[slot.space as usize];
+        assert!(slot.end as usize <= len, "a slot lies outside its buffer");
+        base.wrapping_add(slot.start as usize)
+    }
+
+    /// Borrows some slots to write and some to read.
+    ///
+    /// # Panics
+    /// If a slot to write overlaps any other.
+    #[inline(always)]
+    pub(crate) fn borrow<const WRITES: usize, const READS: usize>(
+        &mut self,
+        writes: [&Slot<T>; WRITES],
+        reads: [&Slot<T>; READS],
+    ) -> ([BlockMut<'_, T>; WRITES], [Block<'_, T>; READS]) {
+        let mut sound = true;
+        for index in 0..WRITES {
+            sound &= writes[index].writable;
+            for other in 0..index {
+                sound &= writes[index].is_apart_from(writes[other]);
+            }
+            for other in &reads {
+                sound &= writes[index].is_apart_from(other);
+            }
+        }
+        assert!(sound, "a step writes to a slot that is shared");
+        // SAFETY: each slot is within a buffer that `self` borrows, and those to write are apart from all others.
+        unsafe {
+            let write = |slot: &Slot<T>| {
+                let values =
+                    std::slice::from_raw_parts_mut(self.locate(slot), (slot.end - slot.start) as usize);
+                BlockMut {
+                    values,
+                    rows: slot.rows as usize,
+                    columns: slot.columns as usize,
+                    stride: slot.stride as usize,
+                }
+            };
+            let read = |slot: &Slot<T>| {
+                let values = std::slice::from_raw_parts(self.locate(slot), (slot.end - slot.start) as usize);
+                Block {
+                    values,
+                    rows: slot.rows as usize,
+                    columns: slot.columns as usize,
+                    stride: slot.stride as usize,
+                }
+            };
+            // Plain loops, which inline where `array::map` does not.
+            let (mut to, mut from) = ([const { BlockMut::empty() }; WRITES], [Block::EMPTY; READS]);
+            for index in 0..WRITES {
+                to[index] = write(writes[index]);
+            }
+            for index in 0..READS {
+                from[index] = read(reads[index]);
+            }
+            (to, from)
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! Borrowed two-dimensional views, with their bounds checked once.
+
+use std::ops::Range;
+
+use nalgebra::{DMatrix, DMatrixView, Dyn, U1};
+
+use super::buffer::line;
+use crate::real::Real;
+
+/// `columns` rounded up to whole cache lines.
+#[inline(always)]
+pub(crate) const fn padded<T>(columns: usize) -> usize {
+    (columns + line::<T>() - 1) & !(line::<T>() - 1)
+}
+
+/// The distance between stored rows. A multiple of 1 KiB would send a column to a few cache sets only.
+#[inline(always)]
+pub(crate) const fn stride_for<T>(columns: usize) -> usize {
+    let stride = padded::<T>(columns);
+    if stride.is_multiple_of(16 * line::<T>()) { stride + line::<T>() } else { stride }
+}
+
+#[inline(always)]
+#[track_caller]
+fn assert_reaches(len: usize, rows: usize, stride: usize, last_row: usize) {
+    let end = rows.wrapping_sub(1).checked_mul(stride).and_then(|start| start.checked_add(last_row));
+    assert!(end.is_some_and(|end| end <= len) || rows == 0, "a block does not fit its slice");
+}
+
+/// A table of values that the engine lends to an activation, a loss or a rule.
+///
+/// For a layer's values there is one row per case and one column per unit. Compute on blocks with
+/// [`lanewise!`](crate::lanewise), or row by row with plain slices.
+#[derive(Clone, Copy, Debug)]
+pub struct Block<'a, T> {
+    pub(super) values: &'a [T],
+    pub(super) rows: usize,
+    pub(super) columns: usize,
+    pub(super) stride: usize,
+}
+
+impl<'a, T: Real> Block<'a, T> {
+    pub(crate) const EMPTY: Self = Self { values: &[], rows: 0, columns: 0, stride: 0 };
+
+    /// With a `stride` of 0, one row stands for all. Padding may hold anything, the next row included.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn new(values: &'a [T], rows: usize, columns: usize, stride: usize) -> Self {
+        assert_reaches(values.len(), rows, stride, padded::<T>(columns));
+        Self { values, rows, columns, stride }
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// One row.
+    ///
+    /// # Panics
+    /// If there is no such row.
+    #[inline]
+    #[track_caller]
+    pub fn row(&self, row: usize) -> &'a [T] {
+        assert!(row < self.rows, "row {row} of a block of {}", self.rows);
+        &self.values[row * self.stride..][..self.columns]
+    }
+
+    #[inline(always)]
+    pub(crate) fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
+        if (&rows, &columns) == (&(0..self.rows), &(0..self.columns)) {
+            return self;
+        }
+        assert!(rows.end <= self.rows && columns.end <= self.columns);
+        let values = &self.values[rows.start * self.stride + columns.start..];
+        Self::new(values, rows.len(), columns.len(), self.stride)
+    }
+
+    /// The transpose as a matrix view, which is how nalgebra's column-major order reads the same memory.
+    pub(crate) fn as_transposed_matrix(self) -> DMatrixView<'a, T> {
+        DMatrixView::from_slice_with_strides_generic(
+            self.values,
+            Dyn(self.columns),
+            Dyn(self.rows),
+            U1,
+            Dyn(self.stride),
+        )
+    }
+}
+
+/// A [`Block`] that can be written.
+#[derive(Debug)]
+pub struct BlockMut<'a, T> {
+    pub(super) values: &'a mut [T],
+    pub(super) rows: usize,
+    pub(super) columns: usize,
+    pub(super) stride: usize,
+}
+
+impl<'a, T: Real> BlockMut<'a, T> {
+    pub(crate) const fn empty() -> Self {
+        Self { values: &mut [], rows: 0, columns: 0, stride: 0 }
+    }
+
+    /// A buffer with one row for each of its cache lines.
+    #[inline(always)]
+    pub(crate) fn of_lines(values: &'a mut [T]) -> Self {
+        Self { rows: values.len() / line::<T>(), values, columns: line::<T>(), stride: line::<T>() }
+    }
+
+    /// Kernels may overwrite each row's padding.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn new(values: &'a mut [T], rows: usize, columns: usize, stride: usize) -> Self {
+        assert!(stride >= padded::<T>(columns), "the padded rows of a block overlap");
+        assert_reaches(values.len(), rows, stride, padded::<T>(columns));
+        Self { values, rows, columns, stride }
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// One row.
+    ///
+    /// # Panics
+    /// If there is no such row.
+    #[inline]
+    #[track_caller]
+    pub fn row_mut(&mut self, row: usize) -> &mut [T] {
+        assert!(row < self.rows, "row {row} of a block of {}", self.rows);
+        &mut self.values[row * self.stride..][..self.columns]
+    }
+
+    /// The same values, to read.
+    #[inline(always)]
+    pub fn as_block(&self) -> Block<'_, T> {
+        Block { values: self.values, rows: self.rows, columns: self.columns, stride: self.stride }
+    }
+
+    /// The same values for a shorter time, to pass on without giving up `self`.
+    #[inline(always)]
+    pub fn reborrow(&mut self) -> BlockMut<'_, T> {
+        BlockMut { values: self.values, rows: self.rows, columns: self.columns, stride: self.stride }
+    }
+
+    #[inline(always)]
+    pub(crate) fn into_block(self) -> Block<'a, T> {
+        Block { values: self.values, rows: self.rows, columns: self.columns, stride: self.stride }
+    }
+}
+
+/// A matrix that is read one value at a time, so it needs no padding and its transpose is free.
+#[derive(Clone, Copy)]
+pub(crate) struct Strided<'a, T> {
+    pub(super) values: &'a [T],
+    pub(super) rows: usize,
+    pub(super) columns: usize,
+    pub(super) row_stride: usize,
+    pub(super) column_stride: usize,
+}
+
+impl<'a, T: Real> Strided<'a, T> {
+    #[inline(always)]
+    pub(crate) fn new(values: &'a [T], (rows, columns): (usize, usize), strides: (usize, usize)) -> Self {
+        let (row_stride, column_stride) = strides;
+        if rows > 0 && columns > 0 {
+            assert_reaches(values.len(), columns, column_stride, 1);
+            assert_reaches(values.len(), rows, row_stride, (columns - 1) * column_stride + 1);
+        }
+        Self { values, rows, columns, row_stride, column_stride }
+    }
+
+    pub(crate) fn of_matrix(matrix: &'a DMatrix<T>) -> Self {
+        Self::new(matrix.as_slice(), matrix.shape(), matrix.strides())
+    }
+
+    #[inline(always)]
+    pub(crate) fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
+        assert!(rows.end <= self.rows && columns.end <= self.columns);
+        let values = &self.values[rows.start * self.row_stride + columns.start * self.column_stride..];
+        Self { values, rows: rows.len(), columns: columns.len(), ..self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn transposed(self) -> Self {
+        let Self { values, rows, columns, row_stride, column_stride } = self;
+        Self { values, rows: columns, columns: rows, row_stride: column_stride, column_stride: row_stride }
+    }
+}
+
+impl<'a, T> From<Block<'a, T>> for Strided<'a, T> {
+    #[inline(always)]
+    fn from(Block { values, rows, columns, stride }: Block<'a, T>) -> Self {
+        Self { values, rows, columns, row_stride: stride, column_stride: 1 }
+    }
+}

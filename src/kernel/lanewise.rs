@@ -1,0 +1,212 @@
+//! Element-wise formulas over blocks: the one loop behind activations, losses and update rules.
+
+use std::ptr::{null, null_mut};
+
+use fearless_simd::prelude::*;
+
+use super::block::{Block, BlockMut};
+use super::lanes::{Lanes, Width};
+use super::level::dispatch;
+use crate::real::Real;
+
+/// Applies a formula to every element of some equally shaped blocks, on the processor's widest vectors.
+///
+/// | Part | Names variables of type | Inside the formula |
+/// |---|---|---|
+/// | `write` | [`BlockMut`](crate::BlockMut) | [`Lanes`](crate::Lanes) that can be read and assigned |
+/// | `read` | [`Block`](crate::Block) | [`Lanes`](crate::Lanes) |
+/// | `given` | `f64` | `f64` |
+///
+/// `read` and `given` are optional, and the formula sees no other variables. If it ends in a value, the
+/// macro returns the sum of that value over all elements, as an `f64`.
+///
+/// ```
+/// use ravine::{Block, BlockMut, Real, lanewise};
+///
+/// /// Moves `y` a share of the way to `goal`, and returns the squared distance that is left.
+/// fn approach<T: Real>(mut y: BlockMut<T>, goal: Block<T>, share: f64) -> f64 {
+///     lanewise!(write = [y], read = [goal], given = [share], {
+///         y += share * (goal - y);
+///         (goal - y) * (goal - y)
+///     })
+/// }
+/// ```
+///
+/// # Panics
+/// If the blocks differ in shape.
+#[macro_export]
+macro_rules! lanewise {
+    (write = [$($write:ident),*], $(read = [$($read:ident),*],)? $(given = [$($given:ident),*],)? $body:block) => {{
+        const WRITES: usize = <[&str]>::len(&[$(stringify!($write)),*]);
+        const READS: usize = <[&str]>::len(&[$($(stringify!($read)),*)?]);
+        #[derive(Clone, Copy)]
+        struct Given { $($($given: f64),*)? }
+        impl $crate::expansion::Formula<WRITES, READS> for Given {
+            #[inline(always)]
+            #[allow(unused_mut, unused_assignments, unused_variables)]
+            fn apply<W: $crate::Width>(
+                self,
+                writes: &mut [$crate::Lanes<W>; WRITES],
+                [$($($read),*)?]: [$crate::Lanes<W>; READS],
+            ) -> Option<$crate::Lanes<W>> {
+                let Given { $($($given),*)? } = self;
+                let [$(mut $write),*] = *writes;
+                let term = $crate::expansion::Term::term($body);
+                *writes = [$($write),*];
+                term
+            }
+        }
+        $crate::expansion::map(Given { $($($given),*)? }, [$(&mut $write),*], [$($(&$read),*)?])
+    }};
+}
+
+/// The body of a [`lanewise!`] call, as a type, because a closure cannot be generic over the width.
+pub trait Formula<const WRITES: usize, const READS: usize>: Copy {
+    /// Updates `writes`, and returns a term of the sum if the formula has one.
+    fn apply<W: Width>(self, writes: &mut [Lanes<W>; WRITES], reads: [Lanes<W>; READS]) -> Option<Lanes<W>>;
+}
+
+/// What a formula may end in: nothing, or lanes to sum.
+pub trait Term<W: Width> {
+    /// The lanes, if any.
+    fn term(self) -> Option<Lanes<W>>;
+}
+
+impl<W: Width> Term<W> for () {
+    #[inline(always)]
+    fn term(self) -> Option<Lanes<W>> {
+        None
+    }
+}
+
+impl<W: Width> Term<W> for Lanes<W> {
+    #[inline(always)]
+    fn term(self) -> Option<Lanes<W>> {
+        Some(self)
+    }
+}
+
+/// Runs a formula over blocks. Padding is kept out of the sum, and what is written there is zero.
+#[inline(always)]
+pub fn map<T: Real, F: Formula<WRITES, READS>, const WRITES: usize, const READS: usize>(
+    formula: F,
+    writes: [&mut BlockMut<'_, T>; WRITES],
+    reads: [&Block<'_, T>; READS],
+) -> f64 {
+    let (rows, columns) = match writes.first() {
+        Some(first) => (first.rows, first.columns),
+        None => (reads[0].rows, reads[0].columns),
+    };
+    let mut job = Job { formula, rows, columns, to: [(null_mut(), 0); WRITES], from: [(null(), 0); READS] };
+    let mut alike = true;
+    for i in 0..WRITES {
+        alike &= writes[i].rows == rows && writes[i].columns == columns;
+        job.to[i] = (writes[i].values.as_mut_ptr(), writes[i].stride);
+    }
+    for (from, block) in job.from.iter_mut().zip(reads) {
+        alike &= block.rows == rows && block.columns == columns;
+        *from = (block.values.as_ptr(), block.stride);
+    }
+    assert!(alike, "lanewise! needs blocks of one shape");
+    run(&job)
+}
+
+/// Blocks of one shape, each as its first value and its stride. Only [`map`] makes one, from live borrows.
+struct Job<T, F, const WRITES: usize, const READS: usize> {
+    formula: F,
+    rows: usize,
+    columns: usize,
+    to: [(*mut T, usize); WRITES],
+    from: [(*const T, usize); READS],
+}
+
+#[inline(never)]
+fn run<T: Real, F: Formula<WRITES, READS>, const WRITES: usize, const READS: usize>(
+    job: &Job<T, F, WRITES, READS>,
+) -> f64 {
+    dispatch!(simd => run_with(simd, job))
+}
+
+#[inline(always)]
+fn run_with<S: Simd, T: Real, F: Formula<WRITES, READS>, const WRITES: usize, const READS: usize>(
+    simd: S,
+    &Job { formula, rows, columns, mut to, mut from }: &Job<T, F, WRITES, READS>,
+) -> f64 {
+    let width = Lanes::<(S, T)>::LEN;
+    let zero = Lanes::<(S, T)>::splat(simd, T::zero());
+    let whole = columns - columns % width;
+    let lane_numbers = Lanes::<(S, T)>(SimdBase::from_fn(simd, |lane| T::of(lane as f64)));
+    let rest = zero.constant((columns % width) as f64);
+    let mut sum = zero;
+
+    // One vector of the current row. `keep` blanks the lanes that are padding.
+    macro_rules! visit {
+        ($column:expr, |$lanes:ident| $keep:expr) => {{
+            let (mut written, mut read) = ([zero; WRITES], [zero; READS]);
+            // SAFETY: the vector starts within a row of each block, so it ends within that row's padding.
+            unsafe {
+                for i in 0..WRITES {
+                    written[i] = Lanes::load(simd, to[i].0.add($column));
+                }
+                for i in 0..READS {
+                    read[i] = Lanes::load(simd, from[i].0.add($column));
+                }
+                if let Some($lanes) = formula.apply(&mut written, read) {
+                    sum += $keep;
+                }
+                for i in 0..WRITES {
+                    let $lanes = written[i];
+                    $keep.store(to[i].0.add($column));
+                }
+            }
+        }};
+    }
+    macro_rules! each_row {
+        ($work:block) => {
+            for _ in 0..rows {
+                $work
+                to.iter_mut().for_each(|(row, stride)| *row = row.wrapping_add(*stride));
+                from.iter_mut().for_each(|(row, stride)| *row = row.wrapping_add(*stride));
+            }
+        };
+    }
+    // Narrow layers are the common case in small nets, and an inner loop would double their cost.
+    if (1..=width).contains(&columns) {
+        let rest = zero.constant(columns as f64);
+        each_row!({ visit!(0, |lanes| lane_numbers.if_below(rest, lanes, zero)) });
+    } else {
+        each_row!({
+            let mut column = 0;
+            while column < whole {
+                visit!(column, |lanes| lanes);
+                column += width;
+            }
+            if whole < columns {
+                visit!(whole, |lanes| lane_numbers.if_below(rest, lanes, zero));
+            }
+        });
+    }
+    sum.0.reduce_sum().as_f64()
+}
+
+/// The position of the first NaN or infinity.
+#[inline(never)]
+pub(crate) fn first_not_finite<T: Real>(values: &[T]) -> Option<usize> {
+    let finite = dispatch!(simd => all_finite(simd, values));
+    if finite { None } else { values.iter().position(|value| !value.is_finite()) }
+}
+
+#[inline(always)]
+fn all_finite<S: Simd, T: Real>(simd: S, values: &[T]) -> bool {
+    let width = Lanes::<(S, T)>::LEN;
+    let Some(last) = values.len().checked_sub(width) else {
+        return values.iter().all(|value| value.is_finite());
+    };
+    // A finite number times zero is zero, and anything else times zero is NaN. The last vector may overlap.
+    let load = |values: &[T]| Lanes::<(S, T)>(SimdBase::from_slice(simd, values)) * 0.0;
+    let mut sum = load(&values[last..]);
+    for vector in values.chunks_exact(width) {
+        sum += load(vector);
+    }
+    sum.0.is_finite().all_true()
+}

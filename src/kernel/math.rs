@@ -1,0 +1,120 @@
+//! The exponential and its relatives on lanes, to a few units in the last place and without tables.
+//!
+//! They share one reduction, `eˣ = 2ⁿ·eʳ` with `|r| ≤ ½ ln 2`, and one Padé approximant,
+//! `eʳ ≈ (even + odd) / (even − odd)`. The logistic and tanh have to divide anyway, so each folds that
+//! quotient into its own and costs a single division.
+
+use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
+
+use fearless_simd::prelude::*;
+
+use super::lanes::{Lanes, Width};
+
+/// `eˣ = power · (even + r·odd) / (even − r·odd)`.
+struct Reduced<W: Width> {
+    power: Lanes<W>,
+    r: Lanes<W>,
+    even: Lanes<W>,
+    odd: Lanes<W>,
+}
+
+impl<W: Width> Lanes<W> {
+    const FRACTION_BITS: u32 = if Self::SINGLE { 23 } else { 52 };
+    const EXPONENT_BIAS: f64 = if Self::SINGLE { 127.0 } else { 1023.0 };
+    /// Adding this to a small number rounds it, and leaves the result in the low bits of the sum.
+    const ROUNDER: f64 = (1_u64 << Self::FRACTION_BITS) as f64;
+    /// The leading bits of ln 2, few enough that their product with any exponent is exact.
+    const LN_2_HEAD: f64 = 0.693359375;
+    const LN_2_TAIL: f64 = -2.121_944_400_546_905_8e-4;
+
+    #[inline(always)]
+    fn reduce(self) -> Reduced<W> {
+        // At the two ends the exponent's bits are all zeros and all ones, which make 0 and infinity.
+        let x = self.max(-Self::EXPONENT_BIAS * LN_2).min((Self::EXPONENT_BIAS + 1.0) * LN_2);
+        let shifted = x.mul_add(LOG2_E, Self::ROUNDER + Self::EXPONENT_BIAS);
+        let n = shifted - (Self::ROUNDER + Self::EXPONENT_BIAS);
+        let power = Self(W::Vector::from_bits(shifted.0.to_bits() << Self::FRACTION_BITS));
+        let r = n.mul_add(-Self::LN_2_TAIL, n.mul_add(-Self::LN_2_HEAD, x));
+        let square = r * r;
+        let (even, odd) = if Self::SINGLE {
+            (square.polynomial([1.0, 1.0 / 10.0]), square.polynomial([1.0 / 2.0, 1.0 / 120.0]))
+        } else {
+            (
+                square.polynomial([1.0, 5.0 / 44.0, 1.0 / 792.0, 1.0 / 665_280.0]),
+                square.polynomial([1.0 / 2.0, 1.0 / 66.0, 1.0 / 15_840.0]),
+            )
+        };
+        Reduced { power, r, even, odd }
+    }
+
+    /// Horner's rule, with the constant term first.
+    #[inline(always)]
+    fn polynomial<const N: usize>(self, coefficients: [f64; N]) -> Self {
+        let mut sum = self.constant(coefficients[N - 1]);
+        for power in (0..N - 1).rev() {
+            sum = sum.mul_add(self, coefficients[power]);
+        }
+        sum
+    }
+
+    /// `eˣ`. Within a factor of 2 of the normal numbers' limits it may already give 0 or infinity.
+    #[inline(always)]
+    pub fn exp(self) -> Self {
+        let Reduced { power, r, even, odd } = self.reduce();
+        power * (r.mul_add(odd, even) / (-r).mul_add(odd, even))
+    }
+
+    /// `1 / (1 + e⁻ˣ)`.
+    #[inline(always)]
+    pub fn logistic(self) -> Self {
+        let Reduced { power, r, even, odd } = (-self).reduce();
+        let below = (-r).mul_add(odd, even);
+        below / power.mul_add(r.mul_add(odd, even), below)
+    }
+
+    /// The hyperbolic tangent.
+    #[inline(always)]
+    pub fn tanh(self) -> Self {
+        // Past 20 the result is 1 in both precisions. This form does not cancel near 0, where `power` is 1.
+        let Reduced { power, r, even, odd } = (self.max(-20.0).min(20.0) * 2.0).reduce();
+        let (less, more, odd) = (power - 1.0, power + 1.0, r * odd);
+        (less.mul_add(even, more * odd) / more.mul_add(even, less * odd)).max(-1.0).min(1.0)
+    }
+
+    /// The natural logarithm of a normal, positive number. Zero and subnormal numbers give minus infinity.
+    #[inline(always)]
+    pub fn ln(self) -> Self {
+        // x = 2ⁿ·m with m between 1/√2 and √2, and ln m = 2·atanh((m − 1) / (m + 1)).
+        let one = self.constant(1.0).0.to_bits();
+        let moved = self.0.to_bits() + (one - self.constant(SQRT_2 / 2.0).0.to_bits());
+        let exponent = moved >> Self::FRACTION_BITS;
+        let m = Self(W::Vector::from_bits(self.0.to_bits() + one - (exponent << Self::FRACTION_BITS)));
+        let n = Self(W::Vector::from_bits(exponent | self.constant(Self::ROUNDER).0.to_bits()))
+            - (Self::ROUNDER + Self::EXPONENT_BIAS);
+        let s = (m - 1.0) / (m + 1.0);
+        let series = if Self::SINGLE {
+            (s * s).polynomial(const { atanh_series::<5>() })
+        } else {
+            (s * s).polynomial(const { atanh_series::<10>() })
+        };
+        let ln = n.mul_add(LN_2, s * series);
+        let (least, most) = if Self::SINGLE {
+            (f32::MIN_POSITIVE.into(), f32::MAX.into())
+        } else {
+            (f64::MIN_POSITIVE, f64::MAX)
+        };
+        let small = self.if_below(0.0, f64::NAN, f64::NEG_INFINITY);
+        self.if_below(least, small, self.if_below(most, ln, self))
+    }
+}
+
+/// `2·atanh(s) / s` in powers of `s²`.
+const fn atanh_series<const N: usize>() -> [f64; N] {
+    let mut terms = [0.0; N];
+    let mut k = 0;
+    while k < N {
+        terms[k] = 2.0 / (2 * k + 1) as f64;
+        k += 1;
+    }
+    terms
+}

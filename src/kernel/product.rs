@@ -1,0 +1,129 @@
+//! The one matrix product, which serves the forward pass, the backward pass and the weight gradient.
+
+use super::arena::{Arena, Slot};
+use super::block::Strided;
+use super::factor::Factor;
+use super::sparse;
+use super::threads::Threads;
+use super::tile::{Operands, Tiling};
+use crate::lanewise;
+use crate::real::Real;
+
+/// What a product is added to.
+#[derive(Clone, Copy)]
+pub(crate) enum Base<T> {
+    Zero,
+    Existing,
+    Slot(Slot<T>),
+}
+
+/// The left factor.
+#[derive(Clone, Copy)]
+pub(crate) enum Left<T> {
+    Slot(Slot<T>),
+    Transposed(Slot<T>),
+    /// A row of ones, which sums the rows of the right factor.
+    Ones,
+    /// Comes with each run.
+    Given,
+}
+
+/// `out = base + left·right`, checked and tiled once to be run many times.
+///
+/// Each element is one running sum in order of depth. So the bits depend neither on the threads nor on which
+/// other rows are in the product, and a sparse left factor gives the same result as a dense one.
+pub(crate) struct Product<T> {
+    out: Slot<T>,
+    base: Base<T>,
+    left: Left<T>,
+    right: Slot<T>,
+    tiling: Tiling<T>,
+}
+
+impl<T: Real> Product<T> {
+    /// # Panics
+    /// If the shapes do not agree, or `out` overlaps another slot.
+    pub(crate) fn new(out: Slot<T>, base: Base<T>, left: Left<T>, right: Slot<T>) -> Self {
+        let ((rows, columns), depth) = (out.shape(), right.shape().0);
+        let fits = |slot: Slot<T>, shape| slot.shape() == shape && slot.is_apart_from(&out);
+        assert!(out.writable && fits(right, (depth, columns)));
+        assert!(match base {
+            Base::Slot(slot) => fits(slot, (rows, columns)),
+            Base::Zero | Base::Existing => true,
+        });
+        assert!(match left {
+            Left::Slot(slot) => fits(slot, (rows, depth)),
+            Left::Transposed(slot) => fits(slot, (depth, rows)),
+            Left::Ones | Left::Given => true,
+        });
+        Self { out, base, left, right, tiling: Tiling::new(rows, columns) }
+    }
+
+    /// Runs a product whose left factor is not [`Left::Given`].
+    #[inline(never)]
+    pub(crate) fn run(&self, arena: &mut Arena<T>, threads: Threads) {
+        let one = T::one();
+        let left = match &self.left {
+            Left::Slot(slot) => (arena.locate(slot).cast_const(), slot.stride as usize, 1),
+            Left::Transposed(slot) => (arena.locate(slot).cast_const(), 1, slot.stride as usize),
+            Left::Ones => (&raw const one, 0, 0),
+            Left::Given => panic!("a product lacks its left factor"),
+        };
+        // SAFETY: `new` has checked the slot's shape and that it is apart from `out`, and `locate` its bounds.
+        unsafe { self.multiply(arena, left, threads) }
+    }
+
+    /// Runs with any left factor.
+    #[inline(always)]
+    pub(crate) fn run_with(&self, arena: &mut Arena<T>, left: Factor<T>, threads: Threads) {
+        match left {
+            Factor::Dense(Strided { values, rows, columns, row_stride, column_stride }) => {
+                assert!(rows == self.out.shape().0 && columns == self.right.shape().0);
+                // SAFETY: the shape agrees, and a shared borrow cannot overlap what the arena may write.
+                unsafe { self.multiply(arena, (values.as_ptr(), row_stride, column_stride), threads) }
+            }
+            Factor::Sparse(left) => self.run_sparse(arena, left),
+        }
+    }
+
+    #[inline(never)]
+    fn run_sparse(&self, arena: &mut Arena<T>, left: sparse::SparseView<T>) {
+        let base = if let Base::Slot(slot) = self.base { slot } else { Slot::EMPTY };
+        let ([mut out], [base, right]) = arena.borrow([&self.out], [&base, &self.right]);
+        match self.base {
+            Base::Zero => lanewise!(write = [out], { out = out.constant(0.0) }),
+            Base::Slot(_) => lanewise!(write = [out], read = [base], { out = base }),
+            Base::Existing => 0.0,
+        };
+        sparse::add_product(out, left, right);
+    }
+
+    /// # Safety
+    /// The left factor, given as its first value and its two strides, must be readable at its shape.
+    #[inline(always)]
+    unsafe fn multiply(&self, arena: &mut Arena<T>, left: (*const T, usize, usize), threads: Threads) {
+        let (out, out_stride) = (arena.locate(&self.out), self.out.stride as usize);
+        let (start, start_stride) = match &self.base {
+            Base::Zero => (std::ptr::null(), 0),
+            Base::Existing => (out.cast_const(), out_stride),
+            Base::Slot(slot) => (arena.locate(slot).cast_const(), slot.stride as usize),
+        };
+        let (a, a_row_stride, a_column_stride) = left;
+        let (b, b_stride, depth) =
+            (arena.locate(&self.right).cast_const(), self.right.stride as usize, self.right.shape().0);
+        let operands = Operands {
+            out,
+            out_stride,
+            start,
+            start_stride,
+            a,
+            a_row_stride,
+            a_column_stride,
+            b,
+            b_stride,
+            depth,
+        };
+        // SAFETY: `new` has checked shapes and overlaps, and `locate` the bounds.
+        unsafe { self.tiling.run(&operands, threads) }
+    }
+}

@@ -1,0 +1,181 @@
+//! Products whose left factor is mostly zeros, as one-hot and word-reading inputs are.
+
+use std::ops::Range;
+
+use fearless_simd::Simd;
+
+use super::block::{Block, BlockMut};
+use super::factor::Factor;
+use super::lanes::Lanes;
+use super::level::dispatch;
+use super::threads::even_ranges;
+use super::tile::with_constant;
+use crate::real::Real;
+
+/// Some rows of a table.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Rows<'a> {
+    Run { first: usize, len: usize },
+    Listed(&'a [usize]),
+}
+
+impl Rows<'_> {
+    #[inline(always)]
+    pub(crate) fn len(self) -> usize {
+        match self {
+            Self::Run { len, .. } => len,
+            Self::Listed(rows) => rows.len(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(self, position: usize) -> usize {
+        match self {
+            Self::Run { first, .. } => first + position,
+            Self::Listed(rows) => rows[position],
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn part(self, positions: Range<usize>) -> Self {
+        match self {
+            Self::Run { first, .. } => Self::Run { first: first + positions.start, len: positions.len() },
+            Self::Listed(rows) => Self::Listed(&rows[positions]),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn iter(self) -> impl ExactSizeIterator<Item = usize> {
+        (0..self.len()).map(move |position| self.get(position))
+    }
+}
+
+/// The non-zero values of a table, row by row, each with its column.
+#[derive(Clone, Debug)]
+pub(crate) struct SparseMatrix<T> {
+    starts: Vec<usize>,
+    entries: Vec<(u32, T)>,
+    columns: usize,
+}
+
+impl<T: Real> SparseMatrix<T> {
+    /// The sparse form of `dense`, if products are faster with it.
+    pub(crate) fn if_faster(dense: Block<T>) -> Option<Self> {
+        // A kept value costs about as much as six dense ones, and a row's loop as much as twenty.
+        let most = dense.rows * dense.columns.saturating_sub(20) / 6;
+        let mut kept = 0;
+        for row in 0..dense.rows {
+            kept += dense.row(row).iter().filter(|value| !value.is_zero()).count();
+            if kept >= most {
+                return None;
+            }
+        }
+        let mut sparse = Self { starts: vec![0], entries: Vec::with_capacity(kept), columns: dense.columns };
+        for row in 0..dense.rows {
+            sparse
+                .entries
+                .extend((0..).zip(dense.row(row).iter().copied()).filter(|(_, value)| !value.is_zero()));
+            sparse.starts.push(sparse.entries.len());
+        }
+        Some(sparse)
+    }
+
+    pub(crate) fn rows<'a>(&'a self, rows: Rows<'a>) -> Factor<'a, T> {
+        Factor::Sparse(SparseView {
+            matrix: self,
+            rows,
+            first_column: 0,
+            columns: self.columns,
+            transposed: false,
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct SparseView<'a, T> {
+    matrix: &'a SparseMatrix<T>,
+    rows: Rows<'a>,
+    first_column: usize,
+    columns: usize,
+    transposed: bool,
+}
+
+impl<T: Real> SparseView<'_, T> {
+    #[inline(always)]
+    pub(super) fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
+        let first_column = self.first_column + columns.start;
+        Self { rows: self.rows.part(rows), first_column, columns: columns.len(), ..self }
+    }
+
+    #[inline(always)]
+    pub(super) fn transposed(self) -> Self {
+        Self { transposed: !self.transposed, ..self }
+    }
+}
+
+/// `out += a·b`.
+#[inline(never)]
+pub(super) fn add_product<T: Real>(mut out: BlockMut<T>, a: SparseView<T>, b: Block<T>) {
+    let shape = if a.transposed { (b.rows, out.rows) } else { (out.rows, b.rows) };
+    assert!(shape == (a.rows.len(), a.columns) && b.columns == out.columns);
+    dispatch!(simd => by_panels(simd, &mut out, &a, b));
+}
+
+#[inline(always)]
+fn by_panels<S: Simd, T: Real>(simd: S, out: &mut BlockMut<T>, a: &SparseView<T>, b: Block<T>) {
+    let vectors = out.columns.div_ceil(Lanes::<(S, T)>::LEN);
+    for range in even_ranges(vectors, vectors.div_ceil(8)) {
+        let column = range.start * Lanes::<(S, T)>::LEN;
+        with_constant!(range.len(), [1 2 3 4 5 6 7 8], VECTORS => panel::<S, T, VECTORS>(simd, out, a, b, column));
+    }
+}
+
+/// Keeps one row in registers: a row of `out` that gathers rows of `b`, or, for the transpose, a row of `b`
+/// that is scattered over rows of `out`.
+#[inline(always)]
+fn panel<S: Simd, T: Real, const VECTORS: usize>(
+    simd: S,
+    out: &mut BlockMut<T>,
+    a: &SparseView<T>,
+    b: Block<T>,
+    column: usize,
+) {
+    let width = Lanes::<(S, T)>::LEN;
+    let (out_values, out_stride) = (out.values.as_mut_ptr(), out.stride);
+    let out_at =
+        |row: usize, vector: usize| out_values.wrapping_add(row * out_stride + column + vector * width);
+    let b_at =
+        |row: usize, vector: usize| b.values.as_ptr().wrapping_add(row * b.stride + column + vector * width);
+    let mut held = [Lanes::<(S, T)>::splat(simd, T::zero()); VECTORS];
+    for (position, row) in a.rows.iter().enumerate() {
+        let entries = a.matrix.entries[a.matrix.starts[row]..a.matrix.starts[row + 1]]
+            .iter()
+            .map(|&(at, value)| ((at as usize).wrapping_sub(a.first_column), value))
+            .filter(|&(at, _)| at < a.columns);
+        // SAFETY: `add_product` has matched the view's rows and columns with the rows of `out` and `b`, the
+        // filter keeps each entry within the view, and the panel lies within the padded rows.
+        unsafe {
+            for (v, lanes) in held.iter_mut().enumerate() {
+                *lanes =
+                    Lanes::load(simd, if a.transposed { b_at(position, v) } else { out_at(position, v) });
+            }
+            if a.transposed {
+                for (at, value) in entries {
+                    for (v, lanes) in held.iter().enumerate() {
+                        let sum = Lanes::load(simd, out_at(at, v));
+                        Lanes::splat(simd, value).mul_add(*lanes, sum).store(out_at(at, v));
+                    }
+                }
+            } else {
+                for (at, value) in entries {
+                    for (v, sum) in held.iter_mut().enumerate() {
+                        *sum = Lanes::splat(simd, value).mul_add(Lanes::load(simd, b_at(at, v)), *sum);
+                    }
+                }
+                for (v, sum) in held.iter().enumerate() {
+                    sum.store(out_at(position, v));
+                }
+            }
+        }
+    }
+}

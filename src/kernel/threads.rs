@@ -1,0 +1,60 @@
+//! Sharing work among threads. Who does an item never changes its result.
+
+/// Whether a call may use other threads.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Threads {
+    One,
+    All,
+}
+
+impl Threads {
+    /// `All` for a job of so many vector multiply-adds that waking a thread, which takes tens of
+    /// microseconds, pays.
+    #[inline]
+    pub(crate) fn if_worth(self, vector_operations: usize) -> Self {
+        if vector_operations >= 1 << 20 { self } else { Self::One }
+    }
+
+    /// How many threads would share the work.
+    #[inline]
+    pub(crate) fn count(self) -> usize {
+        match self {
+            #[cfg(feature = "threads")]
+            Self::All => rayon::current_num_threads(),
+            _ => 1,
+        }
+    }
+
+    /// Calls `work` on every item, handing the next item to whichever thread is free.
+    #[inline]
+    pub(crate) fn for_each<I>(self, items: I, work: impl Fn(I::Item) + Sync)
+    where
+        I: ExactSizeIterator + Send,
+    {
+        #[cfg(feature = "threads")]
+        if let helpers @ 1.. = self.count().min(items.len()).saturating_sub(1) {
+            let queue = std::sync::Mutex::new(items);
+            let next = || queue.lock().ok()?.next();
+            let drain = || std::iter::from_fn(next).for_each(&work);
+            // The caller works too, so that the job starts at once and ends on a thread that is awake.
+            return rayon::in_place_scope(|scope| {
+                (0..helpers).for_each(|_| scope.spawn(|_| drain()));
+                drain();
+            });
+        }
+        items.for_each(work);
+    }
+}
+
+/// Splits `0..len` into `count` ranges whose lengths differ by at most one, the longer ones first.
+#[inline(always)]
+pub(crate) fn even_ranges(
+    len: usize,
+    count: usize,
+) -> impl ExactSizeIterator<Item = std::ops::Range<usize>> + Clone + Send {
+    let (short, longer) = if count <= 1 { (len, 0) } else { (len / count, len % count) };
+    (0..count).map(move |i| {
+        let start = i * short + i.min(longer);
+        start..start + short + usize::from(i < longer)
+    })
+}

@@ -1,0 +1,88 @@
+//! How far outputs are from their targets.
+
+use crate::kernel::{Block, BlockMut};
+use crate::lanewise;
+use crate::real::Real;
+
+/// What the task wants of one output layer: one row per case, one column per unit.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Targets<'a, T> {
+    /// The desired states.
+    pub values: Block<'a, T>,
+    /// How much each target counts: its criticality times its case's weight. It is 1 unless the dataset
+    /// says otherwise, and 0 where there is no target.
+    pub criticalities: Block<'a, T>,
+}
+
+/// One output layer's values, as a [`Loss`] sees them.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Outputs<'a, T> {
+    /// The name of the layer's activation.
+    pub activation: &'a str,
+    /// The states.
+    pub states: Block<'a, T>,
+    /// The total inputs, if the loss is [fused](Loss::fuses_with) with the activation here. The gradient
+    /// is then due with respect to these, not to the states.
+    pub total_inputs: Option<Block<'a, T>>,
+}
+
+/// An error measure `E`, with its derivative.
+///
+/// ```
+/// use ravine::{BlockMut, Dataset, Loss, Network, Outputs, Real, Targets, lanewise};
+///
+/// struct Quartic;
+///
+/// impl<T: Real> Loss<T> for Quartic {
+///     fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, mut gradient: BlockMut<T>) -> f64 {
+///         let (y, d, c) = (outputs.states, targets.values, targets.criticalities);
+///         lanewise!(write = [gradient], read = [y, d, c], {
+///             let cube = c * (y - d) * (y - d) * (y - d);
+///             gradient += 4.0 * cube;
+///             cube * (y - d)
+///         })
+///     }
+/// }
+///
+/// let mut net: Network = Network::layered(&[1, 1], 0)?;
+/// net.set_parameters(&[0.0, 0.0])?; // the output is now 0.5
+/// assert_eq!(net.error_with(&Quartic, &Dataset::from_pairs(&[([1.], [1.])])?)?, 0.0625);
+/// # Ok::<(), ravine::Error>(())
+/// ```
+pub trait Loss<T: Real>: Send + Sync {
+    /// Returns `E` summed over the block, and adds `∂E/∂y` to `gradient`. Each target's term is to be
+    /// multiplied by its criticality.
+    fn evaluate(&self, outputs: Outputs<'_, T>, targets: Targets<'_, T>, gradient: BlockMut<'_, T>) -> f64;
+
+    /// Whether this loss would rather work from the total inputs of units with the named activation, as
+    /// cross-entropy must if it is to stay finite. See [`Outputs::total_inputs`].
+    fn fuses_with(&self, _activation: &str) -> bool {
+        false
+    }
+}
+
+impl<T: Real, L: Loss<T> + ?Sized> Loss<T> for &L {
+    fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, gradient: BlockMut<T>) -> f64 {
+        (**self).evaluate(outputs, targets, gradient)
+    }
+
+    fn fuses_with(&self, activation: &str) -> bool {
+        (**self).fuses_with(activation)
+    }
+}
+
+/// `E = ½ Σ (y − d)²` over cases and output units, the report's Eq. 3. It is the default.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SquaredError;
+
+impl<T: Real> Loss<T> for SquaredError {
+    fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, mut gradient: BlockMut<T>) -> f64 {
+        let (y, d, c) = (outputs.states, targets.values, targets.criticalities);
+        0.5 * lanewise!(write = [gradient], read = [y, d, c], {
+            gradient += c * (y - d);
+            c * (y - d) * (y - d)
+        })
+    }
+}

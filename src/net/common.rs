@@ -1,0 +1,205 @@
+//! What both kinds of net have: layers, weights and biases.
+
+use std::fmt;
+use std::sync::Arc;
+
+use nalgebra::{DMatrix, DMatrixView};
+
+use crate::data::{check_finite, check_finite_row};
+use crate::error::{Result, same_size};
+use crate::pass::{Clock, Model};
+use crate::real::Real;
+use crate::topology::{Blueprint, Layer, Link, Topology};
+
+/// Everything that a [`Network`](crate::Network) and an [`IterativeNet`](crate::IterativeNet) have in common.
+///
+/// Both dereference to this type, so its methods are theirs, and a function that takes `&Net` takes either.
+/// Nets are `Send + Sync + Clone`, and predict through `&self`.
+#[derive(Clone)]
+pub struct Net<T = f64> {
+    pub(crate) model: Model<T>,
+}
+
+impl<T: Real> Net<T> {
+    pub(crate) fn new(blueprint: &Blueprint, topology: Topology<T>, clock: Clock, seed: u64) -> Result<Self> {
+        let parameters = topology.initial_parameters(blueprint, seed)?;
+        Ok(Self { model: Model { topology: Arc::new(topology), parameters, clock } })
+    }
+
+    #[inline(always)]
+    pub(crate) fn topology(&self) -> &Topology<T> {
+        &self.model.topology
+    }
+
+    pub(crate) fn link(&self, from: &str, to: &str) -> Result<&Link<T>> {
+        Ok(&self.topology().links[self.topology().link_index(from, to)?])
+    }
+
+    /// The layers, as they were declared.
+    pub fn layers(&self) -> impl ExactSizeIterator<Item = &Layer> {
+        self.topology().nodes.iter().map(|node| &node.layer)
+    }
+
+    /// The layer with this name.
+    ///
+    /// # Errors
+    /// If there is none.
+    pub fn layer(&self, name: &str) -> Result<&Layer> {
+        Ok(&self.topology().nodes[self.topology().node_index(name)?].layer)
+    }
+
+    /// The names of the sending and receiving layer of each connection. A symmetric one is listed both ways.
+    pub fn connections(&self) -> impl ExactSizeIterator<Item = (&str, &str)> {
+        self.topology()
+            .links
+            .iter()
+            .map(|link| (self.topology().name(link.from), self.topology().name(link.to)))
+    }
+
+    /// The number of input units.
+    pub fn input_count(&self) -> usize {
+        self.topology().inputs
+    }
+
+    /// The number of output units.
+    pub fn output_count(&self) -> usize {
+        self.topology().outputs
+    }
+
+    /// The number of weights and biases. A symmetric pair counts once, and cut weights do not count.
+    pub fn parameter_count(&self) -> usize {
+        self.topology().parameter_count()
+    }
+
+    /// Every weight and bias, each once: the connections as declared, each by sending unit and then by
+    /// receiving unit, followed by the layers' biases.
+    pub fn parameters(&self) -> Vec<T> {
+        self.topology().gather(&self.model.parameters)
+    }
+
+    /// Replaces every weight and bias, in the order of [`parameters`](Self::parameters).
+    ///
+    /// # Errors
+    /// Unless there is one finite value for each.
+    pub fn set_parameters(&mut self, values: &[T]) -> Result<()> {
+        same_size("number of parameters", self.parameter_count(), values.len())?;
+        check_finite_row("parameters", values)?;
+        let Model { topology, parameters, .. } = &mut self.model;
+        topology.scatter(values, parameters);
+        topology.constrain_weights(parameters);
+        Ok(())
+    }
+
+    /// The weights of a connection. Entry `(j, i)` is the report's `w_ji`, to unit `j` from unit `i`.
+    ///
+    /// ```
+    /// use ravine::Network;
+    /// use ravine::nalgebra::dmatrix;
+    ///
+    /// let mut net: Network = Network::layered(&[3, 2], 0)?;
+    /// net.set_weights("input", "output", &dmatrix![1., 2., 3.; 4., 5., 6.])?;
+    /// assert_eq!(net.weights("input", "output")?[(1, 0)], 4.);
+    /// # Ok::<(), ravine::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is no such connection.
+    pub fn weights(&self, from: &str, to: &str) -> Result<DMatrixView<'_, T>> {
+        Ok(self.link(from, to)?.block(&self.model.parameters).as_transposed_matrix())
+    }
+
+    /// Replaces the [`weights`](Self::weights) of a connection, and of its way back if it is symmetric.
+    ///
+    /// # Errors
+    /// If there is no such connection, if the shape differs, if a value is not finite, or if the values break
+    /// the connection's wiring or symmetry.
+    pub fn set_weights(&mut self, from: &str, to: &str, weights: &DMatrix<T>) -> Result<()> {
+        let index = self.topology().link_index(from, to)?;
+        let link = &self.topology().links[index];
+        same_size(format_args!("rows of weights, one per unit of {to:?}"), link.receivers, weights.nrows())?;
+        same_size(
+            format_args!("columns of weights, one per unit of {from:?}"),
+            link.senders,
+            weights.ncols(),
+        )?;
+        check_finite("weights", weights)?;
+        if link.twin == Some(index) && *weights != weights.transpose() {
+            return Err(self.topology().link_error(
+                link.from,
+                link.to,
+                "is symmetric, but the new weights are not",
+            ));
+        }
+        let entries =
+            || (0..weights.ncols()).flat_map(|i| (0..weights.nrows()).map(move |j| (i, j, weights[(j, i)])));
+        entries()
+            .try_for_each(|(sender, receiver, weight)| self.check_joined(index, sender, receiver, weight))?;
+        entries().for_each(|(sender, receiver, weight)| self.write_weight(index, sender, receiver, weight));
+        Ok(())
+    }
+
+    pub(super) fn check_joined(&self, link: usize, sender: usize, receiver: usize, weight: T) -> Result<()> {
+        let link = &self.topology().links[link];
+        if weight.is_zero() || link.joins(sender, receiver) {
+            return Ok(());
+        }
+        Err(self.topology().link_error(
+            link.from,
+            link.to,
+            "needs a weight of 0 between units that it does not join",
+        ))
+    }
+
+    pub(super) fn write_weight(&mut self, link: usize, sender: usize, receiver: usize, weight: T) {
+        let Model { topology, parameters, .. } = &mut self.model;
+        parameters[topology.links[link].at(sender, receiver)] = weight;
+        if let Some(twin) = topology.links[link].twin {
+            parameters[topology.links[twin].at(receiver, sender)] = weight;
+        }
+    }
+
+    /// The biases of a layer.
+    ///
+    /// # Errors
+    /// If there is no such hidden or output layer.
+    pub fn biases(&self, layer: &str) -> Result<&[T]> {
+        let node = self.topology().computed_node(layer)?;
+        Ok(&self.model.parameters[node.biases..][..node.size()])
+    }
+
+    /// Replaces the biases of a layer.
+    ///
+    /// # Errors
+    /// If there is no such hidden or output layer, or unless there is one finite value per unit.
+    pub fn set_biases(&mut self, layer: &str, biases: &[T]) -> Result<()> {
+        let Model { topology, parameters, .. } = &mut self.model;
+        let node = topology.computed_node(layer)?;
+        same_size(format_args!("number of biases in layer {layer:?}"), node.size(), biases.len())?;
+        check_finite_row("biases", biases)?;
+        parameters[node.biases..][..node.size()].copy_from_slice(biases);
+        Ok(())
+    }
+
+    /// Keeps training from changing a connection's weights, or lets it again. Signals still pass through.
+    ///
+    /// # Errors
+    /// If there is no such connection.
+    pub fn set_frozen(&mut self, from: &str, to: &str, frozen: bool) -> Result<()> {
+        let index = self.topology().link_index(from, to)?;
+        let links = &mut Topology::edit(&mut self.model.topology).links;
+        for link in [index, links[index].twin.unwrap_or(index)] {
+            links[link].frozen = frozen;
+        }
+        Ok(())
+    }
+}
+
+impl<T: Real> fmt::Debug for Net<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Net")
+            .field("layers", &self.layers().collect::<Vec<_>>())
+            .field("connections", &self.connections().collect::<Vec<_>>())
+            .field("ticks", &self.model.clock.ticks())
+            .finish()
+    }
+}

@@ -1,0 +1,113 @@
+//! The report's iterative net (§1.4), with its gain (§7).
+
+use super::{Net, derefs_to_net};
+use crate::error::{Allowed, Error, Result, not_empty, same_size};
+use crate::pass::{Clock, Model};
+use crate::real::Real;
+use crate::topology::{Blueprint, Kind, Topology};
+
+/// A net with any wiring, whose units all update together for a number of ticks.
+///
+/// ```text
+/// s_j(t) = b_j + Σ_i w_ji·y_i(t − 1)        y_j(t) = f(G_t·s_j(t))
+/// ```
+///
+/// This equals a layered net with one layer per tick, all sharing one set of weights. Inputs are clamped from
+/// the start, and the other units start at their [initial state](crate::Layer::initial_state). The gains
+/// `G_t` start at 1; set them, or [learn](crate::Learner::with_gain_step) them. Training, prediction and
+/// access to the weights come from [`Net`].
+///
+/// ```
+/// use ravine::{Blueprint, Connection, IterativeNet, Wiring};
+///
+/// // The report's 4-1-4 encoder, whose outputs compete.
+/// let lateral = Connection::new("output", "output").wiring(Wiring::Others);
+/// let net: IterativeNet = IterativeNet::new(&Blueprint::layered(&[4, 1, 4]).connection(lateral), 5, 7)?;
+/// let trajectory = net.trajectory(&[1., 0., 0., 0.])?;
+/// assert_eq!(trajectory.states("output")?.shape(), (6, 4)); // ticks 0 to 5
+/// # Ok::<(), ravine::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct IterativeNet<T = f64>(pub(crate) Net<T>);
+
+derefs_to_net!(IterativeNet);
+
+impl<T: Real> IterativeNet<T> {
+    /// Builds a net that settles for `ticks` ticks and has its targets at the last.
+    ///
+    /// # Errors
+    /// If the input cannot reach every output in that time, or past 100,000 ticks or 2²⁶ ticks times units.
+    /// Otherwise as
+    /// for [`Network::new`](crate::Network::new), except that only immediate connections may not form a loop.
+    pub fn new(blueprint: &Blueprint, ticks: usize, seed: u64) -> Result<Self> {
+        let topology = Topology::new(blueprint, Kind::Iterative, seed)?;
+        Model::check_ticks(&topology, ticks)?;
+        let scored = (1..=ticks).map(|tick| tick == ticks).collect();
+        Net::new(blueprint, topology, Clock { gains: vec![1.0; ticks], scored, time_step: 1.0 }, seed)
+            .map(Self)
+    }
+
+    /// How many ticks a plain case settles for.
+    pub fn ticks(&self) -> usize {
+        self.model.clock.ticks()
+    }
+
+    /// The ticks, counted from 1, at which a plain case's targets count.
+    pub fn target_ticks(&self) -> Vec<usize> {
+        (1..=self.ticks()).filter(|tick| self.model.clock.scored[tick - 1]).collect()
+    }
+
+    /// Chooses the [`target_ticks`](Self::target_ticks). For targets that differ between ticks or cases, use
+    /// [sequences](crate::Dataset::from_sequences).
+    ///
+    /// # Errors
+    /// If there are none, if one is out of range, or if all come before the input can reach the outputs.
+    pub fn set_target_ticks(&mut self, ticks: impl IntoIterator<Item = usize>) -> Result<()> {
+        let mut scored = vec![false; self.ticks()];
+        let mut last = 0;
+        for tick in ticks {
+            if !(1..=self.ticks()).contains(&tick) {
+                let expected = format!("a tick from 1 to {}", self.ticks());
+                return Err(Error::Range { what: "target tick".into(), expected, actual: tick as f64 });
+            }
+            scored[tick - 1] = true;
+            last = last.max(tick);
+        }
+        not_empty("number of target ticks", last)?;
+        self.topology().check_ticks(last)?;
+        self.model.clock.scored = scored;
+        Ok(())
+    }
+
+    /// `G_1` to `G_T`. In a longer sequence, the last gain holds.
+    pub fn gains(&self) -> &[f64] {
+        &self.model.clock.gains
+    }
+
+    /// Replaces the [`gains`](Self::gains).
+    ///
+    /// # Errors
+    /// Unless there is one finite value per tick.
+    pub fn set_gains(&mut self, gains: &[f64]) -> Result<()> {
+        same_size("number of gains, one per tick", self.ticks(), gains.len())?;
+        for (tick, &gain) in (1..).zip(gains) {
+            Allowed::Finite.check(format_args!("gain at tick {tick}"), T::of(gain).as_f64())?;
+        }
+        self.model.clock.gains = gains.to_vec();
+        Ok(())
+    }
+
+    /// The `dt` of the layers that [integrate](crate::Integration). It starts at 1.
+    pub fn time_step(&self) -> f64 {
+        self.model.clock.time_step
+    }
+
+    /// Replaces the [`time_step`](Self::time_step), before or after training.
+    ///
+    /// # Errors
+    /// Unless it is more than 0 and at most 1.
+    pub fn set_time_step(&mut self, time_step: f64) -> Result<()> {
+        self.model.clock.time_step = Allowed::AboveZeroToOne.check("time step", time_step)?;
+        Ok(())
+    }
+}

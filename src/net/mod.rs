@@ -1,0 +1,40 @@
+//! The nets that users hold.
+
+mod common;
+mod iterative;
+mod layered;
+mod predict;
+mod trajectory;
+mod unit;
+
+pub use common::Net;
+pub use iterative::IterativeNet;
+pub use layered::Network;
+pub use trajectory::Trajectory;
+pub use unit::{Unit, UnitMut};
+
+/// Lets a kind of net be used as the [`Net`] that it wraps.
+macro_rules! derefs_to_net {
+    ($Kind:ident) => {
+        impl<T> std::ops::Deref for $Kind<T> {
+            type Target = Net<T>;
+
+            fn deref(&self) -> &Net<T> {
+                &self.0
+            }
+        }
+
+        impl<T> std::ops::DerefMut for $Kind<T> {
+            fn deref_mut(&mut self) -> &mut Net<T> {
+                &mut self.0
+            }
+        }
+
+        impl<T: Real> std::fmt::Debug for $Kind<T> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_tuple(stringify!($Kind)).field(&self.0).finish()
+            }
+        }
+    };
+}
+use derefs_to_net;

@@ -1,0 +1,140 @@
+//! Running a net forward.
+
+use std::sync::Mutex;
+
+use nalgebra::DMatrix;
+
+use super::Net;
+use crate::data::{Dataset, check_finite, check_finite_row};
+use crate::error::{Error, Result, same_size};
+use crate::kernel::{BlockMut, Factor, Strided, Threads, padded, transpose, with_scratch};
+use crate::pass::{Feed, States};
+use crate::real::Real;
+use crate::topology::Node;
+
+impl<T: Real> Net<T> {
+    /// The outputs for one case. An iterative net gives those of its last tick.
+    ///
+    /// # Errors
+    /// Unless there is one finite value per input unit.
+    #[inline]
+    pub fn predict(&self, input: &[T]) -> Result<Vec<T>> {
+        let mut output = Vec::with_capacity(self.output_count());
+        self.run_one(input, &mut |slots, last| {
+            self.topology()
+                .output_nodes()
+                .for_each(|node| output.extend_from_slice(slots.at(node, last).row(0)));
+        })?;
+        Ok(output)
+    }
+
+    /// [`predict`](Self::predict) into the caller's memory. After a thread's first call, it allocates nothing.
+    ///
+    /// # Errors
+    /// As for `predict`, or unless `output` has one place per output unit.
+    #[inline]
+    pub fn predict_into(&self, input: &[T], output: &mut [T]) -> Result<()> {
+        same_size("number of outputs", self.output_count(), output.len())?;
+        self.run_one(input, &mut |slots, last| {
+            for node in self.topology().output_nodes() {
+                output[node.columns.clone()].copy_from_slice(slots.at(node, last).row(0));
+            }
+        })
+    }
+
+    /// Runs one case, and lends its slots and the number of its last tick.
+    #[inline(never)]
+    pub(super) fn run_one(&self, input: &[T], read: &mut dyn FnMut(&States<T>, usize)) -> Result<()> {
+        same_size("number of inputs", self.input_count(), input.len())?;
+        check_finite_row("inputs", input)?;
+        let ticks = self.model.clock.ticks();
+        let feed = Feed::clamped(Factor::Dense(Strided::new(input, (1, input.len()), (0, 1))), 1, ticks);
+        self.model.forward(&feed, Threads::One, &mut |slots| read(slots, ticks));
+        Ok(())
+    }
+
+    /// The outputs for many cases, one per row. Each row has the same bits as [`predict`](Self::predict) gives.
+    ///
+    /// ```
+    /// use ravine::Network;
+    /// use ravine::nalgebra::dmatrix;
+    ///
+    /// let net: Network = Network::layered(&[2, 3, 1], 0)?;
+    /// let outputs = net.predict_batch(&dmatrix![0., 1.; 1., 0.])?;
+    /// assert_eq!(outputs[(1, 0)], net.predict(&[1., 0.])?[0]);
+    /// # Ok::<(), ravine::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Unless each row has one finite value per input unit.
+    pub fn predict_batch(&self, inputs: &DMatrix<T>) -> Result<DMatrix<T>> {
+        self.run_matrix(inputs, &self.topology().output_nodes().collect::<Vec<_>>())
+    }
+
+    /// [`predict_batch`](Self::predict_batch) on a dataset's inputs, without a copy of them.
+    ///
+    /// # Errors
+    /// If the cases do not fit the net, or are sequences, which have a
+    /// [trajectory](crate::IterativeNet::trajectory_of) instead.
+    pub fn predict_dataset(&self, dataset: &Dataset<T>) -> Result<DMatrix<T>> {
+        same_size("number of inputs per case", self.input_count(), dataset.inputs.columns())?;
+        if dataset.timeline.is_some() {
+            return Err(Error::Unsupported {
+                what: "one prediction per case".into(),
+                needs: "cases that are not sequences",
+            });
+        }
+        let inputs = match &dataset.sparse_inputs {
+            Some(sparse) => sparse.rows(dataset.cases().chosen),
+            None => dataset.inputs.block().into(),
+        };
+        Ok(self.run_many(inputs, dataset.len(), &self.topology().output_nodes().collect::<Vec<_>>()))
+    }
+
+    /// The states of one layer for many cases, one per row. An iterative net gives those of its last tick.
+    ///
+    /// # Errors
+    /// As for [`predict_batch`](Self::predict_batch), or if there is no such hidden or output layer.
+    pub fn states(&self, layer: &str, inputs: &DMatrix<T>) -> Result<DMatrix<T>> {
+        self.run_matrix(inputs, &[self.topology().computed_node(layer)?])
+    }
+
+    fn run_matrix(&self, inputs: &DMatrix<T>, wanted: &[&Node]) -> Result<DMatrix<T>> {
+        same_size("number of inputs per case", self.input_count(), inputs.ncols())?;
+        check_finite("inputs", inputs)?;
+        Ok(self.run_many(Factor::Dense(Strided::of_matrix(inputs)), inputs.nrows(), wanted))
+    }
+
+    #[inline(never)]
+    fn run_many(&self, inputs: Factor<T>, cases: usize, wanted: &[&Node]) -> DMatrix<T> {
+        let (model, ticks) = (&self.model, self.model.clock.ticks());
+        let units = wanted.iter().map(|node| node.size()).sum();
+        let mut states = DMatrix::zeros(cases, units);
+        if cases == 0 {
+            return states;
+        }
+        let columns = Mutex::new(states.as_mut_slice());
+        let (across, within) = model.threads_for_chunks(cases, ticks);
+        across.for_each(model.chunks(cases, ticks), |chunk| {
+            let rows = inputs.part(chunk.clone(), 0..self.input_count());
+            model.forward(&Feed::clamped(rows, chunk.len(), ticks), within, &mut |slots| {
+                // nalgebra keeps a unit's values together, and the workspace a case's.
+                let stride = padded::<T>(chunk.len());
+                with_scratch(units * stride, |by_unit: &mut [T]| {
+                    let mut first = 0;
+                    for node in wanted {
+                        let out =
+                            BlockMut::new(&mut by_unit[first * stride..], node.size(), chunk.len(), stride);
+                        transpose(out, slots.at(node, ticks), Threads::One);
+                        first += node.size();
+                    }
+                    let mut columns = columns.lock().expect("copying does not panic");
+                    for (column, unit) in columns.chunks_exact_mut(cases).zip(by_unit.chunks_exact(stride)) {
+                        column[chunk.clone()].copy_from_slice(&unit[..chunk.len()]);
+                    }
+                });
+            });
+        });
+        states
+    }
+}

@@ -1,0 +1,53 @@
+//! What an optimizer remembers between steps, and between calls of `train`.
+
+use std::fmt;
+
+use crate::kernel::Buffer;
+use crate::pass::Gradient;
+use crate::real::Real;
+
+/// An optimizer's counters, its last gradient and its memory of each weight.
+///
+/// Shuffles and generated cases are drawn from the epoch count, so there is no other random state.
+#[derive(Clone)]
+pub struct OptimizerState<T = f64> {
+    pub(crate) epochs: u64,
+    pub(crate) updates: u64,
+    pub(crate) gradient: Option<Gradient<T>>,
+    /// Whether `gradient` has yet to be applied.
+    pub(crate) pending: bool,
+    /// Velocities and the like, each laid out like the parameters.
+    pub(crate) memory: Vec<Buffer<T>>,
+}
+
+impl<T> Default for OptimizerState<T> {
+    fn default() -> Self {
+        Self { epochs: 0, updates: 0, gradient: None, pending: false, memory: Vec::new() }
+    }
+}
+
+impl<T: Real> OptimizerState<T> {
+    /// The epochs that `train` has finished with this optimizer, over all calls.
+    pub fn epochs(&self) -> u64 {
+        self.epochs
+    }
+
+    /// The updates made.
+    pub fn updates(&self) -> u64 {
+        self.updates
+    }
+
+    /// The gradient that the next update will use. It is there between the two halves of a step.
+    pub fn gradient(&mut self) -> Option<&mut Gradient<T>> {
+        self.gradient.as_mut().filter(|_| self.pending)
+    }
+}
+
+impl<T> fmt::Debug for OptimizerState<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("OptimizerState")
+            .field("epochs", &self.epochs)
+            .field("updates", &self.updates)
+            .finish()
+    }
+}

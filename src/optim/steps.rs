@@ -1,0 +1,103 @@
+//! The step size of each weight.
+
+use crate::error::Result;
+use crate::kernel::{Block, BlockMut, Buffer, line};
+use crate::lanewise;
+use crate::real::Real;
+use crate::topology::Topology;
+
+/// What the summed gradient of the weights is divided by before an update. Gains are never divided by ticks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Averaging {
+    /// Nothing.
+    None,
+    /// The net's number of ticks, which is 1 for a layered net. The copies of a tied weight then move by the
+    /// mean of their gradients, as in the report's §1.4.
+    #[default]
+    Ticks,
+    /// The number of cases in the step.
+    Cases,
+    /// Both.
+    TicksAndCases,
+}
+
+impl Averaging {
+    /// The divisors for ticks and for cases.
+    #[inline]
+    pub(super) fn divisors(self, ticks: usize, cases: usize) -> (f64, f64) {
+        let (ticks, cases) = match self {
+            Self::None => (1, 1),
+            Self::Ticks => (ticks, 1),
+            Self::Cases => (1, cases),
+            Self::TicksAndCases => (ticks, cases),
+        };
+        (ticks as f64, cases as f64)
+    }
+}
+
+/// The weights that a factor on the step size applies to.
+#[derive(Clone, Debug)]
+pub(super) enum Group {
+    Weights { from: String, to: String },
+    Biases { layer: String },
+}
+
+/// How the weights' step sizes differ from the common `ε`.
+#[derive(Clone, Debug, Default)]
+pub(super) struct StepRule {
+    pub by_fan_in: bool,
+    pub factors: Vec<(Group, f64)>,
+}
+
+/// A [`StepRule`] worked out for one topology.
+#[derive(Clone)]
+pub(super) struct Steps<T> {
+    /// Laid out like the parameters, or one cache line if all are alike.
+    factors: Buffer<T>,
+    steps: Buffer<T>,
+    step_size: f64,
+}
+
+impl<T: Real> Steps<T> {
+    pub(super) fn new(rule: &StepRule, topology: &Topology<T>) -> Result<Self> {
+        let alike = !rule.by_fan_in && rule.factors.is_empty();
+        let mut factors = Buffer::zeros(if alike { line::<T>() } else { topology.len });
+        factors.fill(T::one());
+        for node in topology.nodes.iter().filter(|node| rule.by_fan_in && !node.is_input()) {
+            let row: Vec<T> =
+                topology.fan_ins(node).iter().map(|&fan_in| T::of(1.0 / fan_in.max(1) as f64)).collect();
+            node.bias_row_mut(&mut factors).row_mut(0).copy_from_slice(&row);
+            for link in node.incoming.iter().map(|&link| &topology.links[link]) {
+                (0..link.senders)
+                    .for_each(|sender| link.block_mut(&mut factors).row_mut(sender).copy_from_slice(&row));
+            }
+        }
+        for (group, factor) in &rule.factors {
+            let range = match group {
+                Group::Weights { from, to } => {
+                    let link = topology.link_index(from, to)?;
+                    // Of a symmetric pair, the link that was declared holds the parameters.
+                    topology.links[topology.links[link].twin.map_or(link, |twin| twin.min(link))].range()
+                }
+                Group::Biases { layer } => {
+                    topology.computed_node(layer).map(|node| node.biases..node.biases + node.size())?
+                }
+            };
+            factors[range].iter_mut().for_each(|value| *value *= T::of(*factor));
+        }
+        Ok(Self { steps: factors.clone(), factors, step_size: 1.0 })
+    }
+
+    /// Every weight's step, at a common step size.
+    #[inline]
+    pub(super) fn at(&mut self, step_size: f64) -> &[T] {
+        if step_size != self.step_size {
+            let len = self.steps.len();
+            let (mut step, factor) =
+                (BlockMut::new(&mut self.steps, 1, len, len), Block::new(&self.factors, 1, len, len));
+            lanewise!(write = [step], read = [factor], given = [step_size], { step = step_size * factor });
+            self.step_size = step_size;
+        }
+        &self.steps
+    }
+}

@@ -1,0 +1,127 @@
+//! The half of an optimizer that moves the weights.
+
+use std::ops::Range;
+
+use crate::kernel::{Block, BlockMut, Buffer, Threads, line};
+use crate::pass::Model;
+use crate::real::Real;
+
+/// The most values that an update rule may keep for each weight.
+pub(super) const MOST_MEMORY: usize = 4;
+
+/// The half of an [`Optimizer`](crate::Optimizer) that says how far each weight moves.
+///
+/// A rule treats every weight alike and keeps nothing itself: the optimizer holds its memory. So the engine
+/// can share an update among threads and save it. Masks and symmetry are restored after every update.
+///
+/// ```
+/// use ravine::{Real, Update, UpdateRule, lanewise};
+///
+/// /// Moves every weight by one step size against the sign of its gradient.
+/// struct Manhattan;
+///
+/// impl<T: Real> UpdateRule<T> for Manhattan {
+///     fn update(&self, Update { mut weights, gradient, steps, .. }: Update<T>) {
+///         lanewise!(write = [weights], read = [gradient, steps], {
+///             weights -= gradient.if_above(0.0, steps, gradient.if_below(0.0, -steps, 0.0));
+///         });
+///     }
+/// }
+/// ```
+pub trait UpdateRule<T: Real>: Send + Sync {
+    /// Updates some of the weights and biases.
+    fn update(&self, update: Update<'_, T>);
+
+    /// How many values the rule keeps for each weight, at most 4. They start at zero.
+    fn memory(&self) -> usize {
+        0
+    }
+}
+
+/// Some of a net's weights and biases, with matching blocks of what an [`UpdateRule`] needs.
+///
+/// Rows and columns mean nothing here. Some entries are not parameters: their gradient is zero, and what the
+/// rule makes of them has no effect so long as it is finite.
+#[non_exhaustive]
+pub struct Update<'a, T> {
+    /// The values to change.
+    pub weights: BlockMut<'a, T>,
+    /// `∂E/∂w`, or what the backward rule put in its place, after any [`Averaging`](crate::Averaging).
+    pub gradient: Block<'a, T>,
+    /// Each weight's step size `ε`.
+    pub steps: Block<'a, T>,
+    /// The rule's [`memory`](UpdateRule::memory). Blocks beyond the number that it asked for are empty.
+    pub memory: [BlockMut<'a, T>; MOST_MEMORY],
+    /// The number of this update, counted from 1.
+    pub number: u64,
+}
+
+/// One update of all the weights that are not frozen.
+pub(super) struct Sweep<'a, T> {
+    pub rule: &'a dyn UpdateRule<T>,
+    pub gradient: &'a [T],
+    /// Laid out like the parameters, or one cache line that holds for all.
+    pub steps: &'a [T],
+    pub number: u64,
+}
+
+/// A stretch of the weights, with the same stretch of each memory.
+struct Piece<'a, T> {
+    first: usize,
+    weights: &'a mut [T],
+    memory: [BlockMut<'a, T>; MOST_MEMORY],
+}
+
+impl<'a, T: Real> Piece<'a, T> {
+    #[inline(always)]
+    fn new(first: usize, weights: &'a mut [T], memories: impl Iterator<Item = &'a mut [T]>) -> Self {
+        let mut memory = [const { BlockMut::empty() }; MOST_MEMORY];
+        for (block, values) in memory.iter_mut().zip(memories) {
+            *block = BlockMut::of_lines(values);
+        }
+        Self { first, weights, memory }
+    }
+}
+
+impl<T: Real> Sweep<'_, T> {
+    #[inline(always)]
+    pub(super) fn run(&self, model: &mut Model<T>, memory: &mut [Buffer<T>]) {
+        let Model { topology, parameters, .. } = model;
+        let mut first = 0;
+        for frozen in topology.links.iter().filter(|link| link.frozen).map(|link| link.range()) {
+            self.run_over(first..frozen.start, parameters, memory);
+            first = frozen.end;
+        }
+        self.run_over(first..topology.len, parameters, memory);
+        topology.constrain_weights(parameters);
+    }
+
+    #[inline(never)]
+    fn run_over(&self, range: Range<usize>, weights: &mut [T], memory: &mut [Buffer<T>]) {
+        let (weights, memories) =
+            (&mut weights[range.clone()], memory.iter_mut().map(|buffer| &mut buffer[range.clone()]));
+        // Memory bandwidth bounds an update, so a weight costs about as much as two vector multiply-adds.
+        let threads = Threads::All.if_worth(2 * range.len());
+        if threads.count() == 1 {
+            return self.apply(Piece::new(range.start, weights, memories));
+        }
+        const PIECE: usize = 1 << 15;
+        let mut memories: Vec<_> = memories.map(|values| values.chunks_mut(PIECE)).collect();
+        let pieces = range.step_by(PIECE).zip(weights.chunks_mut(PIECE));
+        let pieces = pieces.map(|(first, weights)| {
+            Piece::new(first, weights, memories.iter_mut().filter_map(Iterator::next))
+        });
+        threads.for_each(pieces, |piece| self.apply(piece));
+    }
+
+    #[inline(always)]
+    fn apply(&self, Piece { first, weights, memory }: Piece<T>) {
+        let (width, weights) = (line::<T>(), BlockMut::of_lines(weights));
+        let steps = match self.steps.len() == width {
+            true => Block::new(self.steps, weights.rows(), width, 0),
+            false => Block::new(&self.steps[first..], weights.rows(), width, width),
+        };
+        let gradient = Block::new(&self.gradient[first..], weights.rows(), width, width);
+        self.rule.update(Update { weights, gradient, steps, memory, number: self.number });
+    }
+}

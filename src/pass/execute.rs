@@ -1,0 +1,179 @@
+//! Running a plan's steps on one chunk.
+
+use std::ops::Range;
+
+use super::feed::Feed;
+use super::gradient::{Gains, Share};
+use super::model::Model;
+use super::plan::{Goal, Key, Step, Visit, with_plan};
+use super::rule::{BackwardRule, BackwardStep, Lag, Votes};
+use super::slots::States;
+use crate::kernel::{Arena, Product, SimdLevel, Threads};
+use crate::lanewise;
+use crate::real::Real;
+
+/// What a pass needs if it goes further than the states.
+pub(super) struct Lesson<'a, T> {
+    pub rule: &'a dyn BackwardRule<T>,
+    pub gains: Gains,
+    pub transposed: &'a [T],
+    /// Receives the error and the gradient.
+    pub share: &'a mut Share<T>,
+}
+
+impl<T: Real> Model<T> {
+    /// Runs a chunk forward, and lends the states.
+    #[inline(always)]
+    pub(crate) fn forward(&self, feed: &Feed<T>, threads: Threads, read: &mut dyn FnMut(&States<T>)) {
+        self.run(feed, Goal::States, None, threads, read);
+    }
+
+    #[inline(never)]
+    pub(super) fn run(
+        &self,
+        feed: &Feed<T>,
+        goal: Goal,
+        lesson: Option<Lesson<T>>,
+        threads: Threads,
+        read: &mut dyn FnMut(&States<T>),
+    ) {
+        let Feed { cases, ticks, clamped, .. } = *feed;
+        let key =
+            Key { topology: self.topology.id, cases, ticks, clamped, goal, level: SimdLevel::current() };
+        with_plan(&self.topology, key, |plan, scratch| {
+            let mut unused = 0.0;
+            let (rule, transposed, gradient, gains, error) = match lesson {
+                Some(Lesson { rule, gains, transposed, share }) => {
+                    let slopes = (gains == Gains::Learned).then_some(&mut share.gains[..]);
+                    (Some(rule), transposed, &mut share.values[..], slopes, &mut share.error)
+                }
+                None => (None, &[][..], &mut [][..], None, &mut unused),
+            };
+            let arena = Arena::new(scratch, gradient, &self.parameters, transposed);
+            let mut pass = Pass { model: self, feed, threads, arena, rule, gains, error };
+            for step in &plan.steps {
+                pass.step(step);
+            }
+            read(&States { scratch, quantity: &plan.states });
+        });
+    }
+}
+
+struct Pass<'a, T> {
+    model: &'a Model<T>,
+    feed: &'a Feed<'a, T>,
+    threads: Threads,
+    arena: Arena<'a, T>,
+    rule: Option<&'a dyn BackwardRule<T>>,
+    /// The gains' gradient, if it is wanted.
+    gains: Option<&'a mut [f64]>,
+    error: &'a mut f64,
+}
+
+impl<T: Real> Pass<'_, T> {
+    #[inline(always)]
+    fn step(&mut self, step: &Step<T>) {
+        let (arena, clock) = (&mut self.arena, &self.model.clock);
+        let dt = clock.time_step;
+        match step {
+            Step::Product(product) => product.run(arena, self.threads),
+            Step::InputProduct { product, rows, columns, transposed } => {
+                self.input_product(product, rows.clone(), columns.clone(), *transposed)
+            }
+            Step::Rule(visit) => self.visit(visit),
+            Step::Activate { y, x, node } => {
+                let ([y], [x]) = arena.borrow([y], [x]);
+                self.model.topology.nodes[*node].layer.activation.get().forward(x, y);
+            }
+            &Step::Fill { ref out, value } => {
+                let ([mut out], []) = arena.borrow([out], []);
+                lanewise!(write = [out], given = [value], { out = out.constant(value) });
+            }
+            Step::Copy { out, from } => {
+                let ([mut out], [from]) = arena.borrow([out], [from]);
+                lanewise!(write = [out], read = [from], { out = from });
+            }
+            Step::Magnitude { out, from } => {
+                let ([mut out], [from]) = arena.borrow([out], [from]);
+                lanewise!(write = [out], read = [from], { out = from.abs() });
+            }
+            Step::Gain { x, s, tick } => {
+                let (([mut x], [s]), gain) = (arena.borrow([x], [s]), clock.gains[clock.gain_index(*tick)]);
+                lanewise!(write = [x], read = [s], given = [gain], { x = gain * s });
+            }
+            Step::GainBack { signal, s, tick } => {
+                let index = clock.gain_index(*tick);
+                let (([mut signal], [s]), gain) = (arena.borrow([signal], [s]), clock.gains[index]);
+                if let Some(slopes) = &mut self.gains {
+                    // §7.2: ∂E/∂G = Σ δ·s.
+                    slopes[index] += lanewise!(write = [signal], read = [s], given = [gain], {
+                        let term = signal * s;
+                        signal *= gain;
+                        term
+                    });
+                } else if gain != 1.0 {
+                    lanewise!(write = [signal], given = [gain], { signal *= gain });
+                }
+            }
+            Step::Trail { out, before, goal } => {
+                let ([mut out], [before, goal]) = arena.borrow([out], [before, goal]);
+                lanewise!(write = [out], read = [before, goal], given = [dt], {
+                    out = before + dt * (goal - before)
+                });
+            }
+            Step::TrailBack { signal, carried } => {
+                let ([mut signal, mut carried], []) = arena.borrow([signal, carried], []);
+                lanewise!(write = [signal, carried], given = [dt], {
+                    let both = signal + carried;
+                    (signal, carried) = (dt * both, ((1.0 - dt) * both).flush());
+                });
+            }
+            Step::TakeCarried { signal, carried } => {
+                let ([mut signal, mut carried], []) = arena.borrow([signal, carried], []);
+                lanewise!(write = [signal, carried], {
+                    (signal, carried) = (signal + carried, carried.constant(0.0))
+                });
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn input_product(
+        &mut self,
+        product: &Product<T>,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        transposed: bool,
+    ) {
+        let inputs = self.feed.inputs.part(rows, columns);
+        product.run_with(
+            &mut self.arena,
+            if transposed { inputs.transposed() } else { inputs },
+            self.threads,
+        );
+    }
+
+    #[inline(never)]
+    fn visit(&mut self, visit: &Visit<T>) {
+        let (signal, total_inputs, states, mut votes, mut lag);
+        (votes, lag) = (None, None);
+        if let Some([balance, turnout]) = &visit.votes {
+            let ([written, balance], [x, y, turnout]) =
+                self.arena.borrow([&visit.signal, balance], [&visit.x, &visit.y, turnout]);
+            (signal, total_inputs, states, votes) = (written, x, y, Some(Votes { balance, turnout }));
+        } else if let Some([activated, carried]) = &visit.lag {
+            let ([written, carried], [x, y, activated]) =
+                self.arena.borrow([&visit.signal, carried], [&visit.x, &visit.y, activated]);
+            let time_step = self.model.clock.time_step;
+            (signal, total_inputs, states, lag) =
+                (written, x, y, Some(Lag { activated, carried, time_step }));
+        } else {
+            ([signal], [total_inputs, states]) = self.arena.borrow([&visit.signal], [&visit.x, &visit.y]);
+        }
+        let (node, feed) = (&self.model.topology.nodes[visit.node], self.feed);
+        let targets = feed.targets(node, visit.tick);
+        let mut step =
+            BackwardStep { layer: &node.layer, total_inputs, states, targets, signal, votes, lag, feed };
+        *self.error += self.rule.expect("a plan with rule steps is run with a rule").step(&mut step);
+    }
+}

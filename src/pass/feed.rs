@@ -1,0 +1,194 @@
+//! The inputs and targets of one chunk, at each tick.
+
+use std::ops::Range;
+
+use super::model::Model;
+use crate::data::{Cases, Dataset, Table, Timeline};
+use crate::kernel::{Block, BlockMut, Factor, Rows, line, stride_for, with_indices, with_scratch};
+use crate::lanewise;
+use crate::loss::Targets;
+use crate::real::Real;
+use crate::topology::{Node, Role};
+
+pub(crate) struct Feed<'a, T> {
+    pub cases: usize,
+    pub ticks: usize,
+    /// Whether the inputs are the same at every tick. If so they have one row per case; if not, one row per
+    /// tick and case.
+    pub(super) clamped: bool,
+    pub(super) inputs: Factor<'a, T>,
+    task: Option<Task<'a, T>>,
+}
+
+struct Task<'a, T> {
+    cases: Cases<'a, T>,
+    targets: Targets<'a, T>,
+    /// For plain cases, the ticks at which their one row of targets counts. Sequences have a row per tick.
+    scored: Option<&'a [bool]>,
+}
+
+impl<'a, T: Real> Feed<'a, T> {
+    /// Inputs with no targets.
+    #[inline(always)]
+    pub(crate) fn clamped(inputs: Factor<'a, T>, cases: usize, ticks: usize) -> Self {
+        Self { cases, ticks, clamped: true, inputs, task: None }
+    }
+
+    /// A run of plain cases, which need no copy.
+    #[inline(always)]
+    fn in_place(cases: Cases<'a, T>, rows: Range<usize>, scored: &'a [bool]) -> Self {
+        let Dataset { inputs, sparse_inputs, targets, ones, .. } = cases.dataset;
+        let inputs = sparse_inputs
+            .as_ref()
+            .map_or(inputs.run(rows.clone()).into(), |sparse| sparse.rows(cases.chosen));
+        let targets = Targets { criticalities: ones.repeated(rows.len()), values: targets.run(rows) };
+        let task = Some(Task { cases, targets, scored: Some(scored) });
+        Self { cases: cases.len(), ticks: scored.len(), clamped: true, inputs, task }
+    }
+
+    #[inline(always)]
+    pub(super) fn targets(&self, node: &Node, tick: usize) -> Option<Targets<'a, T>> {
+        let task = self.task.as_ref().filter(|_| node.layer.role == Role::Output)?;
+        let first = match task.scored {
+            Some(scored) => scored[tick - 1].then_some(0)?,
+            None => (tick - 1) * self.cases,
+        };
+        let part = |block: Block<'a, T>| block.part(first..first + self.cases, node.columns.clone());
+        Some(Targets { values: part(task.targets.values), criticalities: part(task.targets.criticalities) })
+    }
+
+    pub(super) fn case_weight(&self, position: usize) -> Option<T> {
+        let cases = self.task.as_ref()?.cases;
+        Some(cases.dataset.weights.as_ref()?[cases.chosen.get(position)])
+    }
+}
+
+impl<T: Real> Model<T> {
+    /// Lends the feed of a chunk that has passed [`Model::check_cases`].
+    #[inline(always)]
+    pub(crate) fn with_feed<R>(&self, cases: Cases<T>, work: impl FnOnce(&Feed<T>) -> R) -> R {
+        let (dataset, count) = (cases.dataset, cases.len());
+        if let (Rows::Run { first, .. }, None, None, None) =
+            (cases.chosen, &dataset.timeline, &dataset.weights, &dataset.criticalities)
+        {
+            return work(&Feed::in_place(cases, first..first + count, &self.clock.scored));
+        }
+        self.with_gathered_feed(cases, work)
+    }
+
+    #[inline(never)]
+    fn with_gathered_feed<R>(&self, cases: Cases<T>, work: impl FnOnce(&Feed<T>) -> R) -> R {
+        let (dataset, count) = (cases.dataset, cases.len());
+        let plain = Choice { rows: cases.chosen, counts: None, ticks: self.clock.ticks(), clamped: true };
+        let longest = |timeline: &Timeline| cases.chosen.iter().map(|case| timeline.ticks_of(case)).max();
+        let ticks = dataset.timeline.as_ref().and_then(longest).unwrap_or(0);
+        with_indices(2 * ticks * count, |indices| {
+            let choice =
+                dataset.timeline.as_ref().map_or(plain, |timeline| Choice::unfold(timeline, cases, indices));
+            with_scratch(choice.room(dataset), |room: &mut [T]| {
+                let mut room = &mut *room;
+                let input_rows = if choice.clamped { choice.rows.part(0..count) } else { choice.rows };
+                let inputs = match &dataset.sparse_inputs {
+                    Some(sparse) => sparse.rows(input_rows),
+                    None => rows_of(&dataset.inputs, input_rows, &mut room).into(),
+                };
+                let values = rows_of(&dataset.targets, choice.rows, &mut room);
+                let targets = Targets { values, criticalities: choice.criticalities(cases, &mut room) };
+                let scored = choice.counts.is_none().then_some(&self.clock.scored[..]);
+                let task = Some(Task { cases, targets, scored });
+                work(&Feed { cases: count, ticks: choice.ticks, clamped: choice.clamped, inputs, task })
+            })
+        })
+    }
+}
+
+/// Which rows of the dataset a feed is made of.
+#[derive(Clone, Copy)]
+struct Choice<'a> {
+    rows: Rows<'a>,
+    /// For sequences: 1 for each of `rows` at which error counts, and 0 for the rest.
+    counts: Option<&'a [usize]>,
+    ticks: usize,
+    clamped: bool,
+}
+
+impl<'a> Choice<'a> {
+    /// A case that ends before the others holds its last input, and gives no more error.
+    fn unfold<T: Real>(timeline: &Timeline, cases: Cases<T>, indices: &'a mut [usize]) -> Self {
+        let (rows, counts) = indices.split_at_mut(indices.len() / 2);
+        let ticks = rows.len() / cases.len();
+        for (position, case) in cases.chosen.iter().enumerate() {
+            let ended = std::iter::repeat((timeline.rows_of(case).end - 1, false));
+            for (tick, (row, counted)) in timeline.unfold(case).chain(ended).take(ticks).enumerate() {
+                rows[tick * cases.len() + position] = row;
+                counts[tick * cases.len() + position] = counted.into();
+            }
+        }
+        let clamped = cases.chosen.iter().all(|case| timeline.rows_of(case).len() == 1);
+        Self { rows: Rows::Listed(rows), counts: Some(counts), ticks, clamped }
+    }
+
+    /// An upper bound on the scratch space that the feed needs.
+    #[inline(always)]
+    fn room<T: Real>(&self, dataset: &Dataset<T>) -> usize {
+        let targets = stride_for::<T>(dataset.targets.columns());
+        let dense = dataset.sparse_inputs.is_none();
+        // One row more, for the spare line that `take` leaves after each block.
+        (self.rows.len() + 1)
+            * match self.rows {
+                Rows::Listed(_) => {
+                    usize::from(dense) * stride_for::<T>(dataset.inputs.columns()) + 3 * targets
+                }
+                Rows::Run { .. } => usize::from(dataset.weights.is_some()) * targets,
+            }
+    }
+
+    #[inline(always)]
+    fn criticalities<'b, T: Real>(&self, cases: Cases<'b, T>, room: &mut &'b mut [T]) -> Block<'b, T> {
+        let dataset = cases.dataset;
+        let given = match &dataset.criticalities {
+            Some(table) => rows_of(table, self.rows, room),
+            None => dataset.ones.repeated(self.rows.len()),
+        };
+        if dataset.weights.is_none() && self.counts.is_none() {
+            return given;
+        }
+        let mut scaled = take(room, given.rows(), given.columns());
+        for (row, position) in (0..given.rows()).zip((0..cases.len()).cycle()) {
+            let weight =
+                dataset.weights.as_ref().map_or(T::one(), |weights| weights[cases.chosen.get(position)]);
+            scaled.row_mut(row).fill(if self.counts.is_none_or(|counts| counts[row] == 1) {
+                weight
+            } else {
+                T::zero()
+            });
+        }
+        lanewise!(write = [scaled], read = [given], { scaled *= given });
+        scaled.into_block()
+    }
+}
+
+/// A block with a spare line after it, since a layer's columns may start anywhere in a line.
+#[inline(always)]
+fn take<'a, T: Real>(room: &mut &'a mut [T], rows: usize, columns: usize) -> BlockMut<'a, T> {
+    let stride = stride_for::<T>(columns);
+    let values;
+    (values, *room) = std::mem::take(room).split_at_mut(rows * stride + line::<T>());
+    BlockMut::new(values, rows, columns, stride)
+}
+
+/// A run of rows is used where it lies. Listed rows are copied together.
+#[inline(always)]
+fn rows_of<'a, T: Real>(table: &'a Table<T>, rows: Rows, room: &mut &'a mut [T]) -> Block<'a, T> {
+    match rows {
+        Rows::Run { first, len } => table.run(first..first + len),
+        Rows::Listed(listed) => {
+            let mut copy = take(room, listed.len(), table.columns());
+            listed
+                .iter()
+                .enumerate()
+                .for_each(|(to, &from)| copy.row_mut(to).copy_from_slice(table.row(from)));
+            copy.into_block()
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Everything that a pass reads, and how its cases are cut into chunks.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::data::{Cases, MOST_TICKS};
+use crate::error::{Error, Result, same_size, within_limit};
+use crate::kernel::threads::even_ranges;
+use crate::kernel::{Buffer, line};
+use crate::real::Real;
+use crate::topology::{Kind, Topology};
+
+/// The most states that one case may have over all its ticks, padding included.
+const MOST_STATES: usize = 1 << 26;
+
+/// How an iterative net runs in time.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Clock {
+    /// One per tick. A layered net has none.
+    pub gains: Vec<f64>,
+    /// One per tick: whether the targets of a plain case count there.
+    pub scored: Vec<bool>,
+    pub time_step: f64,
+}
+
+impl Clock {
+    pub(crate) fn layered() -> Self {
+        Self { gains: Vec::new(), scored: vec![true], time_step: 1.0 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn ticks(&self) -> usize {
+        self.scored.len()
+    }
+
+    /// Ticks count from 1. Past the last gain, the last one holds.
+    #[inline(always)]
+    pub(super) fn gain_index(&self, tick: usize) -> usize {
+        tick.min(self.gains.len()) - 1
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Model<T> {
+    /// Shared, so that a clone is cheap and an optimizer can tell at a glance that nothing has changed.
+    pub topology: Arc<Topology<T>>,
+    pub parameters: Buffer<T>,
+    pub clock: Clock,
+}
+
+impl<T: Real> Model<T> {
+    #[inline(always)]
+    pub(crate) fn is_iterative(&self) -> bool {
+        self.topology.kind == Kind::Iterative
+    }
+
+    /// Checks that one case can run for so many ticks.
+    pub(crate) fn check_ticks(topology: &Topology<T>, ticks: usize) -> Result<()> {
+        topology.check_ticks(ticks)?;
+        within_limit("ticks", MOST_TICKS, ticks as u128)?;
+        within_limit(
+            "states of one case over all ticks",
+            MOST_STATES,
+            ticks as u128 * topology.breadth as u128,
+        )
+    }
+
+    /// Checks that the cases fit this net, and returns the ticks that the longest of them takes.
+    #[inline]
+    pub(crate) fn check_cases(&self, cases: Cases<T>) -> Result<usize> {
+        same_size("number of inputs per case", self.topology.inputs, cases.dataset.inputs.columns())?;
+        same_size("number of targets per case", self.topology.outputs, cases.dataset.targets.columns())?;
+        let Some(timeline) = &cases.dataset.timeline else { return Ok(self.clock.ticks()) };
+        if !self.is_iterative() {
+            return Err(Error::Unsupported {
+                what: "a dataset of sequences".into(),
+                needs: "an IterativeNet",
+            });
+        }
+        cases.chosen.iter().map(|case| timeline.ticks_of(case)).try_fold(0, |longest, ticks| {
+            Self::check_ticks(&self.topology, ticks)?;
+            Ok(ticks.max(longest))
+        })
+    }
+
+    /// The vector multiply-adds of one forward pass, at the widest level.
+    #[inline]
+    pub(crate) fn work(&self, cases: usize, ticks: usize) -> usize {
+        (self.topology.len / line::<T>()).saturating_mul(cases).saturating_mul(ticks)
+    }
+
+    /// Cuts cases into chunks whose states stay in cache, so that memory does not grow with their number.
+    #[inline]
+    pub(crate) fn chunks(
+        &self,
+        cases: usize,
+        ticks: usize,
+    ) -> impl ExactSizeIterator<Item = Range<usize>> + Send {
+        let bytes_per_case = self.topology.breadth * ticks * size_of::<T>();
+        if cases <= 120 && cases * bytes_per_case <= 1 << 17 {
+            return even_ranges(cases, 1);
+        }
+        // Each chunk reads all the weights once, so a net that overflows the cache needs longer chunks.
+        let weights = self.topology.len * size_of::<T>();
+        let most = if weights > 1 << 19 { 384 } else { 120 };
+        let in_cache = (weights.max(1 << 17) / bytes_per_case).clamp(24, most);
+        let in_memory = ((1 << 24) / bytes_per_case).max(1);
+        even_ranges(cases, cases.div_ceil(in_cache.min(in_memory)))
+    }
+}

@@ -1,0 +1,278 @@
+//! The list of steps for one shape of chunk, and each thread's store of recent lists.
+//!
+//! A small net's step is a dozen kernels of a few dozen nanoseconds each. Walking the graph for them would take
+//! as long again, so their addresses and tilings are worked out once.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::ops::Range;
+
+use super::rule::Feedback;
+use super::slots::Quantity;
+use crate::kernel::{Base, Buffer, Left, Product, SimdLevel, Slot, Space};
+use crate::real::Real;
+use crate::topology::{Integration, Kind, Link, Node, Topology};
+
+/// How far a pass goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Goal {
+    States,
+    Error(Feedback),
+    /// `adds` keeps what earlier chunks have put in the gradient.
+    Gradient {
+        feedback: Feedback,
+        adds: bool,
+    },
+}
+
+/// Everything that decides a plan. Weights, gains and data do not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Key {
+    pub topology: u64,
+    pub cases: usize,
+    pub ticks: usize,
+    /// Whether the inputs are the same at every tick.
+    pub clamped: bool,
+    pub goal: Goal,
+    pub level: SimdLevel,
+}
+
+/// What a [`BackwardRule`](super::BackwardRule) is shown. Slots that a net does not have are empty.
+pub(super) struct Visit<T> {
+    pub node: usize,
+    pub tick: usize,
+    pub x: Slot<T>,
+    pub y: Slot<T>,
+    pub signal: Slot<T>,
+    /// The balance and the turnout.
+    pub votes: Option<[Slot<T>; 2]>,
+    /// `f(x)`, and the gradient that the state passes to its own past.
+    pub lag: Option<[Slot<T>; 2]>,
+}
+
+/// The names are the report's. `execute` has each step's equation.
+#[repr(u8)]
+pub(super) enum Step<T> {
+    Product(Product<T>),
+    /// A product whose left factor is these rows and columns of the feed's inputs, or their transpose.
+    InputProduct {
+        product: Product<T>,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        transposed: bool,
+    },
+    Fill {
+        out: Slot<T>,
+        value: f64,
+    },
+    Copy {
+        out: Slot<T>,
+        from: Slot<T>,
+    },
+    Gain {
+        x: Slot<T>,
+        s: Slot<T>,
+        tick: usize,
+    },
+    Activate {
+        y: Slot<T>,
+        x: Slot<T>,
+        node: usize,
+    },
+    /// Leaky integration, from the value `before` towards `goal`.
+    Trail {
+        out: Slot<T>,
+        before: Slot<T>,
+        goal: Slot<T>,
+    },
+    Rule(Visit<T>),
+    TakeCarried {
+        signal: Slot<T>,
+        carried: Slot<T>,
+    },
+    TrailBack {
+        signal: Slot<T>,
+        carried: Slot<T>,
+    },
+    GainBack {
+        signal: Slot<T>,
+        s: Slot<T>,
+        tick: usize,
+    },
+    Magnitude {
+        out: Slot<T>,
+        from: Slot<T>,
+    },
+}
+
+pub(super) struct Plan<T> {
+    pub key: Key,
+    pub steps: Vec<Step<T>>,
+    pub states: Quantity,
+    /// The scratch space that the steps need.
+    pub room: usize,
+}
+
+/// Writes a plan. Quantities that the net or the goal does not need take no room.
+pub(super) struct Planner<'a, T> {
+    pub topology: &'a Topology<T>,
+    pub key: Key,
+    pub steps: Vec<Step<T>>,
+    /// `s`: the weighted sums.
+    pub sums: Quantity,
+    /// `G·s`.
+    pub gained: Quantity,
+    /// `x` of the layers that integrate it. For the others, `x` is `G·s`.
+    pub integrated: Quantity,
+    /// `f(x)` of the layers that integrate their state.
+    pub activated: Quantity,
+    /// `y`.
+    pub states: Quantity,
+    /// One slot per layer, for what clamped inputs send at every tick and what goes back to them.
+    pub clamped: Quantity,
+    /// `∂E/∂s`, once a slot's backward steps are done.
+    pub deltas: Quantity,
+    /// One slot per layer, for the gradient that an integrating unit passes to its own past.
+    pub carried: Quantity,
+    pub votes: Quantity,
+    pub turnout: Quantity,
+}
+
+impl<T: Real> Plan<T> {
+    #[inline(never)]
+    fn new(topology: &Topology<T>, key: Key, mut steps: Vec<Step<T>>) -> Self {
+        let iterative = topology.kind == Kind::Iterative;
+        let uses = |integration| topology.nodes.iter().any(|node| node.layer.integration == integration);
+        let feedback = match key.goal {
+            Goal::States => None,
+            Goal::Error(feedback) | Goal::Gradient { feedback, .. } => Some(feedback),
+        };
+        let (mut room, end) = (0, key.ticks + 1);
+        let mut quantity = |needed: bool, ticks: Range<usize>| {
+            Quantity::new(&mut room, topology.breadth, key.cases, if needed { ticks } else { 0..0 })
+        };
+        steps.clear();
+        let mut planner = Planner {
+            topology,
+            key,
+            steps,
+            sums: quantity(true, 1..end),
+            gained: quantity(iterative, 1..end),
+            integrated: quantity(uses(Integration::TotalInput), 0..end),
+            activated: quantity(uses(Integration::State), 1..end),
+            states: quantity(true, usize::from(!iterative)..end),
+            clamped: quantity(iterative, 1..2),
+            deltas: quantity(feedback.is_some(), 1..end),
+            carried: quantity(feedback.is_some() && iterative, 1..2),
+            votes: quantity(feedback == Some(Feedback::Votes), 1..end),
+            turnout: quantity(feedback == Some(Feedback::Votes), 1..end),
+        };
+        planner.forward();
+        match key.goal {
+            Goal::States => {}
+            Goal::Error(feedback) => planner.score(feedback),
+            Goal::Gradient { feedback, adds } => {
+                planner.backward(feedback, if adds { Base::Existing } else { Base::Zero })
+            }
+        }
+        Self { key, steps: planner.steps, states: planner.states, room }
+    }
+}
+
+impl<'a, T: Real> Planner<'a, T> {
+    /// The computed layers in order, each with its number.
+    pub(super) fn nodes(&self) -> impl DoubleEndedIterator<Item = (usize, &'a Node)> + use<'a, T> {
+        let topology = self.topology;
+        topology.order.iter().map(|&index| (index, &topology.nodes[index]))
+    }
+
+    /// A layer's incoming links, each with its sending layer.
+    pub(super) fn incoming(
+        &self,
+        node: &'a Node,
+    ) -> impl Iterator<Item = (&'a Link<T>, &'a Node)> + use<'a, T> {
+        let topology = self.topology;
+        node.incoming.iter().map(|&link| (&topology.links[link], &topology.nodes[topology.links[link].from]))
+    }
+
+    /// Whether what the inputs send to this layer is worked out once for all ticks.
+    pub(super) fn shares_inputs(&self, node: &'a Node) -> bool {
+        self.key.clamped && self.key.ticks > 1 && self.incoming(node).any(|(_, source)| source.is_input())
+    }
+
+    pub(super) fn weights(space: Space, link: &Link<T>) -> Slot<T> {
+        Slot::new(space, link.start, link.senders, link.receivers, link.stride)
+    }
+
+    /// Adds `out = base + left·right`.
+    pub(super) fn product(&mut self, out: Slot<T>, base: Base<T>, left: Left<T>, right: Slot<T>) {
+        self.steps.push(Step::Product(Product::new(out, base, left, right)));
+    }
+
+    /// The same with an input layer's states on the left, from row `first` of the feed on. They are transposed
+    /// for a weight's gradient.
+    pub(super) fn input_product(
+        &mut self,
+        out: Slot<T>,
+        base: Base<T>,
+        (source, first): (&Node, usize),
+        right: Slot<T>,
+        transposed: bool,
+    ) {
+        let rows = first..first + if transposed { right } else { out }.shape().0;
+        let product = Product::new(out, base, Left::Given, right);
+        self.steps.push(Step::InputProduct { product, rows, columns: source.columns.clone(), transposed });
+    }
+}
+
+/// A thread's recent plans, latest first, and the scratch space that they share.
+#[derive(Default)]
+struct Desk<T> {
+    plans: Vec<Plan<T>>,
+    scratch: Buffer<T>,
+}
+
+thread_local! {
+    /// One per precision. A desk is taken out while in use, so a pass that starts within a pass gets a new one.
+    static DESKS: [Cell<Option<Box<dyn Any>>>; 2] = const { [Cell::new(None), Cell::new(None)] };
+}
+
+/// Lends the plan for `key`, with its scratch space.
+#[inline(always)]
+pub(super) fn with_plan<T: Real>(topology: &Topology<T>, key: Key, work: impl FnOnce(&Plan<T>, &mut [T])) {
+    let precision = usize::from(size_of::<T>() == size_of::<f64>());
+    // `try_with`, because a net may be used while the thread's locals are being dropped.
+    let kept = DESKS.try_with(|desks| desks[precision].take()).ok().flatten();
+    let mut any = kept.unwrap_or_else(|| Box::new(Desk::<T>::default()));
+    let desk: &mut Desk<T> = any.downcast_mut().expect("each precision has its own desk");
+    if desk.plans.first().is_none_or(|plan| plan.key != key) {
+        desk.bring_forward(topology, key);
+    }
+    work(&desk.plans[0], &mut desk.scratch);
+    let _ = DESKS.try_with(|desks| desks[precision].set(Some(any)));
+}
+
+impl<T: Real> Desk<T> {
+    const MOST_PLANS: usize = 32;
+    /// Plans of long sequences are large, so few of them are kept.
+    const MOST_STEPS: usize = 1 << 14;
+
+    #[inline(never)]
+    fn bring_forward(&mut self, topology: &Topology<T>, key: Key) {
+        if let Some(position) = self.plans.iter().position(|plan| plan.key == key) {
+            return self.plans[..=position].rotate_right(1);
+        }
+        let mut steps = Vec::new();
+        while self.plans.len() >= Self::MOST_PLANS
+            || self.plans.iter().map(|plan| plan.steps.capacity()).sum::<usize>() > Self::MOST_STEPS
+        {
+            steps = self.plans.pop().map_or(steps, |oldest| oldest.steps);
+        }
+        let plan = Plan::new(topology, key, steps);
+        if self.scratch.len() < plan.room {
+            self.scratch = Buffer::default();
+            self.scratch = Buffer::zeros(plan.room);
+        }
+        self.plans.insert(0, plan);
+    }
+}

@@ -1,0 +1,118 @@
+//! What a learning rule sees of the backward pass.
+
+use super::feed::Feed;
+use crate::kernel::{Block, BlockMut};
+use crate::lanewise;
+use crate::loss::{Loss, Outputs, Targets};
+use crate::real::Real;
+use crate::topology::Layer;
+
+/// The half of an [`Optimizer`](crate::Optimizer) that says which way each weight should move.
+///
+/// The engine walks from the outputs down, and from the last tick back. At each layer it sums what the layers
+/// above have sent, and the rule turns that into each unit's `δ`. The engine then takes `Σ δ_j·y_i` as the
+/// gradient of `w_ji` (Eq. 5), and sends `δ` down (Eq. 6).
+///
+/// ```
+/// use ravine::{BackwardRule, BackwardStep, Real, SquaredError};
+///
+/// /// Back-propagation that takes every slope to be 1, so that it trains threshold units.
+/// struct StraightThrough;
+///
+/// impl<T: Real> BackwardRule<T> for StraightThrough {
+///     fn step(&self, step: &mut BackwardStep<T>) -> f64 {
+///         step.add_loss(&SquaredError)
+///     }
+/// }
+/// ```
+pub trait BackwardRule<T: Real>: Send + Sync {
+    /// Leaves `δ` in `step.signal`, and returns the error at this layer and tick.
+    fn step(&self, step: &mut BackwardStep<'_, T>) -> f64;
+
+    /// What travels down the connections.
+    fn feedback(&self) -> Feedback {
+        Feedback::Deltas
+    }
+}
+
+/// What a layer sends back to the layers that feed it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feedback {
+    /// Its `δ`. The weighted sum arrives in [`BackwardStep::signal`].
+    Deltas,
+    /// Its [`Votes`], in layered nets only. `signal` arrives as zeros.
+    Votes,
+}
+
+/// A message that is separate from `δ`, together with its magnitude.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Votes<'a, T> {
+    /// Arrives as `Σ_j w_ji·u_j` over the units above. The rule replaces it with this layer's own `u`.
+    pub balance: BlockMut<'a, T>,
+    /// Arrives as `Σ_j |w_ji·u_j|`.
+    pub turnout: Block<'a, T>,
+}
+
+/// One layer at one tick, for a chunk of cases: one row per case, one column per unit.
+pub struct BackwardStep<'a, T> {
+    /// The layer.
+    pub layer: &'a Layer,
+    /// `x`.
+    pub total_inputs: Block<'a, T>,
+    /// `y`.
+    pub states: Block<'a, T>,
+    /// What the task wants, if this is an output layer and this tick is scored.
+    pub targets: Option<Targets<'a, T>>,
+    /// Arrives as `Σ_j w_ji·δ_j` over the units that this layer feeds. The rule replaces it with `δ`.
+    pub signal: BlockMut<'a, T>,
+    /// Present under [`Feedback::Votes`].
+    pub votes: Option<Votes<'a, T>>,
+    /// Present if the state trails behind `f(x)`.
+    pub(super) lag: Option<Lag<'a, T>>,
+    pub(super) feed: &'a Feed<'a, T>,
+}
+
+pub(super) struct Lag<'a, T> {
+    pub activated: Block<'a, T>,
+    pub carried: BlockMut<'a, T>,
+    pub time_step: f64,
+}
+
+impl<T: Real> BackwardStep<'_, T> {
+    /// Whether `loss` works from this layer's total inputs, so that its gradient belongs after the slope.
+    #[inline]
+    pub fn fuses(&self, loss: &dyn Loss<T>) -> bool {
+        self.targets.is_some() && self.lag.is_none() && loss.fuses_with(self.layer.activation_name())
+    }
+
+    /// Adds the gradient of `loss` to the signal, and returns the error. Without targets it does nothing.
+    #[inline]
+    pub fn add_loss(&mut self, loss: &dyn Loss<T>) -> f64 {
+        let Some(targets) = self.targets else { return 0.0 };
+        let total_inputs = self.fuses(loss).then_some(self.total_inputs);
+        let outputs = Outputs { activation: self.layer.activation_name(), states: self.states, total_inputs };
+        loss.evaluate(outputs, targets, self.signal.reborrow())
+    }
+
+    /// Turns the signal from `∂E/∂y` into `∂E/∂x` (Eq. 4). Call it at most once.
+    #[inline]
+    pub fn apply_slope(&mut self) {
+        let mut activated = self.states;
+        if let Some(lag) = &mut self.lag {
+            let (mut signal, mut carried, dt) =
+                (self.signal.reborrow(), lag.carried.reborrow(), lag.time_step);
+            lanewise!(write = [signal, carried], given = [dt], {
+                (signal, carried) = (dt * signal, ((1.0 - dt) * signal).flush());
+            });
+            activated = lag.activated;
+        }
+        self.layer.activation.get().backward(self.total_inputs, activated, self.signal.reborrow());
+    }
+
+    /// The [weight](crate::Dataset::with_weights) of the case in a row, if the cases have weights.
+    /// The targets' criticalities already include it.
+    pub fn case_weight(&self, row: usize) -> Option<T> {
+        self.feed.case_weight(row)
+    }
+}

@@ -1,0 +1,16 @@
+//! The tasks of Plaut, Nowlan and Hinton (1986).
+//!
+//! Inputs are 0 or 1. Targets are [`OFF`] or [`ON`], which a logistic unit can reach with finite weights.
+
+mod spectrogram;
+
+pub use spectrogram::{Spectrogram, Track, spectrograms};
+
+/// The target of a unit that should be off.
+pub const OFF: f64 = 0.1;
+/// The target of a unit that should be on.
+pub const ON: f64 = 0.9;
+
+fn target<T: crate::Real>(on: bool) -> T {
+    T::of(if on { ON } else { OFF })
+}

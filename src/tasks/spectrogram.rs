@@ -1,0 +1,101 @@
+//! The noisy spectrograms of §2.
+
+use nalgebra::SMatrix;
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use super::target;
+use crate::data::Dataset;
+use crate::error::Result;
+use crate::random::Random;
+use crate::real::Real;
+
+const FREQUENCIES: usize = 6;
+const TIMES: usize = 9;
+/// The report does not say how long a track lasts.
+const DURATION: usize = 5;
+
+/// The mean and standard deviation of a cell's energy, before negative values become 0.
+#[derive(Clone, Copy)]
+struct Energy(f64, f64);
+
+const SIGNAL: Energy = Energy(0.4, 0.15);
+const BACKGROUND: Energy = Energy(0.1, 0.1);
+
+/// Energy at 6 frequencies (the rows, lowest first) and 9 times. As a net's input it is read column by column.
+pub type Spectrogram = SMatrix<f64, FREQUENCIES, TIMES>;
+
+/// A sound that lasts five time steps. It holds one frequency, or rises to it over its first two steps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Track {
+    riser: bool,
+    onset: usize,
+    frequency: usize,
+}
+
+impl Track {
+    /// A riser or not with equal probability, at a uniform onset and final frequency.
+    pub fn random(random: &mut Random) -> Self {
+        let riser = random.random();
+        let onset = random.random_range(0..=TIMES - DURATION);
+        Self { riser, onset, frequency: random.random_range(Self::lowest(riser)..FREQUENCIES) }
+    }
+
+    fn lowest(riser: bool) -> usize {
+        if riser { 2 } else { 0 }
+    }
+
+    /// Whether it rises.
+    pub fn is_riser(self) -> bool {
+        self.riser
+    }
+
+    /// Its five cells in order, as `(frequency, time)`.
+    pub fn cells(self) -> [(usize, usize); DURATION] {
+        std::array::from_fn(|step| {
+            (self.frequency - Self::lowest(self.riser).saturating_sub(step), self.onset + step)
+        })
+    }
+
+    fn draw(self, mut cell: impl FnMut(Energy) -> f64) -> Spectrogram {
+        let cells = self.cells();
+        let is_on = |frequency: usize, time: usize| {
+            cells.get(time.wrapping_sub(self.onset)) == Some(&(frequency, time))
+        };
+        Spectrogram::from_fn(|frequency, time| cell(if is_on(frequency, time) { SIGNAL } else { BACKGROUND }))
+    }
+
+    /// 0.4 on the track and 0.1 elsewhere.
+    pub fn clean(self) -> Spectrogram {
+        self.draw(|Energy(mean, _)| mean)
+    }
+
+    /// The same with Gaussian noise (0.15 on the track, 0.1 elsewhere), and negative values set to 0.
+    pub fn noisy(self, random: &mut Random) -> Spectrogram {
+        self.draw(|Energy(mean, deviation)| {
+            (mean + deviation * random.sample::<f64, _>(StandardNormal)).max(0.0)
+        })
+    }
+}
+
+/// `count` noisy spectrograms of random [`Track`]s: 54 inputs, and targets for "riser" and "not a riser".
+///
+/// ```
+/// use ravine::{Dataset, Random, rand::SeedableRng, tasks};
+///
+/// let block: Dataset = tasks::spectrograms(25, &mut Random::seed_from_u64(1))?;
+/// assert_eq!((block.inputs().shape(), block.targets().shape()), ((25, 54), (25, 2)));
+/// # Ok::<(), ravine::Error>(())
+/// ```
+///
+/// # Errors
+/// If `count` is 0.
+pub fn spectrograms<T: Real>(count: usize, random: &mut Random) -> Result<Dataset<T>> {
+    let case = |_| {
+        let track = Track::random(random);
+        let energies = track.noisy(random);
+        let input: [T; FREQUENCIES * TIMES] = std::array::from_fn(|cell| T::of(energies[cell]));
+        (input, [target(track.riser), target(!track.riser)])
+    };
+    Dataset::from_pairs(&(0..count).map(case).collect::<Vec<_>>())
+}

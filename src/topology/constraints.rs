@@ -1,0 +1,113 @@
+//! Masks and symmetry: which stored values are free parameters, and how the rest follow from them.
+
+use super::graph::{Link, Node, Parameter, Topology};
+use crate::kernel::Block;
+use crate::lanewise;
+use crate::real::Real;
+
+impl<T: Real> Topology<T> {
+    /// Visits each free parameter once, with its place in the buffer, in the order that users and files see:
+    /// the connections as declared, each by sending and then by receiving unit, and then the layers' biases.
+    #[inline]
+    pub(crate) fn for_each_parameter(&self, mut visit: impl FnMut(Parameter, usize)) {
+        for (index, link) in self.links.iter().enumerate() {
+            if link.twin.is_some_and(|twin| twin < index) {
+                continue;
+            }
+            for sender in 0..link.senders {
+                let first = if link.twin == Some(index) { sender } else { 0 };
+                for receiver in (first..link.receivers).filter(|&receiver| link.joins(sender, receiver)) {
+                    visit(Parameter::Weight { link: index, sender, receiver }, link.at(sender, receiver));
+                }
+            }
+        }
+        for (index, node) in self.nodes.iter().enumerate().filter(|(_, node)| !node.is_input()) {
+            (0..node.size())
+                .for_each(|unit| visit(Parameter::Bias { node: index, unit }, node.biases + unit));
+        }
+    }
+
+    pub(crate) fn parameter_count(&self) -> usize {
+        let mut count = 0;
+        self.for_each_parameter(|_, _| count += 1);
+        count
+    }
+
+    /// The free parameters' entries in a buffer.
+    pub(crate) fn gather(&self, buffer: &[T]) -> Vec<T> {
+        let mut values = Vec::with_capacity(self.len);
+        self.for_each_parameter(|_, at| values.push(buffer[at]));
+        values
+    }
+
+    /// The inverse of [`gather`](Self::gather). The caller has checked the length.
+    pub(crate) fn scatter(&self, values: &[T], buffer: &mut [T]) {
+        let mut next = 0;
+        self.for_each_parameter(|_, at| {
+            buffer[at] = values[next];
+            next += 1;
+        });
+    }
+
+    /// How many units send to each unit of a layer.
+    pub(crate) fn fan_ins(&self, node: &Node) -> Vec<usize> {
+        let mut counts = vec![0; node.size()];
+        for link in node.incoming.iter().map(|&link| &self.links[link]) {
+            if link.mask.is_none() {
+                counts.iter_mut().for_each(|count| *count += link.senders);
+                continue;
+            }
+            for sender in 0..link.senders {
+                counts
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(unit, count)| *count += usize::from(link.joins(sender, unit)));
+            }
+        }
+        counts
+    }
+
+    /// Zeroes the cut weights, and copies each symmetric weight to its mirror image.
+    #[inline]
+    pub(crate) fn constrain_weights(&self, weights: &mut [T]) {
+        for (index, link) in self.links.iter().enumerate() {
+            link.zero_cut(weights);
+            self.for_each_mirrored(index, |free, image| weights[image] = weights[free]);
+        }
+    }
+
+    /// Leaves a gradient on the free parameters alone: a mirror image hands its share to its original.
+    #[inline]
+    pub(crate) fn constrain_gradient(&self, gradient: &mut [T]) {
+        for (index, link) in self.links.iter().enumerate() {
+            self.for_each_mirrored(index, |free, image| {
+                let share = std::mem::take(&mut gradient[image]);
+                gradient[free] += share;
+            });
+            link.zero_cut(gradient);
+        }
+    }
+
+    /// Visits the places of a link's free symmetric weights, each with the place of its mirror image.
+    #[inline]
+    fn for_each_mirrored(&self, index: usize, mut visit: impl FnMut(usize, usize)) {
+        let link = &self.links[index];
+        let Some(twin) = link.twin.filter(|&twin| twin >= index) else { return };
+        for sender in 0..link.senders {
+            for receiver in if twin == index { sender + 1 } else { 0 }..link.receivers {
+                visit(link.at(sender, receiver), self.links[twin].at(receiver, sender));
+            }
+        }
+    }
+}
+
+impl<T: Real> Link<T> {
+    #[inline]
+    fn zero_cut(&self, buffer: &mut [T]) {
+        if let Some(mask) = &self.mask {
+            let (mut values, mask) =
+                (self.block_mut(buffer), Block::new(mask, self.senders, self.receivers, self.stride));
+            lanewise!(write = [values], read = [mask], { values = mask.if_above(0.0, values, 0.0) });
+        }
+    }
+}

@@ -1,0 +1,335 @@
+//! A checked blueprint, with a place in one flat buffer for every weight and bias.
+//!
+//! A connection's weights are a block with one row per sending unit, padded to whole cache lines, so the
+//! receiving units lie across a vector's lanes. A layer's biases are one more such row. The layout depends
+//! on the precision, but not on the processor.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use nalgebra::DMatrix;
+
+use super::blueprint::Blueprint;
+use super::connection::Connection;
+use super::layer::{Integration, Layer, Role};
+use crate::error::{Allowed, Error, Result, not_empty, within_limit};
+use crate::kernel::{Block, BlockMut, Buffer, stride_for};
+use crate::random::{Purpose, stream};
+use crate::real::Real;
+
+/// The most values in a net's parameter buffer, padding included: 2 GiB in `f64`.
+const MOST_PARAMETERS: usize = 1 << 28;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Layered,
+    Iterative,
+}
+
+/// A layer in its place.
+#[derive(Clone)]
+pub(crate) struct Node {
+    pub layer: Layer,
+    /// The length of a padded row of this layer's values.
+    pub stride: usize,
+    /// The sum of `stride` over the computed layers before this one.
+    pub place: usize,
+    /// Where its biases start.
+    pub biases: usize,
+    /// Its columns in a dataset's inputs or targets.
+    pub columns: Range<usize>,
+    pub incoming: Vec<usize>,
+    pub outgoing: Vec<usize>,
+}
+
+impl Node {
+    #[inline(always)]
+    pub(crate) fn size(&self) -> usize {
+        self.layer.size
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_input(&self) -> bool {
+        self.layer.role == Role::Input
+    }
+
+    #[inline(always)]
+    pub(crate) fn bias_row_mut<'a, T: Real>(&self, buffer: &'a mut [T]) -> BlockMut<'a, T> {
+        BlockMut::new(&mut buffer[self.biases..], 1, self.size(), self.stride)
+    }
+
+    pub(crate) fn error(&self, problem: &'static str) -> Error {
+        Error::Layer { name: self.layer.name.clone(), problem }
+    }
+}
+
+/// One direction of a connection, in its place.
+#[derive(Clone)]
+pub(crate) struct Link<T> {
+    pub from: usize,
+    pub to: usize,
+    /// 0 or 1 ticks.
+    pub delay: usize,
+    pub senders: usize,
+    pub receivers: usize,
+    pub stride: usize,
+    /// Where its weights start.
+    pub start: usize,
+    /// Where their transpose starts, in the backward pass's buffer. Links from inputs need none.
+    pub transposed_start: usize,
+    /// 1 where units are joined and 0 elsewhere, laid out like the weights.
+    pub mask: Option<Buffer<T>>,
+    /// The link whose weights are the transpose of these. It may be this one.
+    pub twin: Option<usize>,
+    pub frozen: bool,
+}
+
+impl<T: Real> Link<T> {
+    pub(crate) fn range(&self) -> Range<usize> {
+        self.start..self.start + self.senders * self.stride
+    }
+
+    #[inline(always)]
+    pub(crate) fn at(&self, sender: usize, receiver: usize) -> usize {
+        self.start + sender * self.stride + receiver
+    }
+
+    #[inline(always)]
+    pub(crate) fn joins(&self, sender: usize, receiver: usize) -> bool {
+        self.mask.as_ref().is_none_or(|mask| !mask[sender * self.stride + receiver].is_zero())
+    }
+
+    #[inline(always)]
+    pub(crate) fn block<'a>(&self, buffer: &'a [T]) -> Block<'a, T> {
+        Block::new(&buffer[self.start..], self.senders, self.receivers, self.stride)
+    }
+
+    #[inline(always)]
+    pub(crate) fn block_mut<'a>(&self, buffer: &'a mut [T]) -> BlockMut<'a, T> {
+        BlockMut::new(&mut buffer[self.start..], self.senders, self.receivers, self.stride)
+    }
+
+    /// Takes a [`Wiring::Mask`](super::Wiring::Mask).
+    pub(crate) fn set_mask(&mut self, joined: &DMatrix<bool>) {
+        let mut mask = Buffer::zeros(self.senders * self.stride);
+        for (row, sender) in mask.chunks_mut(self.stride).zip(joined.column_iter()) {
+            row.iter_mut().zip(&sender).for_each(|(value, &joined)| *value = joined.into());
+        }
+        self.mask = Some(mask);
+    }
+}
+
+/// One free parameter.
+#[derive(Clone, Copy)]
+pub(crate) enum Parameter {
+    Weight { link: usize, sender: usize, receiver: usize },
+    Bias { node: usize, unit: usize },
+}
+
+#[derive(Clone)]
+pub(crate) struct Topology<T> {
+    /// Differs between any two topologies that differ, so that what is derived from one can be kept.
+    pub id: u64,
+    pub kind: Kind,
+    pub nodes: Vec<Node>,
+    pub links: Vec<Link<T>>,
+    /// The computed layers, each after those that feed it without a delay.
+    pub order: Vec<usize>,
+    pub inputs: usize,
+    pub outputs: usize,
+    /// The length of the parameter buffer.
+    pub len: usize,
+    pub transposed_len: usize,
+    /// The sum of the computed layers' strides.
+    pub breadth: usize,
+    /// The output layer that the input reaches last, and the tick at which it does.
+    pub last_reached: (usize, usize),
+    names: HashMap<String, usize>,
+}
+
+fn fresh_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+impl<T: Real> Topology<T> {
+    /// A shared topology, to change.
+    pub(crate) fn edit(shared: &mut Arc<Self>) -> &mut Self {
+        let topology = Arc::make_mut(shared);
+        topology.id = fresh_id();
+        topology
+    }
+
+    /// `seed` is for random wiring.
+    #[inline(never)]
+    pub(crate) fn new(blueprint: &Blueprint, kind: Kind, seed: u64) -> Result<Self> {
+        let mut topology = Self {
+            id: fresh_id(),
+            kind,
+            nodes: Vec::new(),
+            links: Vec::new(),
+            order: Vec::new(),
+            inputs: 0,
+            outputs: 0,
+            len: 0,
+            transposed_len: 0,
+            breadth: 0,
+            last_reached: (0, 0),
+            names: HashMap::new(),
+        };
+        blueprint.layers.iter().try_for_each(|layer| topology.add_layer(layer))?;
+        not_empty("number of input layers", topology.inputs)?;
+        not_empty("number of output layers", topology.outputs)?;
+        // Every size is checked before any mask is made, so that a huge net is refused at once.
+        let links = (blueprint.connections.iter())
+            .map(|connection| topology.add_connection(connection))
+            .collect::<Result<Vec<_>>>()?;
+        for (number, (connection, link)) in blueprint.connections.iter().zip(links).enumerate() {
+            let Link { senders, receivers, twin, .. } = topology.links[link];
+            let mut random = stream(seed, Purpose::Wiring, number as u64);
+            if let Some(mask) = connection.mask(senders, receivers, &mut random)? {
+                topology.links[link].set_mask(&mask);
+                twin.inspect(|&twin| topology.links[twin].set_mask(&mask.transpose()));
+            }
+        }
+        topology.order = topology.order_of_computing()?;
+        topology.last_reached = topology.check_paths()?;
+        Ok(topology)
+    }
+
+    fn reserve(&mut self, rows: usize, stride: usize) -> Result<usize> {
+        within_limit("stored weights", MOST_PARAMETERS, self.len as u128 + rows as u128 * stride as u128)?;
+        self.len += rows * stride;
+        Ok(self.len - rows * stride)
+    }
+
+    fn add_layer(&mut self, layer: &Layer) -> Result<()> {
+        let refuse = |problem| Err(Error::Layer { name: layer.name.clone(), problem });
+        not_empty(format_args!("number of units in layer {:?}", layer.name), layer.size)?;
+        within_limit("units in a layer", MOST_PARAMETERS, layer.size as u128)?;
+        let initial_state = T::of(layer.initial_state).as_f64();
+        Allowed::Finite.check(format_args!("initial state of layer {:?}", layer.name), initial_state)?;
+        if self.names.insert(layer.name.clone(), self.nodes.len()).is_some() {
+            return refuse("is declared twice");
+        }
+        let integrates = layer.integration != Integration::None;
+        if layer.role == Role::Input && (integrates || layer.activation_name() != "linear") {
+            return refuse("is clamped to the inputs, so it takes no activation or integration");
+        }
+        if integrates && self.kind == Kind::Layered {
+            return refuse("integrates over time, which needs an IterativeNet");
+        }
+
+        let stride = stride_for::<T>(layer.size);
+        let taken = match layer.role {
+            Role::Input => &mut self.inputs,
+            Role::Hidden => &mut 0,
+            Role::Output => &mut self.outputs,
+        };
+        let columns = *taken..*taken + layer.size;
+        *taken = columns.end;
+        let computed = usize::from(layer.role != Role::Input);
+        let (place, biases) = (self.breadth, self.reserve(computed, stride)?);
+        self.breadth += computed * stride;
+        let (incoming, outgoing) = (Vec::new(), Vec::new());
+        self.nodes.push(Node { layer: layer.clone(), stride, place, biases, columns, incoming, outgoing });
+        Ok(())
+    }
+
+    /// Returns the link in the connection's own direction.
+    fn add_connection(&mut self, connection: &Connection) -> Result<usize> {
+        let (from, to) = (self.node_index(&connection.from)?, self.node_index(&connection.to)?);
+        let delayed = self.kind == Kind::Iterative && !connection.immediate && !self.nodes[from].is_input();
+        let link = self.add_link(from, to, usize::from(delayed), connection.frozen)?;
+        if connection.symmetric {
+            if self.kind == Kind::Layered || self.nodes[from].is_input() {
+                return Err(
+                    connection.error("can be symmetric only in an IterativeNet, and not from an input")
+                );
+            }
+            let twin = if from == to { link } else { self.add_link(to, from, 1, connection.frozen)? };
+            (self.links[link].twin, self.links[twin].twin) = (Some(twin), Some(link));
+        }
+        Ok(link)
+    }
+
+    fn add_link(&mut self, from: usize, to: usize, delay: usize, frozen: bool) -> Result<usize> {
+        if self.nodes[to].is_input() {
+            return Err(self.link_error(from, to, "ends in an input layer, which is clamped"));
+        }
+        if self.nodes[to].incoming.iter().any(|&link| self.links[link].from == from) {
+            return Err(self.link_error(from, to, "is declared twice"));
+        }
+        let (senders, receivers, stride) =
+            (self.nodes[from].size(), self.nodes[to].size(), self.nodes[to].stride);
+        let start = self.reserve(senders, stride)?;
+        let (link, transposed_start) = (self.links.len(), self.transposed_len);
+        if !self.nodes[from].is_input() {
+            self.transposed_len += receivers * self.nodes[from].stride;
+        }
+        self.links.push(Link {
+            from,
+            to,
+            delay,
+            senders,
+            receivers,
+            stride,
+            start,
+            transposed_start,
+            mask: None,
+            twin: None,
+            frozen,
+        });
+        self.nodes[from].outgoing.push(link);
+        self.nodes[to].incoming.push(link);
+        Ok(link)
+    }
+
+    pub(crate) fn name(&self, node: usize) -> &str {
+        &self.nodes[node].layer.name
+    }
+
+    pub(crate) fn link_error(&self, from: usize, to: usize, problem: &'static str) -> Error {
+        Error::Connection { from: self.name(from).into(), to: self.name(to).into(), problem }
+    }
+
+    pub(crate) fn node_index(&self, name: &str) -> Result<usize> {
+        self.names.get(name).copied().ok_or_else(|| Error::UnknownLayer {
+            name: name.into(),
+            known: self.nodes.iter().map(|node| node.layer.name.clone()).collect(),
+        })
+    }
+
+    /// A layer that has biases and states of its own.
+    pub(crate) fn computed_node(&self, name: &str) -> Result<&Node> {
+        let node = &self.nodes[self.node_index(name)?];
+        if node.is_input() {
+            Err(node.error("is an input layer; a hidden or output layer is needed"))
+        } else {
+            Ok(node)
+        }
+    }
+
+    pub(crate) fn link_index(&self, from: &str, to: &str) -> Result<usize> {
+        let (from, to) = (self.node_index(from)?, self.node_index(to)?);
+        (self.nodes[to].incoming.iter().copied())
+            .find(|&link| self.links[link].from == from)
+            .ok_or_else(|| self.link_error(from, to, "does not exist"))
+    }
+
+    #[inline]
+    pub(crate) fn output_nodes(&self) -> impl Iterator<Item = &Node> {
+        self.nodes.iter().filter(|node| node.layer.role == Role::Output)
+    }
+
+    /// Whether every parameter has the same meaning and place in both.
+    pub(crate) fn same_layout(&self, other: &Self) -> bool {
+        let node = |node: &Node| (node.size(), node.layer.role);
+        let link = |link: &Link<T>| (link.from, link.to, link.twin);
+        self.kind == other.kind
+            && self.nodes.iter().map(node).eq(other.nodes.iter().map(node))
+            && self.links.iter().map(link).eq(other.links.iter().map(link))
+    }
+}

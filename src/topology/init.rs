@@ -1,0 +1,76 @@
+//! Initial weights.
+
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use super::blueprint::Blueprint;
+use super::graph::{Parameter, Topology};
+use crate::error::{Allowed, Result};
+use crate::kernel::Buffer;
+use crate::random::{Purpose, Random, stream};
+use crate::real::Real;
+
+/// How initial weights are drawn. The draws are made in `f64`, so both precisions start alike.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Init {
+    /// Uniform, in a [range](crate::Activation::initial_range) that suits each layer's size, mean fan-in and
+    /// activation. Biases are zero.
+    #[default]
+    Scaled,
+    /// Weights and biases are uniform within plus and minus this bound.
+    Uniform(f64),
+    /// Weights and biases are Gaussian, with this standard deviation.
+    Normal(f64),
+}
+
+impl Init {
+    fn check<T: Real>(self) -> Result<()> {
+        if let Self::Uniform(spread) | Self::Normal(spread) = self {
+            // As the net's precision sees it, with room for a Gaussian's tail.
+            let spread = if T::of(spread * 16.0).is_finite() { spread } else { spread * f64::INFINITY };
+            Allowed::NotNegative.check("spread of the initial weights", spread)?;
+        }
+        Ok(())
+    }
+
+    fn draw(self, scaled_range: f64, random: &mut Random) -> f64 {
+        match self {
+            Self::Scaled => scaled_range * random.random_range(-1.0..=1.0),
+            Self::Uniform(range) => range * random.random_range(-1.0..=1.0),
+            Self::Normal(deviation) => deviation * random.sample::<f64, _>(StandardNormal),
+        }
+    }
+}
+
+impl<T: Real> Topology<T> {
+    /// Fresh parameters for the topology that `blueprint` describes.
+    #[inline(never)]
+    pub(crate) fn initial_parameters(&self, blueprint: &Blueprint, seed: u64) -> Result<Buffer<T>> {
+        let mut inits = vec![blueprint.init; self.links.len()];
+        for connection in &blueprint.connections {
+            inits[self.link_index(&connection.from, &connection.to)?] =
+                connection.init.unwrap_or(blueprint.init);
+        }
+        inits.iter().chain([&blueprint.init]).try_for_each(|init| init.check::<T>())?;
+        let ranges: Vec<f64> = (self.nodes.iter())
+            .map(|node| {
+                let units = node.size() as f64;
+                let fan_in = self.fan_ins(node).iter().sum::<usize>() as f64 / units;
+                node.layer.activation.get::<f64>().initial_range(fan_in.max(1.0), units)
+            })
+            .collect();
+
+        let mut random = stream(seed, Purpose::Weights, 0);
+        let mut parameters = Buffer::zeros(self.len);
+        self.for_each_parameter(|parameter, at| {
+            parameters[at] = T::of(match parameter {
+                Parameter::Weight { link, .. } => inits[link].draw(ranges[self.links[link].to], &mut random),
+                Parameter::Bias { .. } if blueprint.init == Init::Scaled => 0.0,
+                Parameter::Bias { .. } => blueprint.init.draw(0.0, &mut random),
+            });
+        });
+        self.constrain_weights(&mut parameters);
+        Ok(parameters)
+    }
+}

@@ -1,0 +1,109 @@
+//! A named group of units.
+
+use std::fmt;
+
+use crate::activation::{Activation, AnyActivation, Logistic};
+
+/// What a layer is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Its states are clamped to a case's inputs.
+    Input,
+    /// The task says nothing about its states.
+    Hidden,
+    /// Its states are the net's answer, and have targets.
+    Output,
+}
+
+/// Which of a unit's values moves gradually in an [`IterativeNet`](crate::IterativeNet), by the net's
+/// [time step](crate::IterativeNet::set_time_step) `dt` at each tick.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Integration {
+    /// Neither: `x = net` and `y = f(x)`.
+    #[default]
+    None,
+    /// `x += dt·(net − x)` from `x = 0`, and `y = f(x)`.
+    TotalInput,
+    /// `x = net`, and `y += dt·(f(x) − y)`.
+    State,
+}
+
+/// A named group of units that share an activation. Every unit that is not an input has a bias.
+///
+/// ```
+/// use ravine::{Layer, Linear, Role};
+///
+/// let layer = Layer::output("price", 1).activation(Linear);
+/// assert_eq!((layer.role(), layer.size(), layer.activation_name()), (Role::Output, 1, "linear"));
+/// ```
+#[derive(Clone)]
+pub struct Layer {
+    pub(crate) name: String,
+    pub(crate) size: usize,
+    pub(crate) role: Role,
+    pub(crate) activation: AnyActivation,
+    pub(crate) initial_state: f64,
+    pub(crate) integration: Integration,
+}
+
+impl Layer {
+    fn new(name: &str, size: usize, role: Role, activation: AnyActivation) -> Self {
+        Self { name: name.into(), size, role, activation, initial_state: 0.5, integration: Integration::None }
+    }
+
+    /// A layer that is clamped to the inputs.
+    pub fn input(name: &str, size: usize) -> Self {
+        Self::new(name, size, Role::Input, AnyActivation::new(crate::Linear))
+    }
+
+    /// A hidden layer of logistic units.
+    pub fn hidden(name: &str, size: usize) -> Self {
+        Self::new(name, size, Role::Hidden, AnyActivation::new(Logistic))
+    }
+
+    /// An output layer of logistic units.
+    pub fn output(name: &str, size: usize) -> Self {
+        Self::new(name, size, Role::Output, AnyActivation::new(Logistic))
+    }
+
+    /// Sets the activation of a hidden or output layer.
+    pub fn activation<A: Activation<f32> + Activation<f64> + 'static>(self, activation: A) -> Self {
+        Self { activation: AnyActivation::new(activation), ..self }
+    }
+
+    /// Sets the state of the units before an iterative net's first tick. The default is 0.5.
+    pub fn initial_state(self, initial_state: f64) -> Self {
+        Self { initial_state, ..self }
+    }
+
+    /// Makes the units of an iterative net change gradually.
+    pub fn integration(self, integration: Integration) -> Self {
+        Self { integration, ..self }
+    }
+
+    /// The name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The number of units.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Input, hidden or output.
+    pub fn role(&self) -> Role {
+        self.role
+    }
+
+    /// The [name](Activation::name) of the activation.
+    pub fn activation_name(&self) -> &str {
+        self.activation.name()
+    }
+}
+
+impl fmt::Debug for Layer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} {:?}: {} {}", self.role, self.name, self.size, self.activation_name())
+    }
+}

@@ -1,0 +1,166 @@
+//! The loop over epochs.
+
+use std::time::Instant;
+
+use super::observer::{Observer, Progress};
+use super::run::{Curve, Outcome, Run};
+use super::source::Source;
+use super::stop::Stop;
+use crate::error::{Error, Result, not_empty};
+use crate::kernel::first_not_finite;
+use crate::net::Net;
+use crate::optim::Optimizer;
+use crate::real::Real;
+
+impl<T: Real> Net<T> {
+    /// Trains until `stop` says so. Given a `&Dataset`, each epoch is one update from the gradient summed over
+    /// all its cases; see [`Source`] for the others.
+    ///
+    /// The optimizer keeps its state, so ten calls of one epoch give the same bits as one call of ten.
+    ///
+    /// # Errors
+    /// If the cases do not fit the net, if the optimizer has worked on a net of another shape, or if the run
+    /// [diverges](Error::Diverged). Running out of epochs is an [`Outcome`], not an error.
+    pub fn train(
+        &mut self,
+        source: impl Source<T>,
+        optimizer: &mut dyn Optimizer<T>,
+        stop: Stop,
+    ) -> Result<Run> {
+        self.train_with(source, optimizer, stop, &mut ())
+    }
+
+    /// [`train`](Self::train) with an [`Observer`].
+    ///
+    /// # Errors
+    /// As for `train`, or the observer's.
+    pub fn train_with(
+        &mut self,
+        mut source: impl Source<T>,
+        optimizer: &mut dyn Optimizer<T>,
+        stop: Stop,
+        observer: &mut dyn Observer<Self>,
+    ) -> Result<Run> {
+        run(self, &mut Lesson { source: &mut source, optimizer, stop }, stop, observer)
+    }
+}
+
+/// What [`run`] needs of a kind of training.
+pub(crate) trait Training<M> {
+    /// Trains for one epoch, unless it finds the goal already met.
+    fn epoch(&mut self, model: &mut M) -> Result<Epoch>;
+
+    /// The error of the next epoch's cases, with no update.
+    fn measure(&mut self, model: &M) -> Result<f64>;
+
+    /// Checks, at the end of a run, that nothing has left the finite numbers.
+    fn check_finite(&mut self, model: &M) -> Result<()>;
+}
+
+/// How an epoch went, with its error.
+pub(crate) enum Epoch {
+    AlreadySolved(f64),
+    /// The error was measured before any weight moved.
+    Exact(f64),
+    /// The weights moved while the error was being summed, so it only suggests where they ended.
+    Running(f64),
+}
+
+#[inline(never)]
+pub(crate) fn run<M>(
+    model: &mut M,
+    training: &mut dyn Training<M>,
+    stop: Stop,
+    observer: &mut dyn Observer<M>,
+) -> Result<Run> {
+    stop.check()?;
+    let started = stop.time.map(|limit| (Instant::now(), limit));
+    let (mut epochs, mut error, mut curve) = (0, f64::NAN, Curve::new());
+    let mut outcome = loop {
+        if stop.epochs == Some(epochs) {
+            break Outcome::OutOfEpochs;
+        }
+        if started.is_some_and(|(start, limit)| start.elapsed() >= limit) {
+            break Outcome::OutOfTime;
+        }
+        let epoch = training.epoch(model)?;
+        let (Epoch::AlreadySolved(measured) | Epoch::Exact(measured) | Epoch::Running(measured)) = epoch;
+        error = measured;
+        curve.record(epochs, error);
+        if let Epoch::AlreadySolved(_) = epoch {
+            break Outcome::Solved;
+        }
+        epochs += 1;
+        if observer.observe(&Progress { epoch: epochs, epoch_limit: stop.epochs, error, model })?.is_break() {
+            break Outcome::Stopped;
+        }
+        if matches!(epoch, Epoch::Running(_))
+            && stop.is_solved_by(error)
+            && stop.is_solved_by(training.measure(model)?)
+        {
+            break Outcome::Solved;
+        }
+    };
+    training.check_finite(model)?;
+    observer.finish(model)?;
+    // "Solved" is said of the weights that the caller gets: the last update, or the observer, may have changed it.
+    if stop.error.is_some() || epochs == 0 {
+        error = training.measure(model)?;
+        curve.record(epochs, error);
+        match (stop.is_solved_by(error), outcome) {
+            (true, _) => outcome = Outcome::Solved,
+            (false, Outcome::Solved) => outcome = Outcome::Stopped,
+            (false, _) => {}
+        }
+    }
+    Ok(Run { outcome, epochs, error, curve })
+}
+
+/// Training a net.
+struct Lesson<'a, T> {
+    source: &'a mut dyn Source<T>,
+    optimizer: &'a mut dyn Optimizer<T>,
+    stop: Stop,
+}
+
+impl<T: Real> Lesson<'_, T> {
+    #[inline]
+    fn start_epoch(&mut self) -> Result<usize> {
+        let blocks = self.source.start_epoch(self.optimizer.state().epochs)?;
+        not_empty("number of blocks in an epoch", blocks)?;
+        Ok(blocks)
+    }
+}
+
+impl<T: Real> Training<Net<T>> for Lesson<'_, T> {
+    fn epoch(&mut self, net: &mut Net<T>) -> Result<Epoch> {
+        let blocks = self.start_epoch()?;
+        if blocks > 1 {
+            // A bad case in a late block must not leave the net half trained.
+            (0..blocks).try_for_each(|block| net.model.check_cases(self.source.block(block)).map(drop))?;
+        }
+        let mut error = 0.0;
+        for block in 0..blocks {
+            error += self.optimizer.backward(net, self.source.block(block))?;
+            if blocks == 1 && self.stop.is_solved_by(error) {
+                return Ok(Epoch::AlreadySolved(error));
+            }
+            self.optimizer.update(net)?;
+        }
+        self.optimizer.state().epochs += 1;
+        Ok(if blocks == 1 { Epoch::Exact(error) } else { Epoch::Running(error) })
+    }
+
+    fn measure(&mut self, net: &Net<T>) -> Result<f64> {
+        (0..self.start_epoch()?).map(|block| self.optimizer.backward(net, self.source.block(block))).sum()
+    }
+
+    fn check_finite(&mut self, net: &Net<T>) -> Result<()> {
+        // Saturated units can keep the error finite when a weight is not.
+        let gains_finite = net.model.clock.gains.iter().all(|&gain| T::of(gain).is_finite());
+        if gains_finite && first_not_finite(&net.model.parameters).is_none() {
+            return Ok(());
+        }
+        Err(Error::Diverged { updates: self.optimizer.state().updates })
+    }
+}

@@ -1,0 +1,158 @@
+//! Different routes to one result.
+
+use ravine::nalgebra::DMatrix;
+use ravine::*;
+
+use crate::support::{assert_close, random_dataset, uniform};
+
+#[test]
+fn an_iterative_net_equals_its_unrolled_layered_net() -> Result<()> {
+    const TICKS: usize = 4;
+    let sizes = [("hidden", 5), ("output", 2)];
+    let links = [("input", "hidden"), ("hidden", "hidden"), ("hidden", "output"), ("output", "hidden")];
+    let blueprint = Blueprint::layered(&[3, 5, 2]).connect("hidden", "hidden").connect("output", "hidden");
+    let mut net: IterativeNet = IterativeNet::new(&blueprint.init(Init::Uniform(1.0)), TICKS, 3)?;
+    let gains = [0.7, 1.2, 1.0, 1.9];
+    net.set_gains(&gains)?;
+
+    // The states of tick 0 enter as inputs. The last tick's hidden layer reaches no output, so it is left out.
+    let at =
+        |layer: &str, tick: usize| if layer == "input" { layer.into() } else { format!("{layer}{tick}") };
+    let copies = || {
+        (1..=TICKS).flat_map(|tick| links.map(|link| (link, tick))).filter(|&((_, to), tick)| match to {
+            "hidden" => tick < TICKS,
+            _ => tick != TICKS - 1,
+        })
+    };
+    let mut layers = vec![Layer::input("input", 3), Layer::input("hidden0", 5), Layer::input("output0", 2)];
+    layers.extend((1..TICKS).map(|tick| Layer::hidden(&at("hidden", tick), sizes[0].1)));
+    layers.extend((1..TICKS - 1).map(|tick| Layer::hidden(&at("output", tick), sizes[1].1)));
+    layers.push(Layer::output(&at("output", TICKS), 2));
+    let unrolled = copies().fold(Blueprint::new(layers), |plan, ((from, to), tick)| {
+        plan.connect(&at(from, tick - 1), &at(to, tick))
+    });
+    let mut twin: Network = Network::new(&unrolled, 0)?;
+    for ((from, to), tick) in copies() {
+        twin.set_weights(&at(from, tick - 1), &at(to, tick), &(net.weights(from, to)? * gains[tick - 1]))?;
+        twin.set_biases(
+            &at(to, tick),
+            &net.biases(to)?.iter().map(|b| b * gains[tick - 1]).collect::<Vec<_>>(),
+        )?;
+    }
+
+    let (inputs, targets) = (uniform(6, 3, 1), uniform(6, 2, 2));
+    let with_start = inputs.clone().resize_horizontally(10, 0.5);
+    assert_close(net.predict_batch(&inputs)?.as_slice(), twin.predict_batch(&with_start)?.as_slice(), 1e-14);
+    let tied = net.gradient(&SquaredError, &Dataset::new(inputs, targets.clone())?)?;
+    let apart = twin.gradient(&SquaredError, &Dataset::new(with_start, targets)?)?;
+    for (from, to) in links {
+        let mut sum = net.weights(from, to)? * 0.0;
+        for (_, tick) in copies().filter(|&(link, _)| link == (from, to)) {
+            sum += apart.weights(&at(from, tick - 1), &at(to, tick))? * gains[tick - 1];
+        }
+        assert_close(tied.weights(from, to)?.into_owned().as_slice(), sum.as_slice(), 1e-14);
+    }
+    Ok(())
+}
+
+#[test]
+fn single_precision_follows_double() -> Result<()> {
+    fn trained<T: Real>() -> Result<Vec<T>> {
+        let blueprint = Blueprint::layered(&[9, 17, 3]).connect("hidden", "hidden");
+        let mut net = IterativeNet::<T>::new(&blueprint, 3, 5)?;
+        let mut optimizer = GradientDescent::new(0.05, 0.9)?.with_gain_step(0.01)?;
+        net.train(&random_dataset(30, 9, 3), &mut optimizer, Stop::epochs(50))?;
+        Ok(net.parameters())
+    }
+    // Fifty steps of rounding at 6e-8 each, magnified tenfold by the momentum.
+    assert_close(&trained::<f32>()?, &trained::<f64>()?, 3e-5);
+    Ok(())
+}
+
+#[test]
+fn a_case_predicts_the_same_bits_alone_and_in_any_batch() -> Result<()> {
+    let layers = [Layer::input("a", 3), Layer::output("x", 17), Layer::input("b", 30), Layer::output("y", 2)];
+    let net = Network::<f32>::new(
+        &Blueprint::new(layers).connect("a", "x").connect("x", "y").connect("b", "y"),
+        1,
+    )?;
+    let inputs = uniform::<f32>(333, 33, 1);
+    let (outputs, mut output) = (net.predict_batch(&inputs)?, [0.0; 19]);
+    assert_eq!(outputs, net.predict_dataset(&Dataset::new(inputs.clone(), outputs.clone())?)?);
+    assert_eq!(outputs.columns(17, 2), net.states("y", &inputs)?);
+    for (input, expected) in inputs.row_iter().zip(outputs.row_iter()) {
+        net.predict_into(input.transpose().as_slice(), &mut output)?;
+        assert_eq!(output, expected.transpose().as_slice());
+        assert_eq!(net.predict(input.transpose().as_slice())?, output);
+    }
+    assert_eq!(net.predict_batch(&DMatrix::zeros(0, 33))?.shape(), (0, 19));
+    Ok(())
+}
+
+#[test]
+fn a_large_set_gives_the_sum_of_its_cases_gradients() -> Result<()> {
+    let (net, data) = (Network::layered(&[40, 70, 30], 1)?, random_dataset::<f64>(3001, 40, 30));
+    let mut sum = vec![0.0; net.parameter_count()];
+    for case in 0..data.len() {
+        let gradient = net.gradient(&SquaredError, data.pick(&[case])?)?.parameters();
+        sum.iter_mut().zip(gradient).for_each(|(sum, term)| *sum += term);
+    }
+    let whole = net.gradient(&SquaredError, &data)?;
+    assert_close(&whole.parameters(), &sum, 1e-11);
+    assert_close(&[whole.error()], &[net.error(&data)?], 1e-12);
+    Ok(())
+}
+
+#[test]
+fn sparse_inputs_give_the_gradient_of_dense_ones() -> Result<()> {
+    let layers = [Layer::input("a", 70), Layer::input("b", 50), Layer::output("out", 19)];
+    let net: Network = Network::new(&Blueprint::new(layers).connect("a", "out").connect("b", "out"), 1)?;
+    let mut inputs = uniform::<f64>(400, 120, 1);
+    inputs.rows_mut(0, 50).apply(|x| *x = if *x > 0.95 { *x } else { 0.0 });
+    // The same 50 cases: once among dense ones, and once in a set of their own, which is stored as sparse.
+    let (mixed, first): (_, Vec<usize>) =
+        (Dataset::new(inputs, uniform(400, 19, 2))?, (0..50).rev().collect());
+    let dense = net.gradient(&SquaredError, mixed.pick(&first)?)?;
+    assert_eq!(net.gradient(&SquaredError, &mixed.subset(&first)?)?.parameters(), dense.parameters());
+    Ok(())
+}
+
+#[test]
+fn a_case_of_weight_two_teaches_as_much_as_two_copies() -> Result<()> {
+    let data = random_dataset::<f64>(3, 4, 2);
+    let sets = [data.subset(&[0, 1, 1])?, data.with_weights(&[1.0, 2.0, 0.0])?];
+    let optimizer = |desired: bool| -> Result<Box<dyn Optimizer>> {
+        Ok(if desired {
+            Box::new(DesiredStatePropagation::new(0.3, 0.5)?)
+        } else {
+            Box::new(GradientDescent::new(0.3, 0.5)?)
+        })
+    };
+    for desired in [false, true] {
+        let mut nets = [Network::layered(&[4, 5, 3, 2], 1)?, Network::layered(&[4, 5, 3, 2], 1)?];
+        for (net, set) in nets.iter_mut().zip(&sets) {
+            net.train(set, &mut optimizer(desired)?, Stop::epochs(5))?;
+        }
+        assert_close(&nets[0].parameters(), &nets[1].parameters(), 1e-13);
+    }
+    Ok(())
+}
+
+#[cfg(feature = "threads")]
+#[test]
+fn any_number_of_threads_gives_the_same_bits() {
+    // Many cases in a small net are shared by parts, and a large net by panels.
+    for (sizes, cases) in [([60, 90, 40], 2500), ([700, 800, 9], 70)] {
+        let run = || -> Result<_> {
+            let (mut net, data) =
+                (Network::<f32>::layered(&sizes, 1)?, random_dataset(cases, sizes[0], sizes[2]));
+            let run = net.train(&data, &mut GradientDescent::new(1e-4, 0.9)?, Stop::epochs(3))?;
+            Ok((net.parameters(), run, net.error(&data)?, net.predict_dataset(&data)?))
+        };
+        let on = |threads| {
+            rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(run).unwrap()
+        };
+        let alone = on(1);
+        assert!([2, 3, 8].into_iter().all(|threads| on(threads) == alone));
+    }
+}
