@@ -12,6 +12,8 @@ mod loss;
 mod net;
 mod optim;
 mod pass;
+#[cfg(feature = "plot")]
+pub mod plot;
 mod random;
 mod real;
 pub mod tasks;
@@ -32,7 +34,7 @@ pub use pass::{BackwardRule, BackwardStep, Feedback, Gradient, Votes};
 pub use random::Random;
 pub use real::Real;
 pub use topology::{Blueprint, Connection, Init, Integration, Layer, Role, Wiring};
-pub use train::{Blocks, Curve, Generator, Observer, Outcome, Progress, Run, Source, Stop};
+pub use train::{Blocks, Curve, Generator, Observer, Outcome, Progress, Run, Source, Stop, Sweep};
 pub use {nalgebra, rand};
 
 /// What [`lanewise!`] expands to.

@@ -14,6 +14,9 @@ pub(crate) enum Purpose {
     Wiring,
     Shuffle,
     Cases,
+    Trials,
+    #[cfg(feature = "plot")]
+    Directions = 100,
 }
 
 /// Stream number `index` of a seed. Numbering streams by epoch leaves no generator state to save.

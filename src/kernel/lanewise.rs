@@ -99,9 +99,9 @@ pub fn map<T: Real, F: Formula<WRITES, READS>, const WRITES: usize, const READS:
     };
     let mut job = Job { formula, rows, columns, to: [(null_mut(), 0); WRITES], from: [(null(), 0); READS] };
     let mut alike = true;
-    for i in 0..WRITES {
-        alike &= writes[i].rows == rows && writes[i].columns == columns;
-        job.to[i] = (writes[i].values.as_mut_ptr(), writes[i].stride);
+    for (to, block) in job.to.iter_mut().zip(writes) {
+        alike &= block.rows == rows && block.columns == columns;
+        *to = (block.values.as_mut_ptr(), block.stride);
     }
     for (from, block) in job.from.iter_mut().zip(reads) {
         alike &= block.rows == rows && block.columns == columns;

@@ -4,6 +4,7 @@ mod common;
 mod iterative;
 mod layered;
 mod predict;
+mod split;
 mod trajectory;
 mod unit;
 

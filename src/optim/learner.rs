@@ -45,12 +45,12 @@ pub struct Learner<T, B, U> {
 #[derive(Clone)]
 pub(super) struct Core<T> {
     step_size: f64,
-    step_rule: StepRule,
+    pub step_rule: StepRule,
     gain_step: f64,
     averaging: Averaging,
     /// `step_rule` for the topology of the last gradient.
     steps: Option<Steps<T>>,
-    state: OptimizerState<T>,
+    pub state: OptimizerState<T>,
 }
 
 impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T>> Learner<T, B, U> {
@@ -153,14 +153,19 @@ impl<T: Real> Core<T> {
         self.steps.is_some() && self.state.gradient.as_ref().is_some_and(same)
     }
 
-    /// Follows a change of masks or frozen weights, but refuses a net whose memory would be misplaced.
-    #[cold]
-    fn fit_to(&mut self, net: &Net<T>) -> Result<()> {
-        let fits = |gradient: &Gradient<T>| gradient.topology.same_layout(net.topology());
-        if !self.state.gradient.as_ref().is_none_or(fits) {
-            let what = "a net with other layers or connections than this optimizer has seen".into();
-            return Err(Error::Unsupported { what, needs: "an optimizer of its own" });
+    /// Refuses a net for whose weights the memory would be misplaced.
+    pub(super) fn check_layout(&self, net: &Net<T>) -> Result<()> {
+        if self.state.gradient.as_ref().is_none_or(|gradient| gradient.topology.same_layout(net.topology())) {
+            return Ok(());
         }
+        let what = "a net with other layers or connections than this optimizer has seen".into();
+        Err(Error::Unsupported { what, needs: "an optimizer of its own" })
+    }
+
+    /// Meets a net for the first time, or follows a change of its masks or frozen weights.
+    #[cold]
+    pub(super) fn fit_to(&mut self, net: &Net<T>) -> Result<()> {
+        self.check_layout(net)?;
         self.steps = Some(Steps::new(&self.step_rule, net.topology())?);
         self.state.gradient = Some(Gradient::zeros(&net.model));
         self.state.pending = false;

@@ -5,6 +5,7 @@ mod desired;
 mod learner;
 mod momentum;
 mod optimizer;
+mod split;
 mod state;
 mod steps;
 mod update;

@@ -2,9 +2,11 @@
 //!
 //! Inputs are 0 or 1. Targets are [`OFF`] or [`ON`], which a logistic unit can reach with finite weights.
 
+mod patterns;
 mod spectrogram;
 
-pub use spectrogram::{Spectrogram, Track, spectrograms};
+pub use patterns::{encoder, random_pairs, variable_delay};
+pub use spectrogram::{Spectrogram, Track, riser_probability, spectrograms};
 
 /// The target of a unit that should be off.
 pub const OFF: f64 = 0.1;

@@ -4,9 +4,10 @@ use nalgebra::SMatrix;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
+use super::patterns::MOST_VALUES;
 use super::target;
 use crate::data::Dataset;
-use crate::error::Result;
+use crate::error::{Result, within_limit};
 use crate::random::Random;
 use crate::real::Real;
 
@@ -78,6 +79,30 @@ impl Track {
     }
 }
 
+/// The exact probability that a [noisy](Track::noisy) spectrogram holds a riser, by Bayes's rule.
+///
+/// No classifier is right more often than one that compares this with ½.
+pub fn riser_probability(spectrogram: &Spectrogram) -> f64 {
+    // How much likelier each cell is on a track than off it. A cell at 0 stands for all the negative values,
+    // whose shares are Φ(−0.4 / 0.15) and Φ(−0.1 / 0.1).
+    let ratios = spectrogram.map(|energy| {
+        let exponent = |Energy(mean, deviation)| -0.5 * ((energy - mean) / deviation).powi(2);
+        match energy > 0.0 {
+            true => (exponent(SIGNAL) - exponent(BACKGROUND)).min(100.0).exp() * BACKGROUND.1 / SIGNAL.1,
+            false => 0.003_830_381 / 0.158_655_254,
+        }
+    });
+    let [risers, others] = [true, false].map(|riser| {
+        let starts = (0..=TIMES - DURATION)
+            .flat_map(|onset| (Track::lowest(riser)..FREQUENCIES).map(move |f| (onset, f)));
+        let likelihood = |(onset, frequency)| {
+            Track { riser, onset, frequency }.cells().map(|cell| ratios[cell]).iter().product::<f64>()
+        };
+        starts.clone().map(likelihood).sum::<f64>() / starts.count() as f64
+    });
+    risers / (risers + others)
+}
+
 /// `count` noisy spectrograms of random [`Track`]s: 54 inputs, and targets for "riser" and "not a riser".
 ///
 /// ```
@@ -89,8 +114,9 @@ impl Track {
 /// ```
 ///
 /// # Errors
-/// If `count` is 0.
+/// If `count` is 0, or more than about 5 million.
 pub fn spectrograms<T: Real>(count: usize, random: &mut Random) -> Result<Dataset<T>> {
+    within_limit("spectrograms at once", MOST_VALUES / (FREQUENCIES * TIMES), count as u128)?;
     let case = |_| {
         let track = Track::random(random);
         let energies = track.noisy(random);

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use nalgebra::DMatrix;
 
 use super::blueprint::Blueprint;
-use super::connection::Connection;
+use super::connection::{Connection, Wiring};
 use super::layer::{Integration, Layer, Role};
 use crate::error::{Allowed, Error, Result, not_empty, within_limit};
 use crate::kernel::{Block, BlockMut, Buffer, stride_for};
@@ -111,7 +111,12 @@ impl<T: Real> Link<T> {
         BlockMut::new(&mut buffer[self.start..], self.senders, self.receivers, self.stride)
     }
 
-    /// Takes a [`Wiring::Mask`](super::Wiring::Mask).
+    /// The wiring as a [`Wiring::Mask`] holds it.
+    pub(crate) fn joined(&self) -> DMatrix<bool> {
+        DMatrix::from_fn(self.receivers, self.senders, |receiver, sender| self.joins(sender, receiver))
+    }
+
+    /// Takes a [`Wiring::Mask`].
     pub(crate) fn set_mask(&mut self, joined: &DMatrix<bool>) {
         let mut mask = Buffer::zeros(self.senders * self.stride);
         for (row, sender) in mask.chunks_mut(self.stride).zip(joined.column_iter()) {
@@ -322,6 +327,23 @@ impl<T: Real> Topology<T> {
     #[inline]
     pub(crate) fn output_nodes(&self) -> impl Iterator<Item = &Node> {
         self.nodes.iter().filter(|node| node.layer.role == Role::Output)
+    }
+
+    /// A blueprint of this very topology, with every partial wiring as a mask.
+    pub(crate) fn blueprint(&self) -> Blueprint {
+        let mut blueprint = Blueprint::new(self.nodes.iter().map(|node| node.layer.clone()));
+        for (index, link) in self.links.iter().enumerate() {
+            if link.twin.is_none_or(|twin| twin >= index) {
+                blueprint.connections.push(Connection {
+                    wiring: link.mask.as_ref().map_or(Wiring::Full, |_| Wiring::Mask(link.joined())),
+                    symmetric: link.twin.is_some(),
+                    immediate: link.delay == 0,
+                    frozen: link.frozen,
+                    ..Connection::new(self.name(link.from), self.name(link.to))
+                });
+            }
+        }
+        blueprint
     }
 
     /// Whether every parameter has the same meaning and place in both.

@@ -5,8 +5,10 @@ mod observer;
 mod run;
 mod source;
 mod stop;
+mod sweep;
 
 pub use observer::{Observer, Progress};
 pub use run::{Curve, Outcome, Run};
 pub use source::{Blocks, Generator, Source};
 pub use stop::Stop;
+pub use sweep::Sweep;

@@ -3,6 +3,7 @@
 /// Why a run ended. One that diverges ends in [`Error::Diverged`](crate::Error::Diverged) instead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Outcome {
     /// The error fell below the goal.
     Solved,
@@ -16,6 +17,7 @@ pub enum Outcome {
 
 /// What one call of [`train`](crate::Net::train) did.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Run {
     pub(super) outcome: Outcome,
     pub(super) epochs: usize,
@@ -39,6 +41,11 @@ impl Run {
         self.epochs
     }
 
+    /// The [`epochs`](Self::epochs) if the run is solved, as a [`Summary`](crate::analysis::Summary) takes them.
+    pub fn epochs_to_solve(&self) -> Option<f64> {
+        self.solved().then_some(self.epochs as f64)
+    }
+
     /// The last error that was measured, summed over an epoch's cases.
     ///
     /// If the stop rule has a goal, this is the error at the final weights. Otherwise each case's error is
@@ -55,6 +62,7 @@ impl Run {
 
 /// The error of each epoch. To stay within 4,096 points, a long run keeps every second one, then every fourth.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Curve {
     errors: Vec<f64>,
     /// The epochs between points are 2 to this power.

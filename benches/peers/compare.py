@@ -1,0 +1,168 @@
+"""Runs ravine and its peers in turn on the same work, and prints the tables. Start it through `run`."""
+
+import argparse
+import os
+import subprocess
+import sys
+from pathlib import Path
+from statistics import geometric_mean
+
+# Ratios to the fastest peer on one core: the least that we accept, and what we aim for.
+TRAINING = {
+    "assoc": (6, 11), "wide": (3, 5), "signals": (4, 6), "online": (3, 5), "settle": (8, 16),
+    "reading": (1.6, 1.75), "attractor": (1.6, 2), "image": (1.5, 1.8), "large": (1.2, 1.6),
+}  # fmt: skip
+ONE_CASE = {"assoc": (2.5, 4), "signals": (2.5, 4), "reading": (2.5, 4), "image": (2.5, 4)}
+BATCHES = {"assoc": (1, 1.5), "signals": (1, 1.5), "reading": (1, 1.5), "image": (1, 1.15)}
+
+parser = argparse.ArgumentParser(prog="run", description=__doc__)
+parser.add_argument("out", type=Path, help=argparse.SUPPRESS)
+parser.add_argument("tables", nargs="*", help="any of: training prediction shapes (default: the first two)")
+parser.add_argument("--cores", type=int, default=1, help="cores that each library may use (default: 1)")
+parser.add_argument("--rounds", type=int, default=5, help="turns per library; its best one counts (default: 5)")
+parser.add_argument("--only", nargs="+", metavar="WORKLOAD", help="leave out the other workloads")
+parser.add_argument("--torch", action="store_true", help="add PyTorch, a large download")
+parser.add_argument("--burn", action="store_true", help="add burn, a long build")
+options = parser.parse_args()
+
+# Every library sizes its thread pool from the affinity, which must therefore be set before they load.
+cores = sorted(os.sched_getaffinity(0))[-options.cores :]
+os.sched_setaffinity(0, cores)
+os.environ.update({name: str(len(cores)) for name in ("RAYON_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")})
+if len(cores) == 1:
+    os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false"
+
+import numpy as np  # noqa: E402
+
+import python_peers  # noqa: E402
+
+RAVINE = options.out / "default/release/time-ravine"
+
+
+def output_of(*command):
+    return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def program(*command):
+    """A contender that prints its time, and perhaps its error."""
+    return lambda: (*map(float, output_of(*command).split()), None)[:2]
+
+
+class Workload:
+    """A workload as ravine exported it."""
+
+    def __init__(self, line):
+        self.name, *numbers = line.split()
+        self.cases, self.ticks, *self.sizes = map(int, numbers)
+        self.folder = options.out / "work" / self.name
+        self.inputs, self.targets = (self.read(name).reshape(self.cases, -1) for name in ("inputs", "targets"))
+        self.label = "-".join(map(str, self.sizes))
+
+        masks = [np.ones(pair, bool) for pair in zip(self.sizes, self.sizes[1:])]
+        masks += [~np.eye(size, dtype=bool) for size in self.sizes[1:] if self.ticks > 1]
+        weights = [mask.size for mask in masks]
+        # Inputs are multiplied once forward and once for the gradient. The rest also go back, at each tick.
+        self.multiply_adds = self.cases * (2 * weights[0] + 3 * self.ticks * sum(weights[1:]))
+        masks += [np.ones(size, bool) for size in self.sizes[1:]]
+        self.parameters = [np.zeros(mask.shape, np.float32) for mask in masks]
+        pieces = np.split(self.read("parameters"), np.cumsum([mask.sum() for mask in masks]))
+        for values, mask, piece in zip(self.parameters, masks, pieces):
+            values[mask] = piece
+
+        # Each parameter's step size and momentum.
+        step_size = float(self.read("step_size")[0])
+        self.rules = [(step_size / self.ticks, 0.9)] * len(masks)
+        if self.ticks > 1:
+            self.parameters.append(np.ones(self.ticks, np.float32))
+            self.rules.append((step_size, 0.0))
+
+    def read(self, name):
+        return np.fromfile(self.folder / name, np.float32)
+
+    def native(self, path, task):
+        return program(options.out / path, task, self.folder, self.cases, *self.sizes)
+
+
+def race(name, contenders):
+    """Each contender's best time. Those that report an error must have reached ravine's."""
+    times, errors = {}, {}
+    for _ in range(options.rounds):
+        for peer, contender in contenders.items():
+            # A peer that is ten times behind the best of the others needs no second turn.
+            others = [time for other, time in times.items() if other != "ravine"]
+            if peer not in times or times[peer] < 10 * min(others, default=np.inf):
+                time, errors[peer] = contender()
+                times[peer] = min(time, times.get(peer, time))
+    for peer, error in errors.items():
+        if error is not None and not abs(error - errors["ravine"]) < 1e-3 * errors["ravine"]:
+            sys.exit(f"{name}: {peer} reached an error of {error}, and ravine {errors['ravine']}")
+    return times
+
+
+def figure(value):
+    return f"{float(f'{value:.3g}'):,g}"
+
+
+def table(title, goals, peers, contenders_of, describe, multiply_adds):
+    """Prints one table, and returns whether every floor is met."""
+    heads = [title, "ravine", *peers, "Ratio", "Share of limit"] + ["Floor", "Target"] * (len(cores) == 1)
+    print("\n| " + " | ".join(heads) + " |\n|---" + "|--:" * (len(heads) - 1) + "|")
+    ratios = {}
+    for workload in (workloads[name] for name in goals if name in (options.only or goals)):
+        times = race(workload.name, contenders_of(workload))
+        ours = times.pop("ravine")
+        ratios[workload.name] = min(times.values()) / ours
+        row = [describe(workload), figure(ours), *(figure(times[peer]) if peer in times else "" for peer in peers)]
+        row += [f"**{ratios[workload.name]:.2f}**", f"{multiply_adds(workload) / peak / len(cores) / ours:.0%}"]
+        print("| " + " | ".join(row + [str(goal) for goal in goals[workload.name] if len(cores) == 1]) + " |", flush=True)
+    missed = [name for name, ratio in ratios.items() if ratio < goals[name][0] and len(cores) == 1]
+    if ratios:
+        print(f"\nGeometric mean of the ratios: {geometric_mean(ratios.values()):.2f}.", *(f"{name} is below its floor." for name in missed))
+    return not missed
+
+
+def trainers(workload):
+    contenders = {"ravine": program(RAVINE, "train", workload.name), "JAX": python_peers.jax_training(workload)}
+    if options.torch:
+        contenders["PyTorch"] = python_peers.torch_training(workload)
+    if workload.ticks == 1:
+        contenders["FANN"] = workload.native("time-fann", "train")
+        for peer in ["candle"] + ["burn"] * options.burn:
+            contenders[peer] = workload.native(f"native/release/time-{peer}", "train")
+    return contenders
+
+
+def training():
+    peers = ["JAX", "FANN", "candle"] + ["burn"] * options.burn + ["PyTorch"] * options.torch
+
+    def describe(w):
+        return f"{w.name}: {w.label}, {w.cases} case{'s' * (w.cases > 1)}" + f", {w.ticks} ticks" * (w.ticks > 1)
+
+    return table("Training step, µs", TRAINING, peers, trainers, describe, lambda w: w.multiply_adds)
+
+
+def prediction():
+    def contenders(task, cases):
+        return lambda w: {
+            "ravine": program(RAVINE, task, w.name),
+            "ONNX Runtime": python_peers.onnx_prediction(w, cases, len(cores)),
+            **({"FANN": w.native("time-fann", task)} if cases == 1 else {}),
+        }
+
+    columns = (lambda w: w.label, lambda w: np.dot(w.sizes[:-1], w.sizes[1:]))
+    one = table("One prediction, µs", ONE_CASE, ["FANN", "ONNX Runtime"], contenders("one", 1), *columns)
+    return table("Per case in 1,000, µs", BATCHES, ["ONNX Runtime"], contenders("batch", 1000), *columns) and one
+
+
+def shapes():
+    print("\n" + output_of(RAVINE, "shapes"), end="")
+    return True
+
+
+level, *lines = output_of(RAVINE, "export", options.out / "work").splitlines()
+workloads = {workload.name: workload for workload in map(Workload, lines)}
+peak = float(output_of(options.out / "peak"))
+processor = next((line.split(":")[1].strip() for line in open("/proc/cpuinfo") if line.startswith("model name")), "")
+print(f"{processor}, {level}, {len(cores)} of {os.cpu_count()} cores, {peak / 500:.0f} GFLOP/s per core in f32.")
+tables = {"training": training, "prediction": prediction, "shapes": shapes}
+sys.exit(not all([tables[name]() for name in options.tables or ["training", "prediction"]]))

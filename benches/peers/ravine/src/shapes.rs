@@ -1,0 +1,86 @@
+//! Shapes and settings beside the main workloads, to find cliffs.
+
+use ravine::nalgebra::DMatrix;
+use ravine::*;
+
+use crate::timing::best_time;
+use crate::workloads::{WORKLOADS, Workload, uniform};
+
+fn step_time<T: Real>(mut net: Net<T>, data: &Dataset<T>, optimizer: &mut dyn Optimizer<T>) -> f64 {
+    let mut once = || best_time(|steps| _ = net.train(data, optimizer, Stop::epochs(steps)).unwrap());
+    once().min(once())
+}
+
+fn workload_time<T: Real>(workload: &Workload) -> Result<f64> {
+    Ok(step_time::<T>(workload.net()?, &workload.dataset()?, &mut workload.optimizer()?))
+}
+
+pub fn print() -> Result<()> {
+    println!("| Workload | f32, µs | f64 ÷ f32 | AVX2 ÷ best | Saturated ÷ fresh |\n|---|--:|--:|--:|--:|");
+    for workload in &WORKLOADS {
+        let (single, double) = (workload_time::<f32>(workload)?, workload_time::<f64>(workload)?);
+        SimdLevel::Avx2.limit();
+        let narrower = workload_time::<f32>(workload)?;
+        SimdLevel::Avx512.limit();
+        // Weights so large that most units are saturated, and many states and slopes underflow.
+        let mut net = workload.net::<f32>()?;
+        net.set_parameters(&net.parameters().iter().map(|weight| weight * 150.0).collect::<Vec<_>>())?;
+        let saturated = step_time(
+            net,
+            &workload.dataset()?,
+            &mut GradientDescent::new(1e-12, 0.9)?.with_gain_step(1e-12)?,
+        );
+        let [double, narrower, saturated] = [double, narrower, saturated].map(|time| time / single);
+        println!("| {} | {single:.2} | {double:.2} | {narrower:.2} | {saturated:.2} |", workload.name);
+    }
+
+    println!("\n| Net | Cases | µs per step | Multiply-adds per ns |\n|---|--:|--:|--:|");
+    let odd: [(&[usize], usize); 14] = [
+        (&[1, 1, 1], 1),
+        (&[3, 3, 3], 3),
+        (&[17, 17, 17], 17),
+        (&[33, 33, 33], 33),
+        (&[129, 129, 129], 1),
+        (&[129, 129, 129], 129),
+        (&[129, 129, 129], 100_000),
+        (&[33, 17, 3], 100_000),
+        (&[129, 33, 1], 10_000),
+        (&[300, 1], 10_000),
+        (&[3; 12], 1000),
+        (&[17; 12], 33),
+        (&[2000, 2000, 3], 1),
+        (&[513, 2049, 65], 1000),
+    ];
+    for (sizes, cases) in odd {
+        let time = workload_time::<f32>(&Workload { name: "", sizes, cases, ticks: 1 })?;
+        let weights: usize = sizes.windows(2).map(|pair| pair[0] * pair[1]).sum();
+        let work = (3 * weights - sizes[0] * sizes[1]) * cases;
+        let name = sizes.iter().map(usize::to_string).collect::<Vec<_>>().join("-");
+        println!("| {name} | {cases} | {time:.2} | {:.1} |", work as f64 / time / 1e3);
+    }
+
+    println!("\n| The reading workload with | Time ÷ plain |\n|---|--:|");
+    let reading = WORKLOADS.iter().find(|workload| workload.name == "reading").expect("a workload");
+    let (plain, dense) = (|| Blueprint::layered(reading.sizes), reading.dataset::<f32>()?);
+    let wired = |wiring| {
+        let layers = [Layer::input("in", 105), Layer::hidden("mid", 100), Layer::output("out", 61)];
+        Blueprint::new(layers).connection(Connection::new("in", "mid").wiring(wiring)).connect("mid", "out")
+    };
+    let five_on =
+        DMatrix::from_fn(3000, 105, |case, unit| f32::from((case * 31 + unit * 8 + case / 7) % 105 < 5));
+    let sparse = Dataset::new(five_on, uniform(3000, 61, 3))?;
+    let descent = || reading.optimizer::<f32>();
+    let variants = [
+        ("5 of 105 inputs on", plain(), &sparse, &mut descent()? as &mut dyn Optimizer<f32>),
+        ("a skip connection (38% more weights)", plain().connect("input", "output"), &dense, &mut descent()?),
+        ("a random mask", wired(Wiring::Random(0.3)), &dense, &mut descent()?),
+        ("five groups", wired(Wiring::Groups(5)), &dense, &mut descent()?),
+        ("steps by fan-in", plain(), &dense, &mut descent()?.with_fan_in_steps()),
+        ("desired states", plain(), &dense, &mut DesiredStatePropagation::new(reading.step_size(), 0.9)?),
+    ];
+    for (name, blueprint, data, optimizer) in variants {
+        let time = step_time(Net::clone(&*Network::new(&blueprint, 1)?), data, optimizer);
+        println!("| {name} | {:.2} |", time / workload_time::<f32>(reading)?);
+    }
+    Ok(())
+}

@@ -1,0 +1,71 @@
+//! Reruns every experiment of Plaut, Nowlan and Hinton (1986), and writes a page of figures and results.
+
+#[path = "../desired_states/experiment.rs"]
+mod desired_states;
+#[path = "../gain/experiment.rs"]
+mod gain;
+#[path = "../interactions/experiment.rs"]
+mod interactions;
+#[path = "../lab/mod.rs"]
+pub mod lab;
+#[path = "../noisy_signals/experiment.rs"]
+mod noisy_signals;
+#[path = "../procedure/experiment.rs"]
+mod procedure;
+#[path = "../scaling/experiment.rs"]
+mod scaling;
+#[path = "../weight_space/experiment.rs"]
+mod weight_space;
+
+use std::time::Duration;
+
+use clap::Parser;
+use indicatif::{ProgressBar, ProgressStyle};
+use lab::{Experiment, Lab, Options};
+
+const EXPERIMENTS: [(&str, Experiment); 7] = [
+    ("the procedure", procedure::run),
+    ("noisy signals", noisy_signals::run),
+    ("weight space", weight_space::run),
+    ("width and depth", scaling::run),
+    ("interactions", interactions::run),
+    ("desired states", desired_states::run),
+    ("gain", gain::run),
+];
+
+fn main() -> lab::Exit {
+    let Options { seed, out } = Options::parse();
+    let bar = ProgressBar::new(EXPERIMENTS.len() as u64);
+    bar.set_style(ProgressStyle::with_template("{spinner} {bar:28} {pos}/{len} {elapsed} {msg}")?);
+    bar.enable_steady_tick(Duration::from_millis(100));
+    let mut sections = Vec::new();
+    for (name, experiment) in EXPERIMENTS {
+        bar.set_message(name);
+        sections.push(experiment(&Lab { seed })?);
+        bar.inc(1);
+    }
+    bar.finish_and_clear();
+    lab::print(&sections, |finding| !finding.report.is_empty());
+    lab::write(&sections, seed, &out.unwrap_or_else(|| "target/report".into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One test per section: all of its bands hold on the default seed.
+    macro_rules! bands_hold {
+        ($($section:ident)*) => {$(
+            #[test]
+            fn $section() -> ravine::Result<()> {
+                let findings = super::$section::run(&Lab { seed: 1 })?.findings;
+                let failed: Vec<_> = findings.iter().filter(|f| f.holds() == Some(false)).map(|f| (&f.quantity, f.measured)).collect();
+                assert!(failed.is_empty(), "{failed:?}");
+                assert!(findings.iter().any(|finding| finding.holds().is_some()));
+                Ok(())
+            }
+        )*};
+    }
+
+    bands_hold!(procedure noisy_signals weight_space scaling interactions desired_states gain);
+}

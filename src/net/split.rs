@@ -1,0 +1,76 @@
+//! Splitting units (§4.2).
+
+use nalgebra::DMatrix;
+
+use super::{Net, Network};
+use crate::error::{Result, not_empty, within_limit};
+use crate::kernel::Buffer;
+use crate::real::Real;
+use crate::topology::{Init, Parameter, Role, Topology, Wiring};
+
+impl<T: Real> Network<T> {
+    /// A net in which every unit of a hidden layer has become `copies` neighbouring units.
+    ///
+    /// Each copy has the original's incoming weights and bias, and an equal share of its outgoing weights, so
+    /// the net computes the same function (unless the layer's activation couples its units). To make it learn
+    /// the same too, [split the optimizer](crate::GradientDescent::split_units).
+    ///
+    /// ```
+    /// use ravine::Network;
+    ///
+    /// let net: Network = Network::layered(&[2, 3, 1], 1)?;
+    /// let wide = net.split_units("hidden", 10)?;
+    /// assert_eq!(wide.layer("hidden")?.size(), 30);
+    /// assert!((wide.predict(&[1., 0.])?[0] - net.predict(&[1., 0.])?[0]).abs() < 1e-15);
+    /// # Ok::<(), ravine::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is no such hidden layer, if `copies` is 0, or if the new net is too large.
+    pub fn split_units(&self, layer: &str, copies: usize) -> Result<Self> {
+        let (old, node) = (self.topology(), self.topology().node_index(layer)?);
+        if old.nodes[node].layer.role != Role::Hidden {
+            return Err(old.nodes[node].error("is not hidden, so its units cannot be split"));
+        }
+        not_empty("number of copies", copies)?;
+        within_limit("units in a layer", 1 << 28, old.nodes[node].size() as u128 * copies as u128)?;
+        let mut blueprint = old.blueprint().init(Init::Uniform(0.0));
+        blueprint.layers[node].size *= copies;
+        // The sizes are checked before the masks grow.
+        let mut unmasked = blueprint.clone();
+        unmasked.connections.iter_mut().for_each(|connection| connection.wiring = Wiring::Full);
+        Topology::<T>::new(&unmasked, old.kind, 0)?;
+        for connection in &mut blueprint.connections {
+            let [across, down] =
+                [&connection.from, &connection.to].map(|name| if name == layer { copies } else { 1 });
+            if let Wiring::Mask(mask) = &mut connection.wiring {
+                *mask = DMatrix::from_fn(mask.nrows() * down, mask.ncols() * across, |j, i| {
+                    mask[(j / down, i / across)]
+                });
+            }
+        }
+        let mut split = Self::new(&blueprint, 0)?;
+        split.model.parameters = split.spread(self, node, &self.model.parameters);
+        Ok(split)
+    }
+}
+
+impl<T: Real> Net<T> {
+    /// Takes values laid out like the weights of `whole` to the layout of this net, in which `node` is split.
+    pub(crate) fn spread(&self, whole: &Self, node: usize, values: &[T]) -> Buffer<T> {
+        let (new, old) = (self.topology(), whole.topology());
+        let copies = |of: usize| if of == node { new.nodes[node].size() / old.nodes[node].size() } else { 1 };
+        let mut spread = Buffer::zeros(new.len);
+        new.for_each_parameter(|parameter, at| {
+            spread[at] = match parameter {
+                Parameter::Weight { link, sender, receiver } => {
+                    let link = &old.links[link];
+                    values[link.at(sender / copies(link.from), receiver / copies(link.to))]
+                        / T::of(copies(link.from) as f64)
+                }
+                Parameter::Bias { node, unit } => values[old.nodes[node].biases + unit / copies(node)],
+            };
+        });
+        spread
+    }
+}

@@ -1,0 +1,39 @@
+//! The step sizes that make a split net learn as the whole one would (§4.2).
+
+use super::momentum::GradientDescent;
+use crate::error::{Error, Result};
+use crate::loss::Loss;
+use crate::net::Network;
+use crate::real::Real;
+
+impl<T: Real, L: Loss<T> + Clone> GradientDescent<T, L> {
+    /// [Splits the units](Network::split_units) of a layer `n` ways, and returns the new net with an optimizer
+    /// under which it goes on exactly as `net` would under this one.
+    ///
+    /// The outgoing weights take steps of `ε / n`. The copies' incoming weights and biases take `n·ε`, because
+    /// their gradients are `n` times smaller; the report gives only the first of these two rules. Velocities
+    /// split as their weights do.
+    ///
+    /// # Errors
+    /// As for [`Network::split_units`], if this optimizer is for another net, or if it steps by fan-in.
+    pub fn split_units(&self, net: &Network<T>, layer: &str, n: usize) -> Result<(Network<T>, Self)> {
+        if self.core.step_rule.by_fan_in {
+            return Err(Error::Unsupported {
+                what: "splitting units".into(),
+                needs: "steps that do not follow fan-in",
+            });
+        }
+        self.core.check_layout(net)?;
+        let (split, node) = (net.split_units(layer, n)?, net.topology().node_index(layer)?);
+        let mut optimizer = self.clone().with_bias_step_factor(layer, n as f64)?;
+        for (from, to) in net.connections().filter(|&(from, to)| from == layer || to == layer) {
+            optimizer =
+                optimizer.with_step_factor(from, to, if to == layer { n as f64 } else { 1.0 / n as f64 })?;
+        }
+        let state = &mut optimizer.core.state;
+        state.memory.iter_mut().for_each(|velocities| *velocities = split.spread(net, node, velocities));
+        state.gradient = None;
+        optimizer.core.fit_to(&split)?;
+        Ok((split, optimizer))
+    }
+}

@@ -1,0 +1,138 @@
+//! Matrices as pictures, side by side.
+
+use nalgebra::{DMatrix, Dim, Matrix, RawStorage};
+use plotters::prelude::*;
+use plotters::style::text_anchor::HPos;
+
+use super::figure::{Figure, INK, ZOOM, short, text_width, write};
+use crate::data::check_finite;
+use crate::error::{Result, not_empty, within_limit};
+use crate::real::Real;
+
+const MOST_CELLS: usize = 1 << 20;
+const WIDTH: i32 = 760;
+const GAP: i32 = 10;
+
+/// Named matrices, drawn in a grid on one scale, with row 0 of each at the top.
+///
+/// ```
+/// use ravine::{Network, plot::Panels};
+///
+/// let net: Network = Network::layered(&[4, 2, 4], 1)?;
+/// let panels = Panels::new("Weights", "sending unit", "receiving unit")
+///     .panel("to hidden", &net.weights("input", "hidden")?)
+///     .panel("to output", &net.weights("hidden", "output")?);
+/// assert!(panels.hinton()?.svg().contains("to hidden"));
+/// # Ok::<(), ravine::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Panels {
+    title: String,
+    axes: String,
+    panels: Vec<(String, DMatrix<f64>)>,
+    columns: Option<usize>,
+}
+
+impl Panels {
+    /// No panels yet. `across` and `down` say what a matrix's columns and rows are.
+    pub fn new(title: &str, across: &str, down: &str) -> Self {
+        Self {
+            title: title.into(),
+            axes: format!("Across: {across}. Down: {down}."),
+            panels: Vec::new(),
+            columns: None,
+        }
+    }
+
+    /// Adds a matrix or a view of one. The name may be empty.
+    pub fn panel<T: Real, R: Dim, C: Dim, S: RawStorage<T, R, C>>(
+        mut self,
+        name: &str,
+        values: &Matrix<T, R, C, S>,
+    ) -> Self {
+        let values =
+            DMatrix::from_iterator(values.nrows(), values.ncols(), values.iter().map(|value| value.as_f64()));
+        self.panels.push((name.into(), values));
+        self
+    }
+
+    /// Sets how many panels stand in a row. By default the grid is about square.
+    pub fn columns(self, columns: usize) -> Self {
+        Self { columns: Some(columns), ..self }
+    }
+
+    /// A Hinton diagram: one square per value, white if positive and black if negative, with its area in
+    /// proportion to the magnitude.
+    ///
+    /// # Errors
+    /// If there are no values or more than 2²⁰, or if one is not finite.
+    pub fn hinton(&self) -> Result<Figure> {
+        let (least, greatest) = self.range()?;
+        let largest = greatest.max(-least).max(f64::MIN_POSITIVE);
+        let key = format!("White is positive, black negative. A full square is {}.", short(largest));
+        self.draw(&key, |value| (0.94 * (value.abs() / largest).sqrt(), if value > 0.0 { 255 } else { 0 }))
+    }
+
+    /// An activity map: one grey cell per value, from black for the least (or for 0) to white for the greatest.
+    /// If some values are negative, 0 is the middle grey.
+    ///
+    /// # Errors
+    /// As for [`hinton`](Self::hinton).
+    pub fn activity(&self) -> Result<Figure> {
+        let (least, greatest) = self.range()?;
+        let white = greatest.max(-least).max(f64::MIN_POSITIVE);
+        let black = if least < 0.0 { -white } else { 0.0 };
+        let key = format!("Black is {}, white is {}.", short(black), short(white));
+        self.draw(&key, |value| (1.0, (255.0 * (value - black) / (white - black)).round() as u8))
+    }
+
+    fn range(&self) -> Result<(f64, f64)> {
+        let values = || self.panels.iter().flat_map(|panel| panel.1.iter().copied());
+        not_empty("number of values to draw", values().count())?;
+        within_limit("values in one figure", MOST_CELLS, values().count() as u128)?;
+        self.panels.iter().try_for_each(|(name, values)| check_finite(&format!("panel {name:?}"), values))?;
+        Ok((values().fold(0.0, f64::min), values().fold(0.0, f64::max)))
+    }
+
+    /// `square` gives a value's side, as a share of its cell, and its grey level.
+    fn draw(&self, key: &str, square: impl Fn(f64) -> (f64, u8)) -> Result<Figure> {
+        let most = |size: fn(&(String, DMatrix<f64>)) -> i32| self.panels.iter().map(size).max().unwrap_or(0);
+        let (across, down) = (most(|panel| panel.1.ncols() as i32), most(|panel| panel.1.nrows() as i32));
+        let name_width = most(|panel| text_width(&panel.0, 11));
+        let count = self.panels.len();
+        let columns = self.columns.unwrap_or((count as f64).sqrt().ceil() as usize).clamp(1, count) as i32;
+        let cell = ((WIDTH / columns - GAP) / across).clamp(2, 18).min((WIDTH / down).max(2));
+        let name_height = if name_width > 0 { 16 } else { 0 };
+        let pitch = ((across * cell).max(name_width) + GAP, down * cell + name_height + GAP);
+        let bottom = 34 + count.div_ceil(columns as usize) as i32 * pitch.1;
+        let width = (columns * pitch.0 + GAP).max(text_width(&self.axes, 12).max(text_width(key, 12)));
+
+        Figure::draw(&self.title, (width, bottom + 38), |canvas| {
+            let middle = canvas.dim_in_pixel().0 as i32 / 2;
+            for (number, (name, values)) in (0..).zip(&self.panels) {
+                let centre = middle + (2 * (number % columns) + 1 - columns) * pitch.0 * ZOOM / 2;
+                let (top, cell) = ((34 + name_height + number / columns * pitch.1) * ZOOM, cell * ZOOM);
+                let (right, low) = (values.ncols() as i32 * cell, values.nrows() as i32 * cell);
+                let left = centre - right / 2;
+                write(canvas, name, (centre, top - 8 * ZOOM), 11, HPos::Center, INK)?;
+                canvas.draw(&Rectangle::new(
+                    [(left, top), (left + right, top + low)],
+                    RGBColor(150, 150, 150).filled(),
+                ))?;
+                for (at, &value) in values.iter().enumerate() {
+                    let (side, grey) = square(value);
+                    let inset = (f64::from(cell) * (1.0 - side) / 2.0).round() as i32;
+                    let (x, y) = (
+                        left + (at / values.nrows()) as i32 * cell,
+                        top + (at % values.nrows()) as i32 * cell,
+                    );
+                    let corners = [(x + inset, y + inset), (x + cell - inset, y + cell - inset)];
+                    canvas.draw(&Rectangle::new(corners, RGBColor(grey, grey, grey).filled()))?;
+                }
+            }
+            write(canvas, &self.axes, (middle, (bottom + 6) * ZOOM), 12, HPos::Center, INK)?;
+            write(canvas, key, (middle, (bottom + 24) * ZOOM), 12, HPos::Center, INK)
+        })
+    }
+}

@@ -1,0 +1,75 @@
+//! Many runs, over settings and seeds.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use rand::RngExt;
+
+use crate::error::{Result, within_limit};
+use crate::kernel::Threads;
+use crate::random::{Purpose, stream};
+
+const MOST_TRIALS: usize = 1 << 26;
+
+/// A grid of trials: every setting with every seed, shared among threads.
+///
+/// All settings meet the same seeds, so their results can be compared in pairs. The results do not depend on
+/// the number of threads. With the `serde` feature, a sweep and its results can be serialised.
+///
+/// ```
+/// use ravine::analysis::Summary;
+/// use ravine::{GradientDescent, Network, Stop, Sweep, tasks};
+///
+/// let encoder = tasks::encoder(4)?;
+/// let runs = Sweep::new([0.0, 0.9], 20, 1).run(|&momentum, seed| {
+///     let mut net: Network = Network::layered(&[4, 2, 4], seed)?;
+///     net.train(&encoder, &mut GradientDescent::new(0.5, momentum)?, Stop::error_below(0.1).or_epochs(5_000))
+/// })?;
+/// let median = |setting: usize| Summary::of(runs[setting].iter().map(|run| run.epochs_to_solve())).median();
+/// assert!(median(1) < median(0) / 3.0);
+/// # Ok::<(), ravine::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Sweep<S> {
+    settings: Vec<S>,
+    runs: usize,
+    seed: u64,
+}
+
+impl<S: Sync> Sweep<S> {
+    /// `runs` trials of each setting. Their seeds are drawn from `seed`, and more runs only add to them.
+    pub fn new(settings: impl IntoIterator<Item = S>, runs: usize, seed: u64) -> Self {
+        Self { settings: settings.into_iter().collect(), runs, seed }
+    }
+
+    /// The settings, in order.
+    pub fn settings(&self) -> &[S] {
+        &self.settings
+    }
+
+    /// The seed of a setting's run with this number, to repeat that run alone.
+    pub fn seed_of(&self, run: usize) -> u64 {
+        stream(self.seed, Purpose::Trials, run as u64).random()
+    }
+
+    /// Calls `trial` with each setting and seed. Returns, for each setting, its results in order.
+    ///
+    /// # Errors
+    /// The error of the first trial, in that order, to fail. More than 2²⁶ trials are refused.
+    pub fn run<R: Send>(&self, trial: impl Fn(&S, u64) -> Result<R> + Sync) -> Result<Vec<Vec<R>>> {
+        within_limit("trials in a sweep", MOST_TRIALS, self.settings.len() as u128 * self.runs as u128)?;
+        let mut results: Vec<Option<Result<R>>> =
+            (0..self.settings.len() * self.runs).map(|_| None).collect();
+        let failed = AtomicBool::new(false);
+        // Trials are handed out in order, and the flag is read as they are, so none before a failure is skipped.
+        let trials = results.iter_mut().enumerate().map(|trial| (!failed.load(Relaxed)).then_some(trial));
+        Threads::All.for_each(trials, |next| {
+            let Some((number, result)) = next else { return };
+            let outcome = trial(&self.settings[number / self.runs], self.seed_of(number % self.runs));
+            failed.fetch_or(outcome.is_err(), Relaxed);
+            *result = Some(outcome);
+        });
+        let mut results = results.into_iter().flatten();
+        self.settings.iter().map(|_| results.by_ref().take(self.runs).collect()).collect()
+    }
+}
