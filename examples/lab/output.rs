@@ -6,12 +6,15 @@ use std::path::Path;
 use super::Exit;
 use super::section::{Finding, Section, rounded};
 
-/// Prints the findings that `wanted` picks, and any that are out of their band.
+/// Prints the findings that `wanted` picks (or all of a section's, if it picks none), and any that are out of their band.
 pub fn print(sections: &[Section], wanted: impl Fn(&Finding) -> bool) {
     for section in sections {
         println!("\n{}\n  {:<72} {:>10} {:>9}", heading(section), "", "report", "measured");
-        for finding in
-            section.findings.iter().filter(|finding| wanted(finding) || finding.holds() == Some(false))
+        let none_wanted = !section.findings.iter().any(&wanted);
+        for finding in section
+            .findings
+            .iter()
+            .filter(|finding| none_wanted || wanted(finding) || finding.holds() == Some(false))
         {
             let Finding { quantity, report, measured, spread, .. } = finding;
             let warning = if finding.holds() == Some(false) {

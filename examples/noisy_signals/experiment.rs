@@ -76,7 +76,7 @@ pub fn run(lab: &Lab) -> Result<Section> {
 
     section.show(
         "Three risers and three level tracks, clean and with the noise that the net sees.",
-        samples(lab.seed)?,
+        [samples(lab.seed)?],
     );
     section.show("Most hidden units are quiet on any one case.", [activities(&nets[0], &test)?]);
     section.show(
@@ -136,18 +136,18 @@ fn picture(values: &[f64]) -> DMatrix<f64> {
     DMatrix::from_fn(6, 9, |row, time| cells[(5 - row, time)])
 }
 
-fn samples(seed: u64) -> Result<[Figure; 2]> {
+fn samples(seed: u64) -> Result<Figure> {
     let random = &mut Random::seed_from_u64(seed);
-    let [mut clean, mut noisy] =
-        ["Clean", "Noisy"].map(|title| Panels::new(title, "time", FREQUENCY).columns(3));
-    for (name, riser) in [[("riser", true); 3], [("level", false); 3]].concat() {
+    let mut panels = Panels::new("Spectrograms", "time", FREQUENCY).columns(4);
+    for (name, riser) in [("riser", true), ("level", false)].repeat(3) {
         let track = std::iter::repeat_with(|| Track::random(random))
             .find(|track| track.is_riser() == riser)
             .expect("endless");
-        clean = clean.panel(name, &picture(track.clean().as_slice()));
-        noisy = noisy.panel(name, &picture(track.noisy(random).as_slice()));
+        panels = panels
+            .panel(&format!("{name}, clean"), &picture(track.clean().as_slice()))
+            .panel(&format!("{name}, noisy"), &picture(track.noisy(random).as_slice()));
     }
-    Ok([clean.activity()?, noisy.activity()?])
+    panels.activity()
 }
 
 fn activities(net: &Network, test: &Dataset) -> Result<Figure> {

@@ -2,7 +2,7 @@
 
 use ravine::analysis::{Summary, angle, cross_section};
 use ravine::nalgebra::DVector;
-use ravine::rand::SeedableRng;
+use ravine::rand::{RngExt, SeedableRng};
 use ravine::{Dataset, GradientDescent, Network, Optimizer, Random, Result, SquaredError, Stop, plot};
 
 use crate::lab::conventions::{PATIENCE, goal, layers, pairs};
@@ -73,7 +73,6 @@ fn epochs(schedule: Schedule, seed: u64) -> Result<Option<f64>> {
 
 /// Five directions, each uniform on the sphere.
 fn random_directions(seed: u64) -> [DVector<f64>; 5] {
-    use ravine::rand::RngExt;
     let mut random = Random::seed_from_u64(!seed);
     [(); 5].map(|()| DVector::from_fn(220, |_, _| random.sample(rand_distr::StandardNormal)))
 }
@@ -199,8 +198,13 @@ pub fn run(lab: &Lab) -> Result<Section> {
         pictures(&[25, 50, 75, last])?,
     );
     section.show(
-        "Too much too soon. High momentum carries the net up the far wall, and a large ε jumps past the minimum.",
-        [picture("α = 0.9, epoch 3", &[(PATIENCE, 0.1, 0.9)], 3)?, picture("ε = 0.5, epoch 1", &usual(0.5), 1)?, picture("ε = 2, epoch 1", &usual(2.0), 1)?],
+        "Too much too soon. High momentum carries the net past the floor of the ravine. At ε = 0.5 the first \
+         step reaches the floor or passes it, and at ε = 2 it ends far up the other side.",
+        [
+            picture("α = 0.9, epoch 4", &[(PATIENCE, 0.1, 0.9)], 4)?,
+            picture("ε = 0.5, epoch 1", &usual(0.5), 1)?,
+            picture("ε = 2, epoch 1", &usual(2.0), 1)?,
+        ],
     );
     section.differences.push(
         "The report says that learning diverges at ε = 0.5. Here the first step does overshoot, but the net recovers \

@@ -35,7 +35,7 @@ const fn most_vectors<S: Simd>(rows: usize) -> usize {
     match rows {
         1 => 8,
         _ if many_registers::<S>() => 4,
-        _ => 3,
+        _ => 2,
     }
 }
 
@@ -45,7 +45,6 @@ const fn most_rows<S: Simd>(vectors: usize) -> usize {
         (1, _) | (2, true) => 10,
         (3, true) => 8,
         (2, false) | (4, true) => 6,
-        (3, false) => 4,
         _ => 1,
     }
 }

@@ -2,7 +2,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::block::{Block, BlockMut};
+use super::block::{Block, BlockMut, padded};
+use super::buffer::line;
 use super::lanes::Lanes;
 use super::level::dispatch;
 use super::threads::Threads;
@@ -12,6 +13,18 @@ use crate::real::Real;
 #[inline(never)]
 pub(crate) fn transpose<T: Real>(mut out: BlockMut<T>, block: Block<T>, threads: Threads) {
     assert!(out.rows == block.columns && out.columns == block.rows);
+    // Shuffling a square costs as much as copying a few of its columns by hand.
+    if out.rows <= 2 {
+        for column in 0..out.rows {
+            let row = &mut out.values[column * out.stride..][..padded::<T>(block.rows)];
+            row[padded::<T>(block.rows) - line::<T>()..].fill(T::zero());
+            row.iter_mut()
+                .zip(block.values[column..].chunks(block.stride))
+                .take(block.rows)
+                .for_each(|(to, from)| *to = from[0]);
+        }
+        return;
+    }
     if threads.if_worth(2 * out.rows * out.columns).count() == 1 {
         return dispatch!(simd => by_squares(simd, &mut out, block));
     }

@@ -1,6 +1,7 @@
 //! Running a net forward.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use nalgebra::DMatrix;
 
@@ -17,10 +18,10 @@ impl<T: Real> Net<T> {
     ///
     /// # Errors
     /// Unless there is one finite value per input unit.
-    #[inline]
+    #[inline(never)]
     pub fn predict(&self, input: &[T]) -> Result<Vec<T>> {
         let mut output = Vec::with_capacity(self.output_count());
-        self.run_one(input, &mut |slots, last| {
+        self.run_one(input, |slots, last| {
             self.topology()
                 .output_nodes()
                 .for_each(|node| output.extend_from_slice(slots.at(node, last).row(0)));
@@ -32,10 +33,10 @@ impl<T: Real> Net<T> {
     ///
     /// # Errors
     /// As for `predict`, or unless `output` has one place per output unit.
-    #[inline]
+    #[inline(never)]
     pub fn predict_into(&self, input: &[T], output: &mut [T]) -> Result<()> {
         same_size("number of outputs", self.output_count(), output.len())?;
-        self.run_one(input, &mut |slots, last| {
+        self.run_one(input, |slots, last| {
             for node in self.topology().output_nodes() {
                 output[node.columns.clone()].copy_from_slice(slots.at(node, last).row(0));
             }
@@ -43,14 +44,20 @@ impl<T: Real> Net<T> {
     }
 
     /// Runs one case, and lends its slots and the number of its last tick.
-    #[inline(never)]
-    pub(super) fn run_one(&self, input: &[T], read: &mut dyn FnMut(&States<T>, usize)) -> Result<()> {
+    #[inline(always)]
+    pub(super) fn run_one(&self, input: &[T], mut read: impl FnMut(&States<T>, usize)) -> Result<()> {
         same_size("number of inputs", self.input_count(), input.len())?;
-        check_finite_row("inputs", input)?;
-        let ticks = self.model.clock.ticks();
+        let (ticks, mut bad_input) = (self.model.clock.ticks(), None);
         let feed = Feed::clamped(Factor::Dense(Strided::new(input, (1, input.len()), (0, 1))), 1, ticks);
-        self.model.forward(&feed, Threads::One, &mut |slots| read(slots, ticks));
-        Ok(())
+        self.model.forward(&feed, Threads::One, &mut |slots| {
+            if !slots.first_sums_are_finite(self.topology()) {
+                bad_input = check_finite_row("inputs", input).err();
+            }
+            if bad_input.is_none() {
+                read(slots, ticks);
+            }
+        });
+        bad_input.map_or(Ok(()), Err)
     }
 
     /// The outputs for many cases, one per row. Each row has the same bits as [`predict`](Self::predict) gives.
@@ -88,7 +95,7 @@ impl<T: Real> Net<T> {
             Some(sparse) => sparse.rows(dataset.cases().chosen),
             None => dataset.inputs.block().into(),
         };
-        Ok(self.run_many(inputs, dataset.len(), &self.topology().output_nodes().collect::<Vec<_>>()))
+        Ok(self.run_many(inputs, dataset.len(), &self.topology().output_nodes().collect::<Vec<_>>()).0)
     }
 
     /// The states of one layer for many cases, one per row. An iterative net gives those of its last tick.
@@ -101,23 +108,29 @@ impl<T: Real> Net<T> {
 
     fn run_matrix(&self, inputs: &DMatrix<T>, wanted: &[&Node]) -> Result<DMatrix<T>> {
         same_size("number of inputs per case", self.input_count(), inputs.ncols())?;
-        check_finite("inputs", inputs)?;
-        Ok(self.run_many(Factor::Dense(Strided::of_matrix(inputs)), inputs.nrows(), wanted))
+        let (states, finite) =
+            self.run_many(Factor::Dense(Strided::of_matrix(inputs)), inputs.nrows(), wanted);
+        if !finite {
+            check_finite("inputs", inputs)?;
+        }
+        Ok(states)
     }
 
+    /// Also says whether the inputs are surely finite.
     #[inline(never)]
-    fn run_many(&self, inputs: Factor<T>, cases: usize, wanted: &[&Node]) -> DMatrix<T> {
+    fn run_many(&self, inputs: Factor<T>, cases: usize, wanted: &[&Node]) -> (DMatrix<T>, bool) {
         let (model, ticks) = (&self.model, self.model.clock.ticks());
         let units = wanted.iter().map(|node| node.size()).sum();
         let mut states = DMatrix::zeros(cases, units);
         if cases == 0 {
-            return states;
+            return (states, true);
         }
-        let columns = Mutex::new(states.as_mut_slice());
+        let (columns, finite) = (Mutex::new(states.as_mut_slice()), AtomicBool::new(true));
         let (across, within) = model.threads_for_chunks(cases, ticks);
         across.for_each(model.chunks(cases, ticks), |chunk| {
             let rows = inputs.part(chunk.clone(), 0..self.input_count());
             model.forward(&Feed::clamped(rows, chunk.len(), ticks), within, &mut |slots| {
+                finite.fetch_and(slots.first_sums_are_finite(self.topology()), Relaxed);
                 // nalgebra keeps a unit's values together, and the workspace a case's.
                 let stride = padded::<T>(chunk.len());
                 with_scratch(units * stride, |by_unit: &mut [T]| {
@@ -135,6 +148,6 @@ impl<T: Real> Net<T> {
                 });
             });
         });
-        states
+        (states, finite.into_inner())
     }
 }

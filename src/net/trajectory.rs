@@ -61,7 +61,7 @@ impl<T: Real> IterativeNet<T> {
     /// Unless there is one finite value per input unit.
     pub fn trajectory(&self, input: &[T]) -> Result<Trajectory<T>> {
         let mut trajectory = None;
-        self.run_one(input, &mut |slots, ticks| {
+        self.run_one(input, |slots, ticks| {
             trajectory = Some(Trajectory::record(&self.model.topology, slots, ticks));
         })?;
         Ok(trajectory.expect("a run that succeeds is read"))

@@ -1,6 +1,6 @@
 //! The backward pass: each slot's `δ` in reverse order, and then the gradient of every weight.
 
-use super::plan::{Planner, Step, Visit};
+use super::plan::{Formula, Planner, Step, Visit};
 use super::rule::Feedback;
 use super::slots::Quantity;
 use crate::kernel::{Base, Left, Slot, Space};
@@ -12,9 +12,11 @@ impl<'a, T: Real> Planner<'a, T> {
     pub(super) fn backward(&mut self, feedback: Feedback, base: Base<T>) {
         for tick in (1..=self.key.ticks).rev() {
             for (index, node) in self.nodes().rev() {
-                self.receive(node, tick, feedback);
-                self.visit(index, node, tick, feedback);
-                self.pass_on(node, tick, feedback);
+                if tick <= self.last_tick(node) {
+                    self.receive(node, tick, feedback);
+                    self.visit(index, node, tick, feedback);
+                    self.pass_on(node, tick, feedback);
+                }
             }
         }
         self.nodes().for_each(|(_, node)| self.weight_gradients(node, base));
@@ -35,7 +37,7 @@ impl<'a, T: Real> Planner<'a, T> {
     }
 
     fn zero(&mut self, out: Slot<T>) {
-        self.steps.push(Step::Fill { out, value: 0.0 });
+        self.steps.push(Formula::Fill { out, value: 0.0 }.into());
     }
 
     /// Collects what the slots that this one feeds have sent back.
@@ -48,13 +50,16 @@ impl<'a, T: Real> Planner<'a, T> {
         self.pull(self.deltas, node, tick, 0);
         match node.layer.integration {
             Integration::None => {}
-            _ if tick == self.key.ticks => self.zero(self.carried.at(node, 1)),
+            _ if tick == self.last_tick(node) => self.zero(self.carried.at(node, 1)),
             Integration::TotalInput => {}
             Integration::State => {
-                self.steps.push(Step::TakeCarried {
-                    signal: self.deltas.at(node, tick),
-                    carried: self.carried.at(node, 1),
-                });
+                self.steps.push(
+                    Formula::TakeCarried {
+                        signal: self.deltas.at(node, tick),
+                        carried: self.carried.at(node, 1),
+                    }
+                    .into(),
+                );
             }
         }
     }
@@ -63,7 +68,7 @@ impl<'a, T: Real> Planner<'a, T> {
     fn pull(&mut self, messages: Quantity, node: &Node, tick: usize, offset: usize) {
         let (topology, sum, mut base) = (self.topology, messages.at(node, tick), Base::Zero);
         for link in node.outgoing.iter().map(|&link| &topology.links[link]) {
-            if tick + link.delay <= self.key.ticks {
+            if tick + link.delay <= self.last_tick(&topology.nodes[link.to]) {
                 let sent = Left::Slot(messages.at(&topology.nodes[link.to], tick + link.delay));
                 let start = offset + link.transposed_start;
                 self.product(
@@ -98,20 +103,22 @@ impl<'a, T: Real> Planner<'a, T> {
     fn pass_on(&mut self, node: &Node, tick: usize, feedback: Feedback) {
         let signal = self.deltas.at(node, tick);
         if feedback == Feedback::Votes {
-            self.steps
-                .push(Step::Magnitude { out: self.turnout.at(node, tick), from: self.votes.at(node, tick) });
+            self.steps.push(
+                Formula::Magnitude { out: self.turnout.at(node, tick), from: self.votes.at(node, tick) }
+                    .into(),
+            );
         }
         if node.layer.integration == Integration::TotalInput {
-            self.steps.push(Step::TrailBack { signal, carried: self.carried.at(node, 1) });
+            self.steps.push(Formula::TrailBack { signal, carried: self.carried.at(node, 1) }.into());
         }
         if self.topology.kind == Kind::Iterative {
-            self.steps.push(Step::GainBack { signal, s: self.sums.at(node, tick), tick });
+            self.steps.push(Formula::GainBack { signal, s: self.sums.at(node, tick), tick }.into());
         }
     }
 
     /// Eq. 5, summed over cases and ticks, for a layer's biases and incoming weights.
     fn weight_gradients(&mut self, node: &'a Node, base: Base<T>) {
-        let end = self.key.ticks + 1;
+        let end = self.last_tick(node) + 1;
         let deltas = self.deltas.over(node, 1..end);
         let mut input_deltas = deltas;
         if self.shares_inputs(node) {

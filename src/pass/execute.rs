@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::feed::Feed;
 use super::gradient::{Gains, Share};
 use super::model::Model;
-use super::plan::{Goal, Key, Step, Visit, with_plan};
+use super::plan::{Formula, Goal, Key, Step, Visit, with_plan};
 use super::rule::{BackwardRule, BackwardStep, Lag, Votes};
 use super::slots::States;
 use crate::kernel::{Arena, Product, SimdLevel, Threads};
@@ -54,7 +54,7 @@ impl<T: Real> Model<T> {
             for step in &plan.steps {
                 pass.step(step);
             }
-            read(&States { scratch, quantity: &plan.states });
+            read(&States { scratch, quantity: &plan.states, sums: &plan.sums });
         });
     }
 }
@@ -73,35 +73,42 @@ struct Pass<'a, T> {
 impl<T: Real> Pass<'_, T> {
     #[inline(always)]
     fn step(&mut self, step: &Step<T>) {
-        let (arena, clock) = (&mut self.arena, &self.model.clock);
-        let dt = clock.time_step;
         match step {
-            Step::Product(product) => product.run(arena, self.threads),
+            Step::Product(product) => product.run(&mut self.arena, self.threads),
             Step::InputProduct { product, rows, columns, transposed } => {
                 self.input_product(product, rows.clone(), columns.clone(), *transposed)
             }
             Step::Rule(visit) => self.visit(visit),
             Step::Activate { y, x, node } => {
-                let ([y], [x]) = arena.borrow([y], [x]);
+                let ([y], [x]) = self.arena.borrow([y], [x]);
                 self.model.topology.nodes[*node].layer.activation.get().forward(x, y);
             }
-            &Step::Fill { ref out, value } => {
+            Step::Formula(formula) => self.formula(formula),
+        }
+    }
+
+    #[inline(never)]
+    fn formula(&mut self, formula: &Formula<T>) {
+        let (arena, clock) = (&mut self.arena, &self.model.clock);
+        let dt = clock.time_step;
+        match formula {
+            &Formula::Fill { ref out, value } => {
                 let ([mut out], []) = arena.borrow([out], []);
                 lanewise!(write = [out], given = [value], { out = out.constant(value) });
             }
-            Step::Copy { out, from } => {
+            Formula::Copy { out, from } => {
                 let ([mut out], [from]) = arena.borrow([out], [from]);
                 lanewise!(write = [out], read = [from], { out = from });
             }
-            Step::Magnitude { out, from } => {
+            Formula::Magnitude { out, from } => {
                 let ([mut out], [from]) = arena.borrow([out], [from]);
                 lanewise!(write = [out], read = [from], { out = from.abs() });
             }
-            Step::Gain { x, s, tick } => {
+            Formula::Gain { x, s, tick } => {
                 let (([mut x], [s]), gain) = (arena.borrow([x], [s]), clock.gains[clock.gain_index(*tick)]);
                 lanewise!(write = [x], read = [s], given = [gain], { x = gain * s });
             }
-            Step::GainBack { signal, s, tick } => {
+            Formula::GainBack { signal, s, tick } => {
                 let index = clock.gain_index(*tick);
                 let (([mut signal], [s]), gain) = (arena.borrow([signal], [s]), clock.gains[index]);
                 if let Some(slopes) = &mut self.gains {
@@ -115,20 +122,20 @@ impl<T: Real> Pass<'_, T> {
                     lanewise!(write = [signal], given = [gain], { signal *= gain });
                 }
             }
-            Step::Trail { out, before, goal } => {
+            Formula::Trail { out, before, goal } => {
                 let ([mut out], [before, goal]) = arena.borrow([out], [before, goal]);
                 lanewise!(write = [out], read = [before, goal], given = [dt], {
                     out = before + dt * (goal - before)
                 });
             }
-            Step::TrailBack { signal, carried } => {
+            Formula::TrailBack { signal, carried } => {
                 let ([mut signal, mut carried], []) = arena.borrow([signal, carried], []);
                 lanewise!(write = [signal, carried], given = [dt], {
                     let both = signal + carried;
                     (signal, carried) = (dt * both, ((1.0 - dt) * both).flush());
                 });
             }
-            Step::TakeCarried { signal, carried } => {
+            Formula::TakeCarried { signal, carried } => {
                 let ([mut signal, mut carried], []) = arena.borrow([signal, carried], []);
                 lanewise!(write = [signal, carried], {
                     (signal, carried) = (signal + carried, carried.constant(0.0))

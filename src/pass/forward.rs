@@ -1,6 +1,6 @@
 //! The forward pass: `s = b + Σ W·y[source]`, `x = G·s`, `y = f(x)`, for each slot in order.
 
-use super::plan::{Planner, Step};
+use super::plan::{Formula, Planner, Step};
 use crate::kernel::{Base, Left, Slot, Space};
 use crate::real::Real;
 use crate::topology::{Integration, Kind, Node};
@@ -12,8 +12,10 @@ impl<'a, T: Real> Planner<'a, T> {
         }
         for tick in 1..=self.key.ticks {
             for (index, node) in self.nodes() {
-                self.weighted_sum(node, tick);
-                self.activate(index, node, tick);
+                if tick <= self.last_tick(node) {
+                    self.weighted_sum(node, tick);
+                    self.activate(index, node, tick);
+                }
             }
         }
     }
@@ -33,9 +35,10 @@ impl<'a, T: Real> Planner<'a, T> {
 
     /// Fills tick 0, and sums what clamped inputs send.
     fn prepare(&mut self, node: &'a Node) {
-        self.steps.push(Step::Fill { out: self.states.at(node, 0), value: node.layer.initial_state });
+        self.steps
+            .push(Formula::Fill { out: self.states.at(node, 0), value: node.layer.initial_state }.into());
         if node.layer.integration == Integration::TotalInput {
-            self.steps.push(Step::Fill { out: self.integrated.at(node, 0), value: 0.0 });
+            self.steps.push(Formula::Fill { out: self.integrated.at(node, 0), value: 0.0 }.into());
         }
         if self.shares_inputs(node) {
             let mut base = Base::Slot(self.biases(node));
@@ -63,7 +66,7 @@ impl<'a, T: Real> Planner<'a, T> {
             base = Base::Existing;
         }
         if let Base::Slot(from) = base {
-            self.steps.push(Step::Copy { out: sum, from });
+            self.steps.push(Formula::Copy { out: sum, from }.into());
         }
     }
 
@@ -71,25 +74,29 @@ impl<'a, T: Real> Planner<'a, T> {
     fn activate(&mut self, index: usize, node: &Node, tick: usize) {
         let (x, y) = (self.total_inputs(node, tick), self.states.at(node, tick));
         if self.topology.kind == Kind::Iterative {
-            self.steps.push(Step::Gain { x: self.gained.at(node, tick), s: self.sums.at(node, tick), tick });
+            self.steps.push(
+                Formula::Gain { x: self.gained.at(node, tick), s: self.sums.at(node, tick), tick }.into(),
+            );
         }
         match node.layer.integration {
             Integration::None => self.steps.push(Step::Activate { y, x, node: index }),
             Integration::TotalInput => self.steps.extend([
-                Step::Trail {
+                Formula::Trail {
                     out: x,
                     before: self.integrated.at(node, tick - 1),
                     goal: self.gained.at(node, tick),
-                },
+                }
+                .into(),
                 Step::Activate { y, x, node: index },
             ]),
             Integration::State => self.steps.extend([
                 Step::Activate { y: self.activated.at(node, tick), x, node: index },
-                Step::Trail {
+                Formula::Trail {
                     out: y,
                     before: self.states.at(node, tick - 1),
                     goal: self.activated.at(node, tick),
-                },
+                }
+                .into(),
             ]),
         }
     }

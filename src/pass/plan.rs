@@ -50,7 +50,6 @@ pub(super) struct Visit<T> {
     pub lag: Option<[Slot<T>; 2]>,
 }
 
-/// The names are the report's. `execute` has each step's equation.
 #[repr(u8)]
 pub(super) enum Step<T> {
     Product(Product<T>),
@@ -61,6 +60,17 @@ pub(super) enum Step<T> {
         columns: Range<usize>,
         transposed: bool,
     },
+    Activate {
+        y: Slot<T>,
+        x: Slot<T>,
+        node: usize,
+    },
+    Rule(Visit<T>),
+    Formula(Formula<T>),
+}
+
+/// The element-wise steps. The names are the report's, and `execute` has each one's equation.
+pub(super) enum Formula<T> {
     Fill {
         out: Slot<T>,
         value: f64,
@@ -69,15 +79,19 @@ pub(super) enum Step<T> {
         out: Slot<T>,
         from: Slot<T>,
     },
+    Magnitude {
+        out: Slot<T>,
+        from: Slot<T>,
+    },
     Gain {
         x: Slot<T>,
         s: Slot<T>,
         tick: usize,
     },
-    Activate {
-        y: Slot<T>,
-        x: Slot<T>,
-        node: usize,
+    GainBack {
+        signal: Slot<T>,
+        s: Slot<T>,
+        tick: usize,
     },
     /// Leaky integration, from the value `before` towards `goal`.
     Trail {
@@ -85,29 +99,26 @@ pub(super) enum Step<T> {
         before: Slot<T>,
         goal: Slot<T>,
     },
-    Rule(Visit<T>),
-    TakeCarried {
-        signal: Slot<T>,
-        carried: Slot<T>,
-    },
     TrailBack {
         signal: Slot<T>,
         carried: Slot<T>,
     },
-    GainBack {
+    TakeCarried {
         signal: Slot<T>,
-        s: Slot<T>,
-        tick: usize,
+        carried: Slot<T>,
     },
-    Magnitude {
-        out: Slot<T>,
-        from: Slot<T>,
-    },
+}
+
+impl<T> From<Formula<T>> for Step<T> {
+    fn from(formula: Formula<T>) -> Self {
+        Self::Formula(formula)
+    }
 }
 
 pub(super) struct Plan<T> {
     pub key: Key,
     pub steps: Vec<Step<T>>,
+    pub sums: Quantity,
     pub states: Quantity,
     /// The scratch space that the steps need.
     pub room: usize,
@@ -175,7 +186,7 @@ impl<T: Real> Plan<T> {
                 planner.backward(feedback, if adds { Base::Existing } else { Base::Zero })
             }
         }
-        Self { key, steps: planner.steps, states: planner.states, room }
+        Self { key, steps: planner.steps, sums: planner.sums, states: planner.states, room }
     }
 }
 
@@ -193,6 +204,12 @@ impl<'a, T: Real> Planner<'a, T> {
     ) -> impl Iterator<Item = (&'a Link<T>, &'a Node)> + use<'a, T> {
         let topology = self.topology;
         node.incoming.iter().map(|&link| (&topology.links[link], &topology.nodes[topology.links[link].from]))
+    }
+
+    /// The last tick that is worth computing: later states cannot reach an output.
+    pub(super) fn last_tick(&self, node: &Node) -> usize {
+        let idle = if self.key.goal == Goal::States { 0 } else { node.delay_to_output };
+        self.key.ticks.saturating_sub(idle).max(1)
     }
 
     /// Whether what the inputs send to this layer is worked out once for all ticks.

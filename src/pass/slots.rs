@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::kernel::{Block, Slot, Space};
 use crate::real::Real;
-use crate::topology::Node;
+use crate::topology::{Node, Topology};
 
 /// One quantity for every computed layer, over some ticks.
 ///
@@ -56,9 +56,20 @@ impl Quantity {
 pub(crate) struct States<'a, T> {
     pub(super) scratch: &'a [T],
     pub(super) quantity: &'a Quantity,
+    pub(super) sums: &'a Quantity,
 }
 
 impl<'a, T: Real> States<'a, T> {
+    /// `false` if any dense input was a NaN or an infinity. Such a value spoils the sum of every unit that its
+    /// layer feeds, even through a weight of 0, so one unit per layer tells, and the inputs need no second pass.
+    #[inline(always)]
+    pub(crate) fn first_sums_are_finite(&self, topology: &Topology<T>) -> bool {
+        topology.order.iter().map(|&node| &topology.nodes[node]).all(|node| {
+            let first = self.sums.start(node, 1);
+            (0..self.sums.cases).all(|case| self.scratch[first + case * node.stride].is_finite())
+        })
+    }
+
     #[inline(always)]
     pub(crate) fn at(&self, node: &Node, tick: usize) -> Block<'a, T> {
         self.over(node, tick..tick + 1)

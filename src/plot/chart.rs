@@ -1,5 +1,6 @@
 //! Line charts whose curves are named at their ends.
 
+use std::f64::consts::LN_10;
 use std::ops::Range;
 
 use plotters::coord::ranged1d::{AsRangedCoord, ValueFormatter};
@@ -127,7 +128,12 @@ impl Chart {
         Figure::draw(&self.title, (i32::from(self.size.0) + names, height), |canvas| {
             if self.logarithmic {
                 let y = span(points().map(|point| point.1.ln()), 0.05);
-                chart.plot(canvas, names, x, (y.start.exp()..y.end.exp()).log_scale())
+                chart.plot(
+                    canvas,
+                    names,
+                    x,
+                    (y.start.exp()..y.end.exp()).log_scale().with_key_points(round_numbers(y)),
+                )
             } else {
                 chart.plot(canvas, names, x, span(points().map(|point| point.1), 0.05))
             }
@@ -215,4 +221,20 @@ fn span(values: impl Iterator<Item = f64>, margin: f64) -> Range<f64> {
     let margin = (margin * (greatest - least)).max(1e-3 * least.abs().max(greatest.abs()));
     let margin = if margin > 1e-290 { margin } else { 1.0 };
     least - margin..greatest + margin
+}
+
+/// Up to eight ticks for a range of natural logarithms, as coarse as leaves at least three.
+fn round_numbers(logarithms: Range<f64>) -> Vec<f64> {
+    let decades = (logarithms.start / LN_10).floor() as i32..=(logarithms.end / LN_10).ceil() as i32;
+    let mut ticks = Vec::new();
+    for leads in [vec![100], vec![100, 200, 500], (100..1000).step_by(100).collect(), (100..1000).collect()] {
+        let all = decades
+            .clone()
+            .flat_map(|decade| leads.iter().map(move |&lead| f64::from(lead) * 10_f64.powi(decade - 2)));
+        ticks = all.filter(|tick| logarithms.contains(&tick.ln())).collect();
+        if ticks.len() >= 3 {
+            break;
+        }
+    }
+    ticks.iter().copied().step_by(ticks.len().div_ceil(8).max(1)).collect()
 }

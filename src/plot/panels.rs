@@ -117,7 +117,7 @@ impl Panels {
                 let left = centre - right / 2;
                 write(canvas, name, (centre, top - 8 * ZOOM), 11, HPos::Center, INK)?;
                 canvas.draw(&Rectangle::new(
-                    [(left, top), (left + right, top + low)],
+                    [(left - ZOOM, top - ZOOM), (left + right + ZOOM, top + low + ZOOM)],
                     RGBColor(150, 150, 150).filled(),
                 ))?;
                 for (at, &value) in values.iter().enumerate() {

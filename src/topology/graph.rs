@@ -42,6 +42,8 @@ pub(crate) struct Node {
     pub columns: Range<usize>,
     pub incoming: Vec<usize>,
     pub outgoing: Vec<usize>,
+    /// The ticks that its states need to reach an output.
+    pub delay_to_output: usize,
 }
 
 impl Node {
@@ -200,7 +202,7 @@ impl<T: Real> Topology<T> {
             }
         }
         topology.order = topology.order_of_computing()?;
-        topology.last_reached = topology.check_paths()?;
+        topology.trace_paths()?;
         Ok(topology)
     }
 
@@ -239,7 +241,16 @@ impl<T: Real> Topology<T> {
         let (place, biases) = (self.breadth, self.reserve(computed, stride)?);
         self.breadth += computed * stride;
         let (incoming, outgoing) = (Vec::new(), Vec::new());
-        self.nodes.push(Node { layer: layer.clone(), stride, place, biases, columns, incoming, outgoing });
+        self.nodes.push(Node {
+            layer: layer.clone(),
+            stride,
+            place,
+            biases,
+            columns,
+            incoming,
+            outgoing,
+            delay_to_output: 0,
+        });
         Ok(())
     }
 

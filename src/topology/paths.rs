@@ -42,23 +42,19 @@ impl<T: Real> Topology<T> {
         Err(Error::Loop { layers })
     }
 
-    /// Checks that every layer can matter, and returns [`Topology::last_reached`].
-    pub(super) fn check_paths(&self) -> Result<(usize, usize)> {
+    /// Checks that every layer can matter, and finds how soon.
+    pub(super) fn trace_paths(&mut self) -> Result<()> {
         let from_inputs = self.delays(Role::Input);
         let to_outputs = self.delays(Role::Output);
-        let mut last = (0, 0);
-        for (index, node) in self.nodes.iter().enumerate() {
-            if to_outputs[index].is_none() {
-                return Err(node.error("has no path to an output layer"));
-            }
-            let Some(delay) = from_inputs[index] else {
-                return Err(node.error("has no path from an input layer"));
-            };
-            if node.layer.role == Role::Output && delay + 1 > last.1 {
-                last = (index, delay + 1);
+        for (index, node) in self.nodes.iter_mut().enumerate() {
+            node.delay_to_output =
+                to_outputs[index].ok_or_else(|| node.error("has no path to an output layer"))?;
+            let delay = from_inputs[index].ok_or_else(|| node.error("has no path from an input layer"))?;
+            if node.layer.role == Role::Output && delay + 1 > self.last_reached.1 {
+                self.last_reached = (index, delay + 1);
             }
         }
-        Ok(last)
+        Ok(())
     }
 
     /// The least delay between each layer and any layer in the role of input, or of output.
