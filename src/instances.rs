@@ -17,6 +17,7 @@ fn mention<T: Real>() {
             net.error(data),
             net.predict_dataset(data),
             net.predict(&[]),
+            net.predict_into(&[], &mut []),
         )
     };
     let optimizers = || -> crate::Result<[Box<dyn Optimizer<T>>; 2]> {

@@ -107,12 +107,6 @@ impl<'a, T: Real> BlockMut<'a, T> {
         Self { values: &mut [], rows: 0, columns: 0, stride: 0 }
     }
 
-    /// A buffer with one row for each of its cache lines.
-    #[inline(always)]
-    pub(crate) fn of_lines(values: &'a mut [T]) -> Self {
-        Self { rows: values.len() / line::<T>(), values, columns: line::<T>(), stride: line::<T>() }
-    }
-
     /// Kernels may overwrite each row's padding.
     #[inline(always)]
     #[track_caller]
@@ -141,6 +135,12 @@ impl<'a, T: Real> BlockMut<'a, T> {
     pub fn row_mut(&mut self, row: usize) -> &mut [T] {
         assert!(row < self.rows, "row {row} of a block of {}", self.rows);
         &mut self.values[row * self.stride..][..self.columns]
+    }
+
+    /// Fills the whole slice, padding and all, so it is for blocks that have their slice to themselves.
+    #[inline(always)]
+    pub(crate) fn fill(&mut self, value: T) {
+        self.values.fill(value);
     }
 
     /// The same values, to read.
@@ -188,6 +188,9 @@ impl<'a, T: Real> Strided<'a, T> {
 
     #[inline(always)]
     pub(crate) fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
+        if (&rows, &columns) == (&(0..self.rows), &(0..self.columns)) {
+            return self;
+        }
         assert!(rows.end <= self.rows && columns.end <= self.columns);
         let values = &self.values[rows.start * self.row_stride + columns.start * self.column_stride..];
         Self { values, rows: rows.len(), columns: columns.len(), ..self }

@@ -87,13 +87,22 @@ impl<W: Width> Lanes<W> {
     /// The greater of `self` and `floor`.
     #[inline(always)]
     pub fn max(self, floor: impl Operand<W>) -> Self {
-        self.if_below(floor, floor, self)
+        // The x86 instruction returns its second operand if either is NaN. Elsewhere that is not assured.
+        if cfg!(target_arch = "x86_64") {
+            Self(floor.like(self).0.max(self.0))
+        } else {
+            self.if_below(floor, floor, self)
+        }
     }
 
     /// The lesser of `self` and `ceiling`.
     #[inline(always)]
     pub fn min(self, ceiling: impl Operand<W>) -> Self {
-        self.if_above(ceiling, ceiling, self)
+        if cfg!(target_arch = "x86_64") {
+            Self(ceiling.like(self).0.min(self.0))
+        } else {
+            self.if_above(ceiling, ceiling, self)
+        }
     }
 
     /// The magnitude.

@@ -5,6 +5,7 @@ use std::ptr::{null, null_mut};
 use fearless_simd::prelude::*;
 
 use super::block::{Block, BlockMut};
+use super::buffer::line;
 use super::lanes::{Lanes, Width};
 use super::level::dispatch;
 use crate::real::Real;
@@ -192,16 +193,14 @@ fn run_with<S: Simd, T: Real, F: Formula<WRITES, READS>, const WRITES: usize, co
 /// The position of the first NaN or infinity.
 #[inline(never)]
 pub(crate) fn first_not_finite<T: Real>(values: &[T]) -> Option<usize> {
-    let finite = dispatch!(simd => all_finite(simd, values));
+    let finite = values.len() >= line::<T>() && dispatch!(simd => all_finite(simd, values));
     if finite { None } else { values.iter().position(|value| !value.is_finite()) }
 }
 
 #[inline(always)]
 fn all_finite<S: Simd, T: Real>(simd: S, values: &[T]) -> bool {
     let width = Lanes::<(S, T)>::LEN;
-    let Some(last) = values.len().checked_sub(width) else {
-        return values.iter().all(|value| value.is_finite());
-    };
+    let last = values.len() - width;
     // A finite number times zero is zero, and anything else times zero is NaN. The last vector may overlap.
     let load = |values: &[T]| Lanes::<(S, T)>(SimdBase::from_slice(simd, values)) * 0.0;
     let mut sum = load(&values[last..]);

@@ -30,11 +30,16 @@ impl<W: Width> Lanes<W> {
     #[inline(always)]
     fn reduce(self) -> Reduced<W> {
         // At the two ends the exponent's bits are all zeros and all ones, which make 0 and infinity.
-        let x = self.max(-Self::EXPONENT_BIAS * LN_2).min((Self::EXPONENT_BIAS + 1.0) * LN_2);
+        let (least, most) = (-Self::EXPONENT_BIAS * LN_2, (Self::EXPONENT_BIAS + 1.0) * LN_2);
+        let x = self.max(least).min(most);
         let shifted = x.mul_add(LOG2_E, Self::ROUNDER + Self::EXPONENT_BIAS);
         let n = shifted - (Self::ROUNDER + Self::EXPONENT_BIAS);
         let power = Self(W::Vector::from_bits(shifted.0.to_bits() << Self::FRACTION_BITS));
-        let r = n.mul_add(-Self::LN_2_TAIL, n.mul_add(-Self::LN_2_HEAD, x));
+        // Eight lanes of `f32` imply a fused multiply-add, with which one rounded ln 2 is close enough.
+        let r = match Self::SINGLE && Self::LEN >= 8 {
+            true => n.mul_add(-LN_2, x),
+            false => n.mul_add(-Self::LN_2_TAIL, n.mul_add(-Self::LN_2_HEAD, x)),
+        };
         let square = r * r;
         let (even, odd) = if Self::SINGLE {
             (square.polynomial([1.0, 1.0 / 10.0]), square.polynomial([1.0 / 2.0, 1.0 / 120.0]))

@@ -17,6 +17,7 @@ mod lanes;
 mod lanewise;
 mod level;
 mod math;
+mod narrow;
 mod product;
 mod sparse;
 pub(crate) mod threads;

@@ -54,9 +54,10 @@ impl<T: Real> Product<T> {
         assert!(match left {
             Left::Slot(slot) => fits(slot, (rows, depth)),
             Left::Transposed(slot) => fits(slot, (depth, rows)),
-            Left::Ones | Left::Given => true,
+            Left::Ones => rows == 1,
+            Left::Given => true,
         });
-        Self { out, base, left, right, tiling: Tiling::new(rows, columns) }
+        Self { out, base, left, right, tiling: Tiling::new(rows, columns, depth) }
     }
 
     /// Runs a product whose left factor is not [`Left::Given`].
@@ -79,6 +80,7 @@ impl<T: Real> Product<T> {
         match left {
             Factor::Dense(Strided { values, rows, columns, row_stride, column_stride }) => {
                 assert!(rows == self.out.shape().0 && columns == self.right.shape().0);
+                assert!(row_stride == 1 || column_stride == 1);
                 // SAFETY: the shape agrees, and a shared borrow cannot overlap what the arena may write.
                 unsafe { self.multiply(arena, (values.as_ptr(), row_stride, column_stride), threads) }
             }

@@ -120,6 +120,11 @@ fn products_match_a_plain_loop() {
             check_product::<f32>(19, 150, n, 20, &mut random);
             check_product::<f64>(19, 150, n, 20, &mut random);
         }
+        // Deep and tall enough for the narrow kernel, both ways round.
+        for (m, k, n) in [(32, 32, 1), (33, 47, 2), (70, 65, 19), (64, 48, 100), (95, 33, 9)] {
+            check_product::<f32>(m, k, n, 1, &mut random);
+            check_product::<f64>(m, k, n, 1, &mut random);
+        }
         // Large enough for threads.
         check_product::<f64>(130, 601, 210, 1, &mut random);
     });

@@ -4,6 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::lanes::Lanes;
 use super::level::with_token;
+use super::narrow;
 use super::threads::Threads;
 use crate::real::Real;
 
@@ -82,13 +83,13 @@ struct Patch<T> {
 pub(crate) struct Tiling<T> {
     pub(super) rows: usize,
     pub(super) columns: usize,
-    patches: [Option<Patch<T>>; 4],
+    patches: [Option<Patch<T>>; 5],
 }
 
 /// Cuts `len` into pieces of at most `most`, as `(first, size, count)` for each size that occurs.
 fn two_sizes(len: usize, most: usize) -> impl Iterator<Item = (usize, usize, usize)> {
     let count = len.div_ceil(most);
-    let (size, larger) = (len / count, len % count);
+    let (size, larger) = (len / count.max(1), len % count.max(1));
     [(0, size + 1, larger), (larger * (size + 1), size, count - larger)]
         .into_iter()
         .filter(|piece| piece.2 > 0)
@@ -96,14 +97,27 @@ fn two_sizes(len: usize, most: usize) -> impl Iterator<Item = (usize, usize, usi
 
 impl<T: Real> Tiling<T> {
     #[inline(never)]
-    pub(crate) fn new(rows: usize, columns: usize) -> Self {
+    pub(crate) fn new(rows: usize, columns: usize, depth: usize) -> Self {
         assert!(rows > 0 && columns > 0 && u32::try_from(rows.max(columns)).is_ok());
-        with_token!(simd => Self::for_level(simd, rows, columns))
+        with_token!(simd => Self::for_level(simd, rows, columns, depth))
     }
 
-    fn for_level<S: Simd>(_: S, rows: usize, columns: usize) -> Self {
+    fn for_level<S: Simd>(_: S, rows: usize, columns: usize, depth: usize) -> Self {
         let width = Lanes::<(S, T)>::LEN;
-        let mut patches = two_sizes(columns.div_ceil(width), most_vectors::<S>(rows)).flat_map(|(first, vectors, across)| {
+        let rest = columns % width;
+        let narrow = ((1..=width / 4).contains(&rest) && rows >= narrow::BANDS * width && depth >= 2 * width).then(|| Patch {
+            kernel: with_constant!(rest, [1 2 3 4], COLUMNS => match const { COLUMNS <= Lanes::<(S, T)>::LEN / 4 } {
+                true => cover_narrow::<S, T, COLUMNS>,
+                false => unreachable!("no kernel has this size"),
+            }),
+            first_row: 0,
+            tiles_down: rows as u32,
+            first_column: (columns - rest) as u32,
+            tiles_across: 1,
+            tile_columns: rest as u32,
+        });
+        let vectors = columns.div_ceil(width) - usize::from(narrow.is_some());
+        let patches = two_sizes(vectors, most_vectors::<S>(rows)).flat_map(|(first, vectors, across)| {
             two_sizes(rows, most_rows::<S>(vectors)).map(move |(first_row, height, down)| Patch {
                 kernel: with_constant!(vectors, [1 2 3 4 5 6 7 8], VECTORS => kernel::<S, T, VECTORS>(height)),
                 first_row: first_row as u32,
@@ -113,12 +127,14 @@ impl<T: Real> Tiling<T> {
                 tile_columns: (vectors * width) as u32,
             })
         });
+        let mut patches = patches.chain(narrow);
         Self { rows, columns, patches: std::array::from_fn(|_| patches.next()) }
     }
 
     /// # Safety
     /// `out` and `start` must reach over this shape with its padding, `a` over its rows, and `b` over its
-    /// padded columns, both to their `depth`.
+    /// padded columns, both to the depth that the tiling was made for. One of the strides of `a` must be 1,
+    /// unless it has a single row.
     #[inline(always)]
     pub(super) unsafe fn run(&self, operands: &Operands<T>, threads: Threads) {
         if threads == Threads::All {
@@ -160,6 +176,25 @@ fn kernel<S: Simd, T: Real, const VECTORS: usize>(height: usize) -> unsafe fn(&O
     })
 }
 
+/// The patch has one tile for each row.
+unsafe fn cover_narrow<S: Simd, T: Real, const COLUMNS: usize>(operands: &Operands<T>, patch: &Patch<T>) {
+    // SAFETY: as in `cover`, and the caller's promise.
+    unsafe {
+        let simd: S = std::mem::zeroed();
+        simd.vectorize(
+            #[inline(always)]
+            move || {
+                narrow::columns::<S, T, COLUMNS>(
+                    simd,
+                    operands,
+                    patch.tiles_down as usize,
+                    patch.first_column as usize,
+                )
+            },
+        );
+    }
+}
+
 /// Each sum runs in order of depth, so no result depends on the tiling.
 unsafe fn cover<S: Simd, T: Real, const ROWS: usize, const VECTORS: usize>(
     operands: &Operands<T>,
@@ -171,6 +206,11 @@ unsafe fn cover<S: Simd, T: Real, const ROWS: usize, const VECTORS: usize>(
         #[inline(always)]
         move || {
             let (mut column, mut tile, mut across) = (patch.first_column as usize, 0, patch.tiles_across);
+            // For a lone case, setting up the loop below would cost as much as the sums.
+            if ROWS == 1 && (across, patch.tiles_down, patch.first_row) == (1, 1, 0) {
+                // SAFETY: the caller's promise.
+                return unsafe { one_tile::<S, T, ROWS, VECTORS>(simd, operands, 0, column) };
+            }
             // One flat loop, because the compiler would prepare every address for nested ones in advance.
             while across > 0 {
                 let row = patch.first_row as usize + tile as usize * ROWS;

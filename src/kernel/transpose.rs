@@ -2,9 +2,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::block::{Block, BlockMut, padded};
-use super::buffer::line;
-use super::lanes::Lanes;
+use super::block::{Block, BlockMut};
+use super::lanes::{Lanes, Width};
 use super::level::dispatch;
 use super::threads::Threads;
 use crate::real::Real;
@@ -12,19 +11,7 @@ use crate::real::Real;
 /// `out = blockᵀ`. What it writes of the padding is zero.
 #[inline(never)]
 pub(crate) fn transpose<T: Real>(mut out: BlockMut<T>, block: Block<T>, threads: Threads) {
-    assert!(out.rows == block.columns && out.columns == block.rows);
-    // Shuffling a square costs as much as copying a few of its columns by hand.
-    if out.rows <= 2 {
-        for column in 0..out.rows {
-            let row = &mut out.values[column * out.stride..][..padded::<T>(block.rows)];
-            row[padded::<T>(block.rows) - line::<T>()..].fill(T::zero());
-            row.iter_mut()
-                .zip(block.values[column..].chunks(block.stride))
-                .take(block.rows)
-                .for_each(|(to, from)| *to = from[0]);
-        }
-        return;
-    }
+    assert!(out.rows == block.columns && out.columns == block.rows && block.rows > 0);
     if threads.if_worth(2 * out.rows * out.columns).count() == 1 {
         return dispatch!(simd => by_squares(simd, &mut out, block));
     }
@@ -42,6 +29,19 @@ fn by_squares<S: Simd, T: Real>(simd: S, out: &mut BlockMut<T>, block: Block<T>)
     let width = Lanes::<(S, T)>::LEN;
     let zero = Lanes::<(S, T)>::splat(simd, T::zero());
     let (to, to_stride) = (out.values.as_mut_ptr(), out.stride);
+    // Shuffling a square costs as much as copying a few of its columns one value at a time.
+    if block.columns <= 2 {
+        for column in 0..block.columns {
+            // SAFETY: `out` has this row, with room for `block.rows` values and their padding.
+            unsafe {
+                let row = to.add(column * to_stride);
+                zero.store(row.add((block.rows - 1) / width * width));
+                (0..block.rows)
+                    .for_each(|i| *row.add(i) = *block.values.get_unchecked(i * block.stride + column));
+            }
+        }
+        return;
+    }
     for column in (0..block.columns).step_by(width) {
         for row in (0..block.rows).step_by(width) {
             let mut square = [zero; 16];
@@ -53,18 +53,7 @@ fn by_squares<S: Simd, T: Real>(simd: S, out: &mut BlockMut<T>, block: Block<T>)
                     };
                 }
             }
-            // A perfect shuffle moves one bit from the row number to the column number.
-            macro_rules! shuffle {
-                ($($least_width:literal)*) => {$(
-                    if width >= $least_width {
-                        let before = square;
-                        for i in 0..width / 2 {
-                            (square[2 * i].0, square[2 * i + 1].0) = before[i].0.interleave(before[i + width / 2].0);
-                        }
-                    }
-                )*};
-            }
-            shuffle!(2 4 8 16);
+            let square = transposed(square);
             for i in 0..width {
                 if column + i < block.columns {
                     // SAFETY: as above.
@@ -73,4 +62,23 @@ fn by_squares<S: Simd, T: Real>(simd: S, out: &mut BlockMut<T>, block: Block<T>)
             }
         }
     }
+}
+
+/// Transposes the square that the first vectors make.
+#[inline(always)]
+pub(super) fn transposed<W: Width>(mut square: [Lanes<W>; 16]) -> [Lanes<W>; 16] {
+    let width = Lanes::<W>::LEN;
+    // A perfect shuffle moves one bit from the row number to the column number.
+    macro_rules! shuffle {
+        ($($least_width:literal)*) => {$(
+            if width >= $least_width {
+                let before = square;
+                for i in 0..width / 2 {
+                    (square[2 * i].0, square[2 * i + 1].0) = before[i].0.interleave(before[i + width / 2].0);
+                }
+            }
+        )*};
+    }
+    shuffle!(2 4 8 16);
+    square
 }

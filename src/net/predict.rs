@@ -8,7 +8,7 @@ use nalgebra::DMatrix;
 use super::Net;
 use crate::data::{Dataset, check_finite, check_finite_row};
 use crate::error::{Error, Result, same_size};
-use crate::kernel::{BlockMut, Factor, Strided, Threads, padded, transpose, with_scratch};
+use crate::kernel::{BlockMut, Factor, Strided, Threads, first_not_finite, padded, transpose, with_scratch};
 use crate::pass::{Feed, States};
 use crate::real::Real;
 use crate::topology::Node;
@@ -21,11 +21,7 @@ impl<T: Real> Net<T> {
     #[inline(never)]
     pub fn predict(&self, input: &[T]) -> Result<Vec<T>> {
         let mut output = Vec::with_capacity(self.output_count());
-        self.run_one(input, |slots, last| {
-            self.topology()
-                .output_nodes()
-                .for_each(|node| output.extend_from_slice(slots.at(node, last).row(0)));
-        })?;
+        self.run_one(input, |slots| slots.first_outputs().for_each(|layer| output.extend_from_slice(layer)))?;
         Ok(output)
     }
 
@@ -36,28 +32,28 @@ impl<T: Real> Net<T> {
     #[inline(never)]
     pub fn predict_into(&self, input: &[T], output: &mut [T]) -> Result<()> {
         same_size("number of outputs", self.output_count(), output.len())?;
-        self.run_one(input, |slots, last| {
-            for node in self.topology().output_nodes() {
-                output[node.columns.clone()].copy_from_slice(slots.at(node, last).row(0));
-            }
+        self.run_one(input, |slots| {
+            slots.first_outputs().fold(&mut *output, |rest, layer| {
+                let (own, rest) = rest.split_at_mut(layer.len());
+                own.copy_from_slice(layer);
+                rest
+            });
         })
     }
 
-    /// Runs one case, and lends its slots and the number of its last tick.
+    /// Runs one case, and lends its slots.
     #[inline(always)]
-    pub(super) fn run_one(&self, input: &[T], mut read: impl FnMut(&States<T>, usize)) -> Result<()> {
+    pub(super) fn run_one(&self, input: &[T], mut read: impl FnMut(&States<T>)) -> Result<()> {
         same_size("number of inputs", self.input_count(), input.len())?;
-        let (ticks, mut bad_input) = (self.model.clock.ticks(), None);
-        let feed = Feed::clamped(Factor::Dense(Strided::new(input, (1, input.len()), (0, 1))), 1, ticks);
-        self.model.forward(&feed, Threads::One, &mut |slots| {
-            if !slots.first_sums_are_finite(self.topology()) {
-                bad_input = check_finite_row("inputs", input).err();
-            }
-            if bad_input.is_none() {
-                read(slots, ticks);
+        let (inputs, mut finite) = (Factor::Dense(Strided::new(input, (1, input.len()), (0, 1))), true);
+        self.model.forward(&Feed::clamped(inputs, 1, self.model.clock.ticks()), Threads::One, |slots| {
+            // A finite input can overflow a sum too, and that is no error.
+            finite = slots.inputs_were_finite(1) || first_not_finite(input).is_none();
+            if finite {
+                read(slots);
             }
         });
-        bad_input.map_or(Ok(()), Err)
+        if finite { Ok(()) } else { check_finite_row("inputs", input) }
     }
 
     /// The outputs for many cases, one per row. Each row has the same bits as [`predict`](Self::predict) gives.
@@ -129,8 +125,8 @@ impl<T: Real> Net<T> {
         let (across, within) = model.threads_for_chunks(cases, ticks);
         across.for_each(model.chunks(cases, ticks), |chunk| {
             let rows = inputs.part(chunk.clone(), 0..self.input_count());
-            model.forward(&Feed::clamped(rows, chunk.len(), ticks), within, &mut |slots| {
-                finite.fetch_and(slots.first_sums_are_finite(self.topology()), Relaxed);
+            model.forward(&Feed::clamped(rows, chunk.len(), ticks), within, |slots| {
+                finite.fetch_and(slots.inputs_were_finite(chunk.len()), Relaxed);
                 // nalgebra keeps a unit's values together, and the workspace a case's.
                 let stride = padded::<T>(chunk.len());
                 with_scratch(units * stride, |by_unit: &mut [T]| {

@@ -61,8 +61,8 @@ impl<T: Real> IterativeNet<T> {
     /// Unless there is one finite value per input unit.
     pub fn trajectory(&self, input: &[T]) -> Result<Trajectory<T>> {
         let mut trajectory = None;
-        self.run_one(input, |slots, ticks| {
-            trajectory = Some(Trajectory::record(&self.model.topology, slots, ticks));
+        self.run_one(input, |slots| {
+            trajectory = Some(Trajectory::record(&self.model.topology, slots, self.ticks()));
         })?;
         Ok(trajectory.expect("a run that succeeds is read"))
     }

@@ -200,13 +200,17 @@ impl<T: Real> Core<T> {
         };
         let model = &mut net.model;
         let (ticks, cases) = self.averaging.divisors(model.clock.ticks(), gradient.cases);
-        if ticks * cases != 1.0 {
-            gradient.scale(1.0 / (ticks * cases));
+        if ticks * cases != 1 {
+            gradient.scale(1.0 / (ticks * cases) as f64);
         }
         for (gain, slope) in model.clock.gains.iter_mut().zip(gradient.gains()) {
-            *gain -= self.gain_step * slope / cases;
+            *gain -= self.gain_step * slope / cases as f64;
         }
-        self.state.memory.resize_with(rule.memory().min(MOST_MEMORY), || Buffer::zeros(model.topology.len));
+        if self.state.memory.is_empty() {
+            self.state
+                .memory
+                .resize_with(rule.memory().min(MOST_MEMORY), || Buffer::zeros(model.topology.len));
+        }
         self.state.updates += 1;
         self.state.pending = false;
         Sweep {

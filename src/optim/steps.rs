@@ -24,14 +24,13 @@ pub enum Averaging {
 impl Averaging {
     /// The divisors for ticks and for cases.
     #[inline]
-    pub(super) fn divisors(self, ticks: usize, cases: usize) -> (f64, f64) {
-        let (ticks, cases) = match self {
+    pub(super) fn divisors(self, ticks: usize, cases: usize) -> (usize, usize) {
+        match self {
             Self::None => (1, 1),
             Self::Ticks => (ticks, 1),
             Self::Cases => (1, cases),
             Self::TicksAndCases => (ticks, cases),
-        };
-        (ticks as f64, cases as f64)
+        }
     }
 }
 
@@ -52,7 +51,7 @@ pub(super) struct StepRule {
 /// A [`StepRule`] worked out for one topology.
 #[derive(Clone)]
 pub(super) struct Steps<T> {
-    /// Laid out like the parameters, or one cache line if all are alike.
+    /// Laid out like the parameters, or one cache line that holds for all.
     factors: Buffer<T>,
     steps: Buffer<T>,
     step_size: f64,
@@ -60,7 +59,8 @@ pub(super) struct Steps<T> {
 
 impl<T: Real> Steps<T> {
     pub(super) fn new(rule: &StepRule, topology: &Topology<T>) -> Result<Self> {
-        let alike = !rule.by_fan_in && rule.factors.is_empty();
+        // A small net is quickest as one long row, and a large one without another stream from memory.
+        let alike = !rule.by_fan_in && rule.factors.is_empty() && topology.len * size_of::<T>() > 10 << 10;
         let mut factors = Buffer::zeros(if alike { line::<T>() } else { topology.len });
         factors.fill(T::one());
         for node in topology.nodes.iter().filter(|node| rule.by_fan_in && !node.is_input()) {

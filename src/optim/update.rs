@@ -65,24 +65,6 @@ pub(super) struct Sweep<'a, T> {
     pub number: u64,
 }
 
-/// A stretch of the weights, with the same stretch of each memory.
-struct Piece<'a, T> {
-    first: usize,
-    weights: &'a mut [T],
-    memory: [BlockMut<'a, T>; MOST_MEMORY],
-}
-
-impl<'a, T: Real> Piece<'a, T> {
-    #[inline(always)]
-    fn new(first: usize, weights: &'a mut [T], memories: impl Iterator<Item = &'a mut [T]>) -> Self {
-        let mut memory = [const { BlockMut::empty() }; MOST_MEMORY];
-        for (block, values) in memory.iter_mut().zip(memories) {
-            *block = BlockMut::of_lines(values);
-        }
-        Self { first, weights, memory }
-    }
-}
-
 impl<T: Real> Sweep<'_, T> {
     #[inline(always)]
     pub(super) fn run(&self, model: &mut Model<T>, memory: &mut [Buffer<T>]) {
@@ -103,25 +85,36 @@ impl<T: Real> Sweep<'_, T> {
         // Memory bandwidth bounds an update, so a weight costs about as much as two vector multiply-adds.
         let threads = Threads::All.if_worth(2 * range.len());
         if threads.count() == 1 {
-            return self.apply(Piece::new(range.start, weights, memories));
+            return self.apply(range.start, weights, memories);
         }
         const PIECE: usize = 1 << 15;
         let mut memories: Vec<_> = memories.map(|values| values.chunks_mut(PIECE)).collect();
-        let pieces = range.step_by(PIECE).zip(weights.chunks_mut(PIECE));
-        let pieces = pieces.map(|(first, weights)| {
-            Piece::new(first, weights, memories.iter_mut().filter_map(Iterator::next))
+        let pieces = range.step_by(PIECE).zip(weights.chunks_mut(PIECE)).map(|piece| {
+            let mut next = memories.iter_mut().map(Iterator::next);
+            (piece, [(); MOST_MEMORY].map(|()| next.next().flatten()))
         });
-        threads.for_each(pieces, |piece| self.apply(piece));
+        threads.for_each(pieces, |((first, weights), memories)| {
+            self.apply(first, weights, memories.into_iter().flatten())
+        });
     }
 
     #[inline(always)]
-    fn apply(&self, Piece { first, weights, memory }: Piece<T>) {
-        let (width, weights) = (line::<T>(), BlockMut::of_lines(weights));
-        let steps = match self.steps.len() == width {
-            true => Block::new(self.steps, weights.rows(), width, 0),
-            false => Block::new(&self.steps[first..], weights.rows(), width, width),
+    fn apply<'b>(&self, first: usize, weights: &'b mut [T], memories: impl Iterator<Item = &'b mut [T]>) {
+        let (line, len) = (line::<T>(), weights.len());
+        let (rows, columns, steps) = match self.steps.len() == line {
+            true => (len / line, line, Block::new(self.steps, len / line, line, 0)),
+            false => (1, len, Block::new(&self.steps[first..], 1, len, len)),
         };
-        let gradient = Block::new(&self.gradient[first..], weights.rows(), width, width);
-        self.rule.update(Update { weights, gradient, steps, memory, number: self.number });
+        let mut update = Update {
+            weights: BlockMut::new(weights, rows, columns, columns),
+            gradient: Block::new(&self.gradient[first..], rows, columns, columns),
+            steps,
+            memory: [const { BlockMut::empty() }; MOST_MEMORY],
+            number: self.number,
+        };
+        for (block, values) in update.memory.iter_mut().zip(memories) {
+            *block = BlockMut::new(values, rows, columns, columns);
+        }
+        self.rule.update(update);
     }
 }

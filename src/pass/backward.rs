@@ -37,7 +37,7 @@ impl<'a, T: Real> Planner<'a, T> {
     }
 
     fn zero(&mut self, out: Slot<T>) {
-        self.steps.push(Formula::Fill { out, value: 0.0 }.into());
+        self.steps.push(Step::Zero(out));
     }
 
     /// Collects what the slots that this one feeds have sent back.

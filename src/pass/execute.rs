@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::feed::Feed;
 use super::gradient::{Gains, Share};
 use super::model::Model;
-use super::plan::{Formula, Goal, Key, Step, Visit, with_plan};
+use super::plan::{Formula, Goal, Key, Plan, Step, Visit, with_plan};
 use super::rule::{BackwardRule, BackwardStep, Lag, Votes};
 use super::slots::States;
 use crate::kernel::{Arena, Product, SimdLevel, Threads};
@@ -17,45 +17,52 @@ pub(super) struct Lesson<'a, T> {
     pub rule: &'a dyn BackwardRule<T>,
     pub gains: Gains,
     pub transposed: &'a [T],
-    /// Receives the error and the gradient.
-    pub share: &'a mut Share<T>,
 }
 
 impl<T: Real> Model<T> {
     /// Runs a chunk forward, and lends the states.
     #[inline(always)]
-    pub(crate) fn forward(&self, feed: &Feed<T>, threads: Threads, read: &mut dyn FnMut(&States<T>)) {
-        self.run(feed, Goal::States, None, threads, read);
+    pub(crate) fn forward(&self, feed: &Feed<T>, threads: Threads, mut read: impl FnMut(&States<T>)) {
+        with_plan(
+            &self.topology,
+            self.key(feed, Goal::States),
+            #[inline(always)]
+            |plan, scratch| {
+                let arena = Arena::new(scratch, &mut [], &self.parameters, &[]);
+                Pass { model: self, feed, threads, arena, rule: None, gains: None, error: 0.0 }.run(plan);
+                read(&States { scratch, results: &plan.results });
+            },
+        );
     }
 
+    /// Runs a chunk as far as `goal`, and adds its error to `share`, which also receives any gradient.
     #[inline(never)]
-    pub(super) fn run(
+    pub(super) fn learn(
         &self,
         feed: &Feed<T>,
         goal: Goal,
-        lesson: Option<Lesson<T>>,
+        lesson: &Lesson<T>,
         threads: Threads,
-        read: &mut dyn FnMut(&States<T>),
+        share: &mut Share<T>,
     ) {
-        let Feed { cases, ticks, clamped, .. } = *feed;
-        let key =
-            Key { topology: self.topology.id, cases, ticks, clamped, goal, level: SimdLevel::current() };
-        with_plan(&self.topology, key, |plan, scratch| {
-            let mut unused = 0.0;
-            let (rule, transposed, gradient, gains, error) = match lesson {
-                Some(Lesson { rule, gains, transposed, share }) => {
-                    let slopes = (gains == Gains::Learned).then_some(&mut share.gains[..]);
-                    (Some(rule), transposed, &mut share.values[..], slopes, &mut share.error)
-                }
-                None => (None, &[][..], &mut [][..], None, &mut unused),
-            };
-            let arena = Arena::new(scratch, gradient, &self.parameters, transposed);
-            let mut pass = Pass { model: self, feed, threads, arena, rule, gains, error };
-            for step in &plan.steps {
-                pass.step(step);
-            }
-            read(&States { scratch, quantity: &plan.states, sums: &plan.sums });
-        });
+        with_plan(
+            &self.topology,
+            self.key(feed, goal),
+            #[inline(always)]
+            |plan, scratch| {
+                let arena = Arena::new(scratch, &mut share.values, &self.parameters, lesson.transposed);
+                let gains = (lesson.gains == Gains::Learned).then_some(&mut share.gains[..]);
+                let mut pass =
+                    Pass { model: self, feed, threads, arena, rule: Some(lesson.rule), gains, error: 0.0 };
+                pass.run(plan);
+                share.error += pass.error;
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn key(&self, &Feed { cases, ticks, clamped, .. }: &Feed<T>, goal: Goal) -> Key {
+        Key { topology: self.topology.id, cases, ticks, clamped, goal, level: SimdLevel::current() }
     }
 }
 
@@ -67,10 +74,17 @@ struct Pass<'a, T> {
     rule: Option<&'a dyn BackwardRule<T>>,
     /// The gains' gradient, if it is wanted.
     gains: Option<&'a mut [f64]>,
-    error: &'a mut f64,
+    error: f64,
 }
 
 impl<T: Real> Pass<'_, T> {
+    #[inline(never)]
+    fn run(&mut self, plan: &Plan<T>) {
+        for step in &plan.steps {
+            self.step(step);
+        }
+    }
+
     #[inline(always)]
     fn step(&mut self, step: &Step<T>) {
         match step {
@@ -83,6 +97,7 @@ impl<T: Real> Pass<'_, T> {
                 let ([y], [x]) = self.arena.borrow([y], [x]);
                 self.model.topology.nodes[*node].layer.activation.get().forward(x, y);
             }
+            Step::Zero(out) => self.arena.borrow([out], []).0[0].fill(T::zero()),
             Step::Formula(formula) => self.formula(formula),
         }
     }
@@ -92,10 +107,7 @@ impl<T: Real> Pass<'_, T> {
         let (arena, clock) = (&mut self.arena, &self.model.clock);
         let dt = clock.time_step;
         match formula {
-            &Formula::Fill { ref out, value } => {
-                let ([mut out], []) = arena.borrow([out], []);
-                lanewise!(write = [out], given = [value], { out = out.constant(value) });
-            }
+            Formula::Fill { out, value } => arena.borrow([out], []).0[0].fill(T::of(*value)),
             Formula::Copy { out, from } => {
                 let ([mut out], [from]) = arena.borrow([out], [from]);
                 lanewise!(write = [out], read = [from], { out = from });
@@ -144,7 +156,7 @@ impl<T: Real> Pass<'_, T> {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn input_product(
         &mut self,
         product: &Product<T>,
@@ -181,6 +193,6 @@ impl<T: Real> Pass<'_, T> {
         let targets = feed.targets(node, visit.tick);
         let mut step =
             BackwardStep { layer: &node.layer, total_inputs, states, targets, signal, votes, lag, feed };
-        *self.error += self.rule.expect("a plan with rule steps is run with a rule").step(&mut step);
+        self.error += self.rule.expect("a plan with rule steps is run with a rule").step(&mut step);
     }
 }

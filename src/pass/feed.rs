@@ -40,7 +40,7 @@ impl<'a, T: Real> Feed<'a, T> {
         let Dataset { inputs, sparse_inputs, targets, ones, .. } = cases.dataset;
         let inputs = sparse_inputs
             .as_ref()
-            .map_or(inputs.run(rows.clone()).into(), |sparse| sparse.rows(cases.chosen));
+            .map_or_else(|| inputs.run(rows.clone()).into(), |sparse| sparse.rows(cases.chosen));
         let targets = Targets { criticalities: ones.repeated(rows.len()), values: targets.run(rows) };
         let task = Some(Task { cases, targets, scored: Some(scored) });
         Self { cases: cases.len(), ticks: scored.len(), clamped: true, inputs, task }

@@ -38,7 +38,7 @@ impl<'a, T: Real> Planner<'a, T> {
         self.steps
             .push(Formula::Fill { out: self.states.at(node, 0), value: node.layer.initial_state }.into());
         if node.layer.integration == Integration::TotalInput {
-            self.steps.push(Formula::Fill { out: self.integrated.at(node, 0), value: 0.0 }.into());
+            self.steps.push(Step::Zero(self.integrated.at(node, 0)));
         }
         if self.shares_inputs(node) {
             let mut base = Base::Slot(self.biases(node));

@@ -12,7 +12,7 @@ use super::rule::{BackwardRule, Feedback};
 use crate::data::Cases;
 use crate::error::{Error, Result, same_size};
 use crate::kernel::threads::even_ranges;
-use crate::kernel::{Block, BlockMut, Buffer, Threads, transpose, with_scratch};
+use crate::kernel::{Block, BlockMut, Buffer, Threads, transpose};
 use crate::lanewise;
 use crate::real::Real;
 use crate::topology::Topology;
@@ -34,7 +34,11 @@ pub(crate) struct Share<T> {
 
 impl<T: Real> Share<T> {
     fn new(model: &Model<T>) -> Self {
-        Self { values: Buffer::zeros(model.topology.len), gains: Vec::new(), error: 0.0 }
+        Self {
+            values: Buffer::zeros(model.topology.len),
+            gains: vec![0.0; model.clock.gains.len()],
+            error: 0.0,
+        }
     }
 
     fn add(&mut self, other: &Self) {
@@ -58,11 +62,21 @@ pub struct Gradient<T = f64> {
     pub(crate) cases: usize,
     /// Room for the other parts of a large set of cases.
     spare: Vec<Share<T>>,
+    transposed: Buffer<T>,
 }
+
+/// Overwrites a share with what some cases contribute.
+type Compute<'a, T> = dyn Fn(Cases<T>, &mut Share<T>) + Sync + 'a;
 
 impl<T: Real> Gradient<T> {
     pub(crate) fn zeros(model: &Model<T>) -> Self {
-        Self { topology: model.topology.clone(), sum: Share::new(model), cases: 0, spare: Vec::new() }
+        Self {
+            topology: model.topology.clone(),
+            sum: Share::new(model),
+            cases: 0,
+            spare: Vec::new(),
+            transposed: Buffer::default(),
+        }
     }
 
     /// The error at the weights where the gradient was taken.
@@ -146,35 +160,40 @@ impl<T: Real> Model<T> {
         if self.topology.len * size_of::<T>() > 1 << 20 {
             return 1;
         }
-        let most = (cases * ticks / 180).min(cases / 12).min(self.work(cases, ticks) >> 17).clamp(1, 16);
+        let most = (cases * ticks / 320).min(cases / 12).min(self.work(cases, ticks) >> 17).clamp(1, 16);
         1 << most.ilog2()
     }
 
-    /// Lends every `Wᵀ` that signals go back through, so that the sending units lie across the lanes.
+    /// Writes every `Wᵀ` that signals go back through, so that the sending units lie across the lanes.
     /// For votes, their magnitudes follow.
     #[inline(always)]
-    fn with_transposed(&self, feedback: Feedback, threads: Threads, work: impl FnOnce(&[T])) {
+    fn transpose_weights(&self, feedback: Feedback, threads: Threads, buffer: &mut Buffer<T>) {
         let (topology, len) = (&self.topology, self.topology.transposed_len);
-        with_scratch(if feedback == Feedback::Votes { 2 * len } else { len }, |buffer: &mut [T]| {
-            for link in topology.links.iter().filter(|link| !topology.nodes[link.from].is_input()) {
-                let (values, magnitudes) =
-                    buffer[link.transposed_start..].split_at_mut(len - link.transposed_start);
-                let block = |values| {
-                    BlockMut::new(values, link.receivers, link.senders, topology.nodes[link.from].stride)
-                };
-                let mut w = block(values);
-                transpose(w.reborrow(), link.block(&self.parameters), threads);
-                if feedback == Feedback::Votes {
-                    let (mut magnitude, w) = (block(&mut magnitudes[link.transposed_start..]), w.as_block());
-                    lanewise!(write = [magnitude], read = [w], { magnitude = w.abs() });
-                }
+        let needed = if feedback == Feedback::Votes { 2 * len } else { len };
+        if buffer.len() != needed {
+            *buffer = Buffer::zeros(needed);
+        }
+        for link in &topology.links {
+            let source = &topology.nodes[link.from];
+            if !source.is_input() {
+                let out = BlockMut::new(
+                    &mut buffer[link.transposed_start..],
+                    link.receivers,
+                    link.senders,
+                    source.stride,
+                );
+                transpose(out, link.block(&self.parameters), threads);
             }
-            work(buffer);
-        });
+        }
+        if feedback == Feedback::Votes {
+            let (w, magnitude) = buffer.split_at_mut(len);
+            let (w, mut magnitude) = (Block::new(w, 1, len, len), BlockMut::new(magnitude, 1, len, len));
+            lanewise!(write = [magnitude], read = [w], { magnitude = w.abs() });
+        }
     }
 
     /// Overwrites `gradient`, which must be for this topology. `ticks` comes from [`Model::check_task`].
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn gradient(
         &self,
         rule: &dyn BackwardRule<T>,
@@ -183,43 +202,49 @@ impl<T: Real> Model<T> {
         ticks: usize,
         gradient: &mut Gradient<T>,
     ) {
-        let threads = Threads::All.if_worth(3 * self.work(cases.len(), ticks));
-        let parts = if threads == Threads::All { self.parts(cases.len(), ticks) } else { 1 };
-        let feedback = rule.feedback();
-        self.with_transposed(feedback, threads, |transposed| {
-            let compute = |cases: Cases<T>, threads: Threads, share: &mut Share<T>| {
-                share.error = 0.0;
-                share.gains.clear();
-                share.gains.resize(self.clock.gains.len(), 0.0);
-                for (number, chunk) in self.chunks(cases.len(), ticks).enumerate() {
-                    let goal = Goal::Gradient { feedback, adds: number > 0 };
-                    let lesson = Lesson { rule, gains, transposed, share };
-                    self.with_feed(cases.part(chunk), |feed| {
-                        self.run(feed, goal, Some(lesson), threads, &mut |_| {})
-                    });
-                }
-            };
-            if parts == 1 {
-                return compute(cases, threads, &mut gradient.sum);
+        let Gradient { sum, spare, transposed, .. } = gradient;
+        let (threads, feedback) = (Threads::All.if_worth(3 * self.work(cases.len(), ticks)), rule.feedback());
+        self.transpose_weights(feedback, threads, transposed);
+        let lesson = Lesson { rule, gains, transposed };
+        let compute = |cases: Cases<T>, threads: Threads, share: &mut Share<T>| {
+            share.error = 0.0;
+            share.gains.iter_mut().for_each(|slope| *slope = 0.0);
+            for chunk in self.chunks(cases.len(), ticks) {
+                let goal = Goal::Gradient { feedback, adds: chunk.start > 0 };
+                self.with_feed(cases.part(chunk), |feed| self.learn(feed, goal, &lesson, threads, share));
             }
-            // One thread adds each part as it goes, while the part is still in cache.
-            let Gradient { sum, spare, .. } = gradient;
-            spare.resize_with(spare.len().max(if threads.count() == 1 { 1 } else { parts - 1 }), || {
-                Share::new(self)
-            });
-            let mut ranges = even_ranges(cases.len(), parts);
-            while ranges.len() > 0 {
-                let own = usize::from(ranges.len() == parts);
-                let others = spare.len().min(ranges.len() - own);
-                let shares = std::iter::once(&mut *sum).take(own).chain(&mut spare[..others]);
-                let mut jobs = shares.zip(&mut ranges);
-                let jobs = (0..own + others).map(|_| jobs.next().expect("one range for each share"));
-                threads.for_each(jobs, |(share, range)| compute(cases.part(range), Threads::One, share));
-                spare[..others].iter().for_each(|share| sum.add(share));
+        };
+        match if threads == Threads::All { self.parts(cases.len(), ticks) } else { 1 } {
+            1 => compute(cases, threads, sum),
+            parts => {
+                self.in_parts(cases, parts, sum, spare, &|cases, share| compute(cases, Threads::One, share))
             }
-        });
+        }
         gradient.cases = cases.len();
         self.topology.constrain_gradient(&mut gradient.sum.values);
+    }
+
+    #[inline(never)]
+    fn in_parts(
+        &self,
+        cases: Cases<T>,
+        parts: usize,
+        sum: &mut Share<T>,
+        spare: &mut Vec<Share<T>>,
+        compute: &Compute<T>,
+    ) {
+        // One thread adds each part as it goes, while the part is still in cache.
+        let wanted = if Threads::All.count() == 1 { 1 } else { parts - 1 };
+        spare.resize_with(spare.len().max(wanted), || Share::new(self));
+        let mut ranges = even_ranges(cases.len(), parts);
+        while ranges.len() > 0 {
+            let own = usize::from(ranges.len() == parts);
+            let others = wanted.min(ranges.len() - own);
+            let mut jobs = std::iter::once(&mut *sum).take(own).chain(&mut spare[..others]).zip(&mut ranges);
+            let jobs = (0..own + others).map(|_| jobs.next().expect("one range for each share"));
+            Threads::All.for_each(jobs, |(share, range)| compute(cases.part(range), share));
+            spare[..others].iter().for_each(|share| sum.add(share));
+        }
     }
 
     /// The error that [`Model::gradient`] would find, for the cost of the forward pass.
@@ -234,11 +259,9 @@ impl<T: Real> Model<T> {
             let cases = cases.part(range);
             let share = &mut Share { values: Buffer::default(), gains: Vec::new(), error: 0.0 };
             for chunk in self.chunks(cases.len(), ticks) {
-                let lesson = Lesson { rule, gains: Gains::Fixed, transposed: &[], share };
+                let lesson = Lesson { rule, gains: Gains::Fixed, transposed: &[] };
                 let goal = Goal::Error(rule.feedback());
-                self.with_feed(cases.part(chunk), |feed| {
-                    self.run(feed, goal, Some(lesson), within, &mut |_| {})
-                });
+                self.with_feed(cases.part(chunk), |feed| self.learn(feed, goal, &lesson, within, share));
             }
             *error = share.error;
         });

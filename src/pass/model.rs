@@ -103,7 +103,7 @@ impl<T: Real> Model<T> {
         // Each chunk reads all the weights once, so a net that overflows the cache needs longer chunks.
         let weights = self.topology.len * size_of::<T>();
         let most = if weights > 1 << 19 { 384 } else { 120 };
-        let in_cache = (weights.max(1 << 17) / bytes_per_case).clamp(24, most);
+        let in_cache = (weights.max(1 << 17) / bytes_per_case).clamp(48, most);
         let in_memory = ((1 << 24) / bytes_per_case).max(1);
         even_ranges(cases, cases.div_ceil(in_cache.min(in_memory)))
     }

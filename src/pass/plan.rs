@@ -8,7 +8,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use super::rule::Feedback;
-use super::slots::Quantity;
+use super::slots::{Quantity, Results};
 use crate::kernel::{Base, Buffer, Left, Product, SimdLevel, Slot, Space};
 use crate::real::Real;
 use crate::topology::{Integration, Kind, Link, Node, Topology};
@@ -66,6 +66,7 @@ pub(super) enum Step<T> {
         node: usize,
     },
     Rule(Visit<T>),
+    Zero(Slot<T>),
     Formula(Formula<T>),
 }
 
@@ -118,8 +119,7 @@ impl<T> From<Formula<T>> for Step<T> {
 pub(super) struct Plan<T> {
     pub key: Key,
     pub steps: Vec<Step<T>>,
-    pub sums: Quantity,
-    pub states: Quantity,
+    pub results: Results,
     /// The scratch space that the steps need.
     pub room: usize,
 }
@@ -186,7 +186,12 @@ impl<T: Real> Plan<T> {
                 planner.backward(feedback, if adds { Base::Existing } else { Base::Zero })
             }
         }
-        Self { key, steps: planner.steps, sums: planner.sums, states: planner.states, room }
+        Self {
+            key,
+            steps: planner.steps,
+            results: Results::new(topology, planner.sums, planner.states, key.ticks),
+            room,
+        }
     }
 }
 
@@ -249,24 +254,29 @@ struct Desk<T> {
     scratch: Buffer<T>,
 }
 
+type Drawer<T> = Cell<Option<Box<Desk<T>>>>;
+
 thread_local! {
-    /// One per precision. A desk is taken out while in use, so a pass that starts within a pass gets a new one.
-    static DESKS: [Cell<Option<Box<dyn Any>>>; 2] = const { [Cell::new(None), Cell::new(None)] };
+    static DESKS: (Drawer<f32>, Drawer<f64>) = const { (Cell::new(None), Cell::new(None)) };
 }
 
 /// Lends the plan for `key`, with its scratch space.
 #[inline(always)]
 pub(super) fn with_plan<T: Real>(topology: &Topology<T>, key: Key, work: impl FnOnce(&Plan<T>, &mut [T])) {
-    let precision = usize::from(size_of::<T>() == size_of::<f64>());
-    // `try_with`, because a net may be used while the thread's locals are being dropped.
-    let kept = DESKS.try_with(|desks| desks[precision].take()).ok().flatten();
-    let mut any = kept.unwrap_or_else(|| Box::new(Desk::<T>::default()));
-    let desk: &mut Desk<T> = any.downcast_mut().expect("each precision has its own desk");
+    // The desk is taken out while in use, so a pass within a pass gets a new one. `try_with`, because a net may
+    // be used while the thread's locals are being dropped.
+    let mut desk = DESKS.try_with(|desks| drawer::<T>(desks).take()).ok().flatten().unwrap_or_default();
     if desk.plans.first().is_none_or(|plan| plan.key != key) {
         desk.bring_forward(topology, key);
     }
     work(&desk.plans[0], &mut desk.scratch);
-    let _ = DESKS.try_with(|desks| desks[precision].set(Some(any)));
+    let _ = DESKS.try_with(|desks| drawer::<T>(desks).set(Some(desk)));
+}
+
+#[inline(always)]
+fn drawer<T: Real>((single, double): &(Drawer<f32>, Drawer<f64>)) -> &Drawer<T> {
+    let either: &dyn Any = if size_of::<T>() == size_of::<f32>() { single } else { double };
+    either.downcast_ref().expect("a Real is f32 or f64")
 }
 
 impl<T: Real> Desk<T> {

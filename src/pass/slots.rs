@@ -52,22 +52,60 @@ impl Quantity {
     }
 }
 
+/// Where a plan leaves what its caller may read.
+pub(super) struct Results {
+    states: Quantity,
+    /// The first tick's sums in each layer that inputs feed: where they start, and their stride.
+    probes: Vec<(usize, usize)>,
+    /// The first case's states in each output layer, at the last tick.
+    outputs: Vec<Range<usize>>,
+}
+
+impl Results {
+    pub(super) fn new<T: Real>(
+        topology: &Topology<T>,
+        sums: Quantity,
+        states: Quantity,
+        ticks: usize,
+    ) -> Self {
+        let fed = |node: &&Node| {
+            node.incoming.iter().any(|&link| topology.nodes[topology.links[link].from].is_input())
+        };
+        let last = |node: &Node| states.start(node, ticks)..states.start(node, ticks) + node.size();
+        Self {
+            states,
+            probes: topology
+                .nodes
+                .iter()
+                .filter(fed)
+                .map(|node| (sums.start(node, 1), node.stride))
+                .collect(),
+            outputs: topology.output_nodes().map(last).collect(),
+        }
+    }
+}
+
 /// The states that a forward pass has left. An iterative net's start at tick 0.
 pub(crate) struct States<'a, T> {
     pub(super) scratch: &'a [T],
-    pub(super) quantity: &'a Quantity,
-    pub(super) sums: &'a Quantity,
+    pub(super) results: &'a Results,
 }
 
 impl<'a, T: Real> States<'a, T> {
     /// `false` if any dense input was a NaN or an infinity. Such a value spoils the sum of every unit that its
     /// layer feeds, even through a weight of 0, so one unit per layer tells, and the inputs need no second pass.
     #[inline(always)]
-    pub(crate) fn first_sums_are_finite(&self, topology: &Topology<T>) -> bool {
-        topology.order.iter().map(|&node| &topology.nodes[node]).all(|node| {
-            let first = self.sums.start(node, 1);
-            (0..self.sums.cases).all(|case| self.scratch[first + case * node.stride].is_finite())
-        })
+    pub(crate) fn inputs_were_finite(&self, cases: usize) -> bool {
+        let is_finite = |&(first, stride): &(usize, usize)| {
+            (0..cases).all(|case| self.scratch[first + case * stride].is_finite())
+        };
+        self.results.probes.iter().all(is_finite)
+    }
+
+    /// The first case's outputs, layer by layer.
+    #[inline(always)]
+    pub(crate) fn first_outputs(&self) -> impl Iterator<Item = &'a [T]> {
+        self.results.outputs.iter().map(|range| &self.scratch[range.clone()])
     }
 
     #[inline(always)]
@@ -77,7 +115,7 @@ impl<'a, T: Real> States<'a, T> {
 
     #[inline(always)]
     pub(crate) fn over(&self, node: &Node, ticks: Range<usize>) -> Block<'a, T> {
-        let values = &self.scratch[self.quantity.start(node, ticks.start)..];
-        Block::new(values, ticks.len() * self.quantity.cases, node.size(), node.stride)
+        let values = &self.scratch[self.results.states.start(node, ticks.start)..];
+        Block::new(values, ticks.len() * self.results.states.cases, node.size(), node.stride)
     }
 }

@@ -67,10 +67,15 @@ impl<T: Real> Topology<T> {
         counts
     }
 
+    #[inline(always)]
+    fn constrained_links(&self) -> impl Iterator<Item = (usize, &Link<T>)> {
+        self.links.iter().enumerate().filter(|(_, link)| link.mask.is_some() || link.twin.is_some())
+    }
+
     /// Zeroes the cut weights, and copies each symmetric weight to its mirror image.
     #[inline]
     pub(crate) fn constrain_weights(&self, weights: &mut [T]) {
-        for (index, link) in self.links.iter().enumerate() {
+        for (index, link) in self.constrained_links() {
             link.zero_cut(weights);
             self.for_each_mirrored(index, |free, image| weights[image] = weights[free]);
         }
@@ -79,7 +84,7 @@ impl<T: Real> Topology<T> {
     /// Leaves a gradient on the free parameters alone: a mirror image hands its share to its original.
     #[inline]
     pub(crate) fn constrain_gradient(&self, gradient: &mut [T]) {
-        for (index, link) in self.links.iter().enumerate() {
+        for (index, link) in self.constrained_links() {
             self.for_each_mirrored(index, |free, image| {
                 let share = std::mem::take(&mut gradient[image]);
                 gradient[free] += share;
@@ -89,7 +94,7 @@ impl<T: Real> Topology<T> {
     }
 
     /// Visits the places of a link's free symmetric weights, each with the place of its mirror image.
-    #[inline]
+    #[inline(never)]
     fn for_each_mirrored(&self, index: usize, mut visit: impl FnMut(usize, usize)) {
         let link = &self.links[index];
         let Some(twin) = link.twin.filter(|&twin| twin >= index) else { return };
@@ -102,7 +107,7 @@ impl<T: Real> Topology<T> {
 }
 
 impl<T: Real> Link<T> {
-    #[inline]
+    #[inline(never)]
     fn zero_cut(&self, buffer: &mut [T]) {
         if let Some(mask) = &self.mask {
             let (mut values, mask) =

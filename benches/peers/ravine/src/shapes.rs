@@ -82,5 +82,36 @@ pub fn print() -> Result<()> {
         let time = step_time(Net::clone(&*Network::new(&blueprint, 1)?), data, optimizer);
         println!("| {name} | {:.2} |", time / workload_time::<f32>(reading)?);
     }
+
+    println!(
+        "\n| Cases × inputs × outputs | A linear layer's gradient ÷ nalgebra's two products alone |\n|---|--:|"
+    );
+    for (cases, inputs, outputs) in [
+        (20, 10, 10),
+        (64, 784, 128),
+        (256, 1024, 1024),
+        (2048, 2048, 2048),
+        (512, 8192, 512),
+        (384, 4096, 4096),
+    ] {
+        let layers = [Layer::input("in", inputs), Layer::output("out", outputs).activation(Linear)];
+        let (net, x, d) = (
+            Network::<f32>::new(&Blueprint::chain(layers), 1)?,
+            uniform(cases, inputs, 1),
+            uniform(cases, outputs, 2),
+        );
+        let (data, mut optimizer) = (Dataset::new(x.clone(), d.clone())?, descent()?);
+        let ours =
+            best_time(|count| (0..count).for_each(|_| _ = optimizer.backward(&net, data.cases()).unwrap()));
+        let (transposed, w, mut y, mut slopes) =
+            (x.transpose(), uniform(inputs, outputs, 3), d.clone(), uniform(inputs, outputs, 3));
+        let theirs = best_time(|count| {
+            for _ in 0..count {
+                y.gemm(1.0, &x, &w, 0.0);
+                slopes.gemm(1.0, &transposed, &d, 0.0);
+            }
+        });
+        println!("| {cases} × {inputs} × {outputs} | {:.2} |", ours / theirs);
+    }
     Ok(())
 }
