@@ -6,6 +6,7 @@
 
 use std::hint::black_box;
 
+use crate::sparse::SparseCoder;
 use crate::{
     Dataset, DesiredStatePropagation, GradientDescent, IterativeNet, Net, Network, Optimizer, Real, Stop,
 };
@@ -29,6 +30,7 @@ fn mention<T: Real>() {
         Network::<T>::new as *const (),
         IterativeNet::<T>::new as *const (),
         Dataset::<T>::new as *const (),
+        SparseCoder::<T>::fit as *const (),
     ]);
 }
 

@@ -16,6 +16,7 @@ mod pass;
 pub mod plot;
 mod random;
 mod real;
+pub mod sparse;
 pub mod tasks;
 mod topology;
 mod train;

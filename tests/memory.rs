@@ -86,6 +86,15 @@ fn a_small_step_and_a_prediction_allocate_nothing_after_the_first() -> Result<()
 }
 
 #[test]
+fn encoding_one_case_allocates_nothing_after_the_first() -> Result<()> {
+    let coder = sparse::SparseCoder::<f32>::new(10, sparse::Map::Ring(30), 1)?;
+    for coder in [coder.clone(), coder.with_encoder(sparse::Encoder::Pursuit { active: 3 })?] {
+        assert_eq!(allocations(|| coder.encode_into(&[0.5; 10], &mut [0.0; 30]).unwrap()), 0);
+    }
+    Ok(())
+}
+
+#[test]
 fn an_endless_run_does_not_grow() {
     let run = |epochs| {
         peak_bytes(|| {
@@ -106,9 +115,9 @@ fn working_memory_is_flat_in_cases_and_linear_in_ticks_and_weights() {
             assert!(GradientDescent::new(1e-5, 0.9).unwrap().step(&mut net, data.cases()).unwrap() > 0.0)
         })
     };
-    let usual = step(105, 1000, 10);
+    let usual = step(105, 3000, 10);
     // Chunks are cut evenly, so their length varies a little with the number of cases.
-    assert!(step(105, 10_000, 10) < 1.2 * usual);
-    assert!(step(105, 1000, 100) < 11.0 * usual);
-    assert!(step(2500, 1000, 10) < 11.0 * usual);
+    assert!(step(105, 30_000, 10) < 1.2 * usual);
+    assert!(step(105, 3000, 100) < 11.0 * usual);
+    assert!(step(2500, 3000, 10) < 11.0 * usual);
 }

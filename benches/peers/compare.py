@@ -17,7 +17,7 @@ BATCHES = {"assoc": (1, 1.5), "signals": (1, 1.5), "reading": (1, 1.5), "image":
 
 parser = argparse.ArgumentParser(prog="run", description=__doc__)
 parser.add_argument("out", type=Path, help=argparse.SUPPRESS)
-parser.add_argument("tables", nargs="*", help="any of: training prediction shapes (default: the first two)")
+parser.add_argument("tables", nargs="*", help="any of: training prediction sparse shapes (default: all but shapes)")
 parser.add_argument("--cores", type=int, default=1, help="cores that each library may use (default: 1)")
 parser.add_argument("--rounds", type=int, default=5, help="turns per library; its best one counts (default: 5)")
 parser.add_argument("--only", nargs="+", metavar="WORKLOAD", help="leave out the other workloads")
@@ -154,6 +154,16 @@ def prediction():
     return table("Per case in 1,000, µs", BATCHES, ["ONNX Runtime"], contenders("batch", 1000), *columns) and one
 
 
+def ravine_numbers(*words):
+    return [float(number) for number in output_of(RAVINE, *words).split()]
+
+
+def sparse():
+    import sparse_peers
+
+    return sparse_peers.tables(ravine_numbers, options.out / "work/patches", len(cores), options.rounds, figure)
+
+
 def shapes():
     print("\n" + output_of(RAVINE, "shapes"), end="")
     return True
@@ -164,5 +174,5 @@ workloads = {workload.name: workload for workload in map(Workload, lines)}
 peak = float(output_of(options.out / "peak"))
 processor = next((line.split(":")[1].strip() for line in open("/proc/cpuinfo") if line.startswith("model name")), "")
 print(f"{processor}, {level}, {len(cores)} of {os.cpu_count()} cores, {peak / 500:.0f} GFLOP/s per core in f32.")
-tables = {"training": training, "prediction": prediction, "shapes": shapes}
-sys.exit(not all([tables[name]() for name in options.tables or ["training", "prediction"]]))
+tables = {"training": training, "prediction": prediction, "sparse": sparse, "shapes": shapes}
+sys.exit(not all([tables[name]() for name in options.tables or ["training", "prediction", "sparse"]]))

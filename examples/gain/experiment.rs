@@ -106,9 +106,9 @@ pub fn run(lab: &Lab) -> Result<Section> {
     fixed_schedules(lab, &encoder, learned, &mut section)?;
     section.differences.extend([
         "No one scaling of the gradient fits both nets. The report averages a weight's gradient over the ticks, which \
-         fits 4-1-4 but makes 10-10-10 nine times slower than it reports. Summing over the ticks fits 10-10-10.",
+         fits 4-1-4 but makes 10-10-10 about eight times slower than it reports. Summing over the ticks fits 10-10-10.",
         "Symmetric nets gain from the gain, as reported, but here they are not slower than asymmetric ones.",
-        "The report found no hand-made schedule as good as the learned one. Here all three rising schedules do better, \
+        "The report found no hand-made schedule as good as the learned one. Here all three rising ones beat learning it, \
          and a constant gain of 3 beats them all. So much of the benefit is simply a larger effective step.",
         "The report found the linear schedule the worst of the three. Here it is the best. And a reversed schedule slows \
          learning, but seldom stops it.",
@@ -225,7 +225,7 @@ fn depth_and_delay(lab: &Lab, encoder: &Setup, section: &mut Section) -> Result<
     section.value("Variable delay: greatest gain of the last two ticks", "", greatest(&gains[9..]), ..1.0);
     let names = ["1 group", "2 groups", "3 groups", "4 groups"];
     section.show(
-        "The late jump is not annealing. It covers just the ticks that a signal needs to cross the hidden groups. And \
+        "The late jump covers just the ticks that a signal needs to cross the hidden groups. And \
          when the answer is due at a different tick in each case, the gain peaks early and there is no jump at all.",
         [
             plot::gain_schedules("Encoders with more hidden groups", names.into_iter().zip(schedules.iter().map(Vec::as_slice)))?,

@@ -27,12 +27,16 @@ pub struct Options {
     /// The folder for the results [default: target/EXAMPLE].
     #[arg(long)]
     pub out: Option<PathBuf>,
+    /// JPEG or PNG photographs, for the sparse coder to learn edges from.
+    pub photographs: Vec<PathBuf>,
 }
 
 /// Runs trials from one seed.
 pub struct Lab {
     /// The seed behind all the others.
     pub seed: u64,
+    /// Without any, the experiment that needs them is left out.
+    pub photographs: Vec<PathBuf>,
 }
 
 impl Lab {
@@ -56,8 +60,8 @@ impl Lab {
 
 /// The `main` of a single section.
 pub fn run_alone(name: &str, experiment: Experiment) -> Exit {
-    let Options { seed, out } = Options::parse();
-    let sections = [experiment(&Lab { seed })?];
+    let Options { seed, out, photographs } = Options::parse();
+    let sections = [experiment(&Lab { seed, photographs })?];
     print(&sections, |_| true);
     write(&sections, seed, &out.unwrap_or_else(|| PathBuf::from("target").join(name)))
 }

@@ -73,7 +73,7 @@ impl Section {
         band: impl RangeBounds<f64>,
     ) {
         let band = [band.start_bound(), band.end_bound()].map(|bound| match bound {
-            Bound::Included(&end) | Bound::Excluded(&end) => Some(end),
+            Bound::Included(&end) | Bound::Excluded(&end) => end.is_finite().then_some(end),
             Bound::Unbounded => None,
         });
         self.findings.push(Finding {

@@ -14,6 +14,8 @@ mod noisy_signals;
 mod procedure;
 #[path = "../scaling/experiment.rs"]
 mod scaling;
+#[path = "../sparse_codes/experiment.rs"]
+mod sparse_codes;
 #[path = "../weight_space/experiment.rs"]
 mod weight_space;
 
@@ -23,7 +25,7 @@ use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use lab::{Experiment, Lab, Options};
 
-const EXPERIMENTS: [(&str, Experiment); 7] = [
+const EXPERIMENTS: [(&str, Experiment); 8] = [
     ("the procedure", procedure::run),
     ("noisy signals", noisy_signals::run),
     ("weight space", weight_space::run),
@@ -31,17 +33,18 @@ const EXPERIMENTS: [(&str, Experiment); 7] = [
     ("interactions", interactions::run),
     ("desired states", desired_states::run),
     ("gain", gain::run),
+    ("sparse codes", sparse_codes::run),
 ];
 
 fn main() -> lab::Exit {
-    let Options { seed, out } = Options::parse();
+    let Options { seed, out, photographs } = Options::parse();
     let bar = ProgressBar::new(EXPERIMENTS.len() as u64);
     bar.set_style(ProgressStyle::with_template("{spinner} {bar:28} {pos}/{len} {elapsed} {msg}")?);
     bar.enable_steady_tick(Duration::from_millis(100));
-    let mut sections = Vec::new();
+    let (lab, mut sections) = (Lab { seed, photographs }, Vec::new());
     for (name, experiment) in EXPERIMENTS {
         bar.set_message(name);
-        sections.push(experiment(&Lab { seed })?);
+        sections.push(experiment(&lab)?);
         bar.inc(1);
     }
     bar.finish_and_clear();
@@ -58,7 +61,7 @@ mod tests {
         ($($section:ident)*) => {$(
             #[test]
             fn $section() -> ravine::Result<()> {
-                let findings = super::$section::run(&Lab { seed: 1 })?.findings;
+                let findings = super::$section::run(&Lab { seed: 1, photographs: Vec::new() })?.findings;
                 let failed: Vec<_> = findings.iter().filter(|f| f.holds() == Some(false)).map(|f| (&f.quantity, f.measured)).collect();
                 assert!(failed.is_empty(), "{failed:?}");
                 assert!(findings.iter().any(|finding| finding.holds().is_some()));
@@ -67,5 +70,5 @@ mod tests {
         )*};
     }
 
-    bands_hold!(procedure noisy_signals weight_space scaling interactions desired_states gain);
+    bands_hold!(procedure noisy_signals weight_space scaling interactions desired_states gain sparse_codes);
 }

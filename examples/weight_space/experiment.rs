@@ -156,7 +156,7 @@ pub fn run(lab: &Lab) -> Result<Section> {
     }
     let raised = time(&[(25, 0.1, 0.5), (25, 0.1, 0.95), (PATIENCE, 0.4, 0.95)])?;
     section.ratio("Speed-up if ε is raised to 0.4 after 50 updates", "", [&plain, &raised], 1.0..);
-    for (step_size, band) in [(0.1, 0.0..0.6), (0.5, 1.1..100.0)] {
+    for (step_size, band) in [(0.1, 0.0..0.6), (0.5, 1.1..f64::INFINITY)] {
         let reach = over_runs(&|seed| {
             let start = Descent::at(&usual(step_size), 1, seed)?;
             Ok(Some(start.step()?.norm() / start.lowest(&start.downhill()?)?.0))

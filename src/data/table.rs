@@ -5,28 +5,30 @@ use std::ops::Range;
 use nalgebra::{DMatrix, DMatrixView, Dyn};
 
 use crate::error::{Error, Result, same_size};
-use crate::kernel::{Block, first_not_finite, line};
+use crate::kernel::{Block, copy_rows, first_not_finite, line, padded, stride_for};
 use crate::real::Real;
 
-/// Rows follow each other without padding. A spare cache line at the end lets the last be read by vectors.
+/// Rows are not padded, but a spare cache line at the end lets the last be read by vectors.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Table<T> {
     values: Vec<T>,
     rows: usize,
     columns: usize,
+    stride: usize,
 }
 
 impl<T: Real> Table<T> {
-    fn new(what: &str, mut values: Vec<T>, rows: usize, columns: usize) -> Result<Self> {
-        if let Some(at) = first_not_finite(&values) {
-            return Err(not_finite(what, at / columns, at % columns, values[at]));
-        }
-        values.resize(rows * columns + line::<T>(), T::zero());
-        Ok(Self { values, rows, columns })
+    pub(crate) fn filled(rows: usize, columns: usize, value: T) -> Self {
+        let stride =
+            if columns == padded::<T>(columns) && columns > 0 { stride_for::<T>(columns) } else { columns };
+        Self { values: vec![value; rows * stride + line::<T>()], rows, columns, stride }
     }
 
-    pub(crate) fn filled(rows: usize, columns: usize, value: T) -> Self {
-        Self { values: vec![value; rows * columns + line::<T>()], rows, columns }
+    fn checked(self, what: &str) -> Result<Self> {
+        match first_not_finite(&self.values) {
+            None => Ok(self),
+            Some(at) => Err(not_finite(what, at / self.stride, at % self.stride, self.values[at])),
+        }
     }
 
     /// The first row sets the width.
@@ -37,24 +39,15 @@ impl<T: Real> Table<T> {
             same_size(format_args!("number of {what} in row {count}"), columns, row.len())?;
             count += 1;
         }
-        let mut values = Vec::with_capacity(count * columns + line::<T>());
-        rows.for_each(|row| values.extend_from_slice(row));
-        Self::new(what, values, count, columns)
+        let mut table = Self::filled(count, columns, T::zero());
+        rows.enumerate().for_each(|(number, row)| table.row_mut(number).copy_from_slice(row));
+        table.checked(what)
     }
 
-    #[inline(never)]
     pub(crate) fn from_matrix(what: &str, matrix: &DMatrix<T>) -> Result<Self> {
-        let (rows, columns) = matrix.shape();
-        let mut values = vec![T::zero(); rows * columns + line::<T>()];
-        // A few rows at a time, so that the rows being written stay in cache.
-        for first in (0..rows).step_by(64) {
-            for (column, from) in matrix.as_slice().chunks_exact(rows).enumerate() {
-                for row in first..rows.min(first + 64) {
-                    values[row * columns + column] = from[row];
-                }
-            }
-        }
-        Self::new(what, values, rows, columns)
+        let mut table = Self::filled(matrix.nrows(), matrix.ncols(), T::zero());
+        copy_rows(matrix, &mut table.values, table.stride);
+        table.checked(what)
     }
 
     /// The listed rows, which may repeat.
@@ -76,11 +69,11 @@ impl<T: Real> Table<T> {
 
     #[inline(always)]
     pub(crate) fn row(&self, row: usize) -> &[T] {
-        &self.values[row * self.columns..][..self.columns]
+        &self.values[row * self.stride..][..self.columns]
     }
 
     pub(crate) fn row_mut(&mut self, row: usize) -> &mut [T] {
-        &mut self.values[row * self.columns..][..self.columns]
+        &mut self.values[row * self.stride..][..self.columns]
     }
 
     #[inline(always)]
@@ -90,7 +83,7 @@ impl<T: Real> Table<T> {
 
     #[inline(always)]
     pub(crate) fn run(&self, rows: Range<usize>) -> Block<'_, T> {
-        Block::new(&self.values[rows.start * self.columns..], rows.len(), self.columns, self.columns)
+        Block::new(&self.values[rows.start * self.stride..], rows.len(), self.columns, self.stride)
     }
 
     /// The first row, `rows` times over.
@@ -100,7 +93,7 @@ impl<T: Real> Table<T> {
     }
 
     pub(crate) fn view(&self) -> DMatrixView<'_, T, Dyn, Dyn> {
-        DMatrixView::from_slice_with_strides(&self.values, self.rows, self.columns, self.columns, 1)
+        DMatrixView::from_slice_with_strides(&self.values, self.rows, self.columns, self.stride, 1)
     }
 }
 

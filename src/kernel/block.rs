@@ -81,6 +81,16 @@ impl<'a, T: Real> Block<'a, T> {
         Self::new(values, rows.len(), columns.len(), self.stride)
     }
 
+    #[inline(always)]
+    pub(crate) fn padded_row(&self, row: usize) -> &'a [T] {
+        &self.values[row * self.stride..][..padded::<T>(self.columns)]
+    }
+
+    #[inline(always)]
+    pub(crate) fn values_and_stride(&self) -> (&'a [T], usize) {
+        (self.values, self.stride)
+    }
+
     /// The transpose as a matrix view, which is how nalgebra's column-major order reads the same memory.
     pub(crate) fn as_transposed_matrix(self) -> DMatrixView<'a, T> {
         DMatrixView::from_slice_with_strides_generic(

@@ -57,7 +57,7 @@ thread_local! {
     static SCRATCH: RefCell<Vec<Vec<Line>>> = const { RefCell::new(Vec::new()) };
 }
 
-#[inline]
+#[inline(always)]
 fn lend<N, R>(len: usize, work: impl FnOnce(&mut [N]) -> R) -> R {
     if len == 0 {
         return work(&mut []);
@@ -73,13 +73,13 @@ fn lend<N, R>(len: usize, work: impl FnOnce(&mut [N]) -> R) -> R {
 }
 
 /// Lends `len` values of arbitrary content. It allocates only when the thread needs more than ever before.
-#[inline]
+#[inline(always)]
 pub(crate) fn with_scratch<T: Real, R>(len: usize, work: impl FnOnce(&mut [T]) -> R) -> R {
     lend(len, work)
 }
 
 /// [`with_scratch`] for indices.
-#[inline]
+#[inline(always)]
 pub(crate) fn with_indices<R>(len: usize, work: impl FnOnce(&mut [usize]) -> R) -> R {
     lend(len, work)
 }

@@ -34,10 +34,11 @@ impl<S: Simd, T: Real> Width for (S, T) {}
 /// `+`, `-`, `*` and `/` work between lanes, and between lanes and an `f64`. A NaN comes out of every
 /// function that it goes into, so that divergence is never hidden.
 #[derive(Clone, Copy)]
+#[repr(transparent)]
 pub struct Lanes<W: Width>(pub(super) W::Vector);
 
 impl<W: Width> Lanes<W> {
-    pub(super) const LEN: usize = <W::Vector as SimdBase<W::Simd>>::LEN;
+    pub(crate) const LEN: usize = <W::Vector as SimdBase<W::Simd>>::LEN;
 
     #[inline(always)]
     pub(super) fn splat(simd: W::Simd, value: W::Real) -> Self {

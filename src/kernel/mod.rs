@@ -3,9 +3,10 @@
 //! Every kernel is written once, for any vector width and both precisions. Values lie in [`Block`]s, whose
 //! rows are padded to whole cache lines, so no kernel needs a partial load or store.
 //!
-//! Loads and stores in the inner loops skip their bounds checks (`docs/performance.md` has the gain). They
-//! rely on one fact, asserted whenever a [`Block`], [`BlockMut`] or [`Strided`] is made: its slice reaches
-//! to the end of its last padded row.
+//! The inner loops work on raw pointers, for two reasons. Threads write interleaved columns of one result, which
+//! slices cannot express. And a small net's kernel lasts tens of nanoseconds, so its shapes and overlaps are
+//! checked once, when it is planned. The loops rely on one fact, asserted whenever a [`Block`], [`BlockMut`],
+//! [`Strided`] or [`Slot`] is made or located: its buffer reaches to the end of its last padded row.
 
 #![allow(unsafe_code)]
 
@@ -19,6 +20,8 @@ mod level;
 mod math;
 mod narrow;
 mod product;
+mod routine;
+mod sheet;
 mod sparse;
 pub(crate) mod threads;
 mod tile;
@@ -33,7 +36,9 @@ pub use lanes::{Lanes, Width};
 pub(crate) use lanewise::first_not_finite;
 pub use lanewise::{Formula, Term, map};
 pub use level::SimdLevel;
-pub(crate) use product::{Base, Left, Product};
+pub(crate) use product::{Base, Left, Product, multiply};
+pub(crate) use routine::{Routine, run_routine};
+pub(crate) use sheet::{Sheet, copy_rows};
 pub(crate) use sparse::{Rows, SparseMatrix};
 pub(crate) use threads::Threads;
 pub(crate) use transpose::transpose;

@@ -1,7 +1,7 @@
 //! The one matrix product, which serves the forward pass, the backward pass and the weight gradient.
 
-use super::arena::{Arena, Slot};
-use super::block::Strided;
+use super::arena::{Arena, Slot, Space};
+use super::block::{Block, BlockMut, Strided};
 use super::factor::Factor;
 use super::sparse;
 use super::threads::Threads;
@@ -128,4 +128,13 @@ impl<T: Real> Product<T> {
         // SAFETY: `new` has checked shapes and overlaps, and `locate` the bounds.
         unsafe { self.tiling.run(&operands, threads) }
     }
+}
+
+/// `out = left·right`, for a product that is run once.
+#[inline(never)]
+pub(crate) fn multiply<T: Real>(out: BlockMut<T>, left: Factor<T>, right: Block<T>, threads: Threads) {
+    let out_slot = Slot::new(Space::Scratch, 0, out.rows, out.columns, out.stride);
+    let right_slot = Slot::new(Space::Parameters, 0, right.rows, right.columns, right.stride);
+    let arena = &mut Arena::new(out.values, &mut [], right.values, &[]);
+    Product::new(out_slot, Base::Zero, Left::Given, right_slot).run_with(arena, left, threads);
 }

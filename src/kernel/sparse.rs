@@ -70,14 +70,43 @@ impl<T: Real> SparseMatrix<T> {
                 return None;
             }
         }
-        let mut sparse = Self { starts: vec![0], entries: Vec::with_capacity(kept), columns: dense.columns };
+        let mut sparse = Self::new(dense.columns);
         for row in 0..dense.rows {
-            sparse
-                .entries
-                .extend((0..).zip(dense.row(row).iter().copied()).filter(|(_, value)| !value.is_zero()));
-            sparse.starts.push(sparse.entries.len());
+            sparse.push_row(dense.row(row).iter().copied().enumerate().filter(|(_, value)| !value.is_zero()));
         }
         Some(sparse)
+    }
+
+    /// No rows yet.
+    pub(crate) fn new(columns: usize) -> Self {
+        Self { starts: vec![0], entries: Vec::new(), columns }
+    }
+
+    #[inline]
+    pub(crate) fn push_row(&mut self, entries: impl Iterator<Item = (usize, T)>) {
+        self.entries.extend(entries.map(|(column, value)| (column as u32, value)));
+        self.starts.push(self.entries.len());
+    }
+
+    pub(crate) fn followed_by(mut self, other: &Self) -> Self {
+        self.starts.extend(other.starts[1..].iter().map(|start| start + self.entries.len()));
+        self.entries.extend_from_slice(&other.entries);
+        self
+    }
+
+    pub(crate) fn shape(&self) -> (usize, usize) {
+        (self.starts.len() - 1, self.columns)
+    }
+
+    #[inline]
+    pub(crate) fn row(&self, row: usize) -> impl ExactSizeIterator<Item = (usize, T)> {
+        self.entries[self.starts[row]..self.starts[row + 1]]
+            .iter()
+            .map(|&(column, value)| (column as usize, value))
+    }
+
+    pub(crate) fn all(&self) -> Factor<'_, T> {
+        self.rows(Rows::Run { first: 0, len: self.shape().0 })
     }
 
     pub(crate) fn rows<'a>(&'a self, rows: Rows<'a>) -> Factor<'a, T> {
@@ -148,9 +177,7 @@ fn panel<S: Simd, T: Real, const VECTORS: usize>(
         |row: usize, vector: usize| b.values.as_ptr().wrapping_add(row * b.stride + column + vector * width);
     let mut held = [Lanes::<(S, T)>::splat(simd, T::zero()); VECTORS];
     for (position, row) in a.rows.iter().enumerate() {
-        let entries = a.matrix.entries[a.matrix.starts[row]..a.matrix.starts[row + 1]]
-            .iter()
-            .map(|&(at, value)| ((at as usize).wrapping_sub(a.first_column), value))
+        let entries = (a.matrix.row(row).map(|(at, value)| (at.wrapping_sub(a.first_column), value)))
             .filter(|&(at, _)| at < a.columns);
         // SAFETY: `add_product` has matched the view's rows and columns with the rows of `out` and `b`, the
         // filter keeps each entry within the view, and the panel lies within the padded rows.

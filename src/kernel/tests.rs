@@ -126,7 +126,7 @@ fn products_match_a_plain_loop() {
             check_product::<f64>(m, k, n, 1, &mut random);
         }
         // Large enough for threads.
-        check_product::<f64>(130, 601, 210, 1, &mut random);
+        check_product::<f64>(130, 901, 210, 1, &mut random);
     });
 }
 

@@ -5,8 +5,10 @@ use fearless_simd::prelude::*;
 use super::lanes::Lanes;
 use super::level::with_token;
 use super::narrow;
-use super::threads::Threads;
+use super::threads::{Threads, even_ranges};
 use crate::real::Real;
+
+const MOST_DEPTH: usize = 800;
 
 /// `out = start + a·b`, as raw parts. A null `start` stands for zeros.
 #[derive(Clone, Copy)]
@@ -137,9 +139,9 @@ impl<T: Real> Tiling<T> {
     /// unless it has a single row.
     #[inline(always)]
     pub(super) unsafe fn run(&self, operands: &Operands<T>, threads: Threads) {
-        if threads == Threads::All {
+        if threads == Threads::All || operands.depth > MOST_DEPTH {
             // SAFETY: the caller's promise.
-            return unsafe { self.share(operands) };
+            return unsafe { self.run_large(operands, threads) };
         }
         for patch in &self.patches {
             let Some(patch) = patch else { break };
@@ -148,9 +150,26 @@ impl<T: Real> Tiling<T> {
         }
     }
 
-    /// Hands out columns of tiles, so that each thread reads its own part of `b`.
+    /// Takes a long sum in stretches, each starting from the last, so that a panel of `b` stays in cache.
     #[inline(never)]
-    unsafe fn share(&self, operands: &Operands<T>) {
+    unsafe fn run_large(&self, whole: &Operands<T>, threads: Threads) {
+        for stretch in even_ranges(whole.depth, whole.depth.div_ceil(MOST_DEPTH)) {
+            let mut operands = Operands {
+                a: whole.a.wrapping_add(stretch.start * whole.a_column_stride),
+                b: whole.b.wrapping_add(stretch.start * whole.b_stride),
+                depth: stretch.len(),
+                ..*whole
+            };
+            if stretch.start > 0 {
+                (operands.start, operands.start_stride) = (whole.out, whole.out_stride);
+            }
+            // SAFETY: the caller's promise covers each stretch, and each is deep enough for the narrow kernel.
+            unsafe { self.share(&operands, threads) }
+        }
+    }
+
+    /// Hands out columns of tiles, so that each thread reads its own part of `b`.
+    unsafe fn share(&self, operands: &Operands<T>, threads: Threads) {
         let patches = || self.patches.iter().flatten();
         let mut panels = patches().flat_map(|patch| {
             let panel = move |n| Patch {
@@ -162,7 +181,7 @@ impl<T: Real> Tiling<T> {
         });
         let panels = (0..patches().map(|patch| patch.tiles_across).sum()).map(|_: u32| panels.next());
         let work = self.rows * self.columns.div_ceil(super::line::<T>()) * operands.depth;
-        Threads::All.if_worth(work).for_each(panels, |panel| {
+        threads.if_worth(work).for_each(panels, |panel| {
             // SAFETY: the caller's promise, and no other thread has this part of `out`.
             panel.inspect(|panel| unsafe { (panel.kernel)(operands, panel) });
         });

@@ -88,7 +88,7 @@ impl<T: Real> Net<T> {
             });
         }
         let inputs = match &dataset.sparse_inputs {
-            Some(sparse) => sparse.rows(dataset.cases().chosen),
+            Some(sparse) => sparse.all(),
             None => dataset.inputs.block().into(),
         };
         Ok(self.run_many(inputs, dataset.len(), &self.topology().output_nodes().collect::<Vec<_>>()).0)

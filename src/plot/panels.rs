@@ -102,7 +102,7 @@ impl Panels {
         let name_width = most(|panel| text_width(&panel.0, 11));
         let count = self.panels.len();
         let columns = self.columns.unwrap_or((count as f64).sqrt().ceil() as usize).clamp(1, count) as i32;
-        let cell = ((WIDTH / columns - GAP) / across).clamp(2, 18).min((WIDTH / down).max(2));
+        let cell = ((WIDTH / columns - GAP) / across).clamp(2, 18).min((320 / down).max(2));
         let name_height = if name_width > 0 { 16 } else { 0 };
         let pitch = ((across * cell).max(name_width) + GAP, down * cell + name_height + GAP);
         let bottom = 34 + count.div_ceil(columns as usize) as i32 * pitch.1;

@@ -7,6 +7,7 @@ mod source;
 mod stop;
 mod sweep;
 
+pub(crate) use epochs::{Epoch, Training, run};
 pub use observer::{Observer, Progress};
 pub use run::{Curve, Outcome, Run};
 pub use source::{Blocks, Generator, Source};

@@ -6,6 +6,8 @@ mod extension;
 #[cfg(feature = "formats")]
 mod formats;
 mod gradients;
+mod sparse;
+mod studies;
 mod support;
 mod training;
 mod worked_cases;

@@ -4,6 +4,7 @@
 //! prints a time in microseconds, and `time-ravine shapes` prints a table of other shapes and settings.
 
 mod shapes;
+mod sparse;
 #[path = "../../timing.rs"]
 mod timing;
 #[path = "../../../workloads.rs"]
@@ -20,14 +21,16 @@ use workloads::{WORKLOADS, uniform};
 const CHECKED_STEPS: usize = 20;
 const BATCH: usize = 1000;
 
+fn write_values(path: &Path, values: &[f32]) -> std::io::Result<()> {
+    std::fs::write(path, values.iter().flat_map(|value| value.to_ne_bytes()).collect::<Vec<_>>())
+}
+
 fn export(root: &Path) -> Result<(), Box<dyn Error>> {
     println!("{}", SimdLevel::current());
     for workload in WORKLOADS {
         let (folder, data) = (root.join(workload.name), workload.dataset::<f32>()?);
         std::fs::create_dir_all(&folder)?;
-        let write = |name, values: &[f32]| {
-            std::fs::write(folder.join(name), values.iter().flat_map(|v| v.to_ne_bytes()).collect::<Vec<_>>())
-        };
+        let write = |name, values: &[f32]| write_values(&folder.join(name), values);
         write("inputs", data.inputs().transpose().as_slice())?;
         write("targets", data.targets().transpose().as_slice())?;
         write("parameters", &workload.net::<f32>()?.parameters())?;
@@ -43,6 +46,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (task, name) = match &words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["export", folder] => return export(Path::new(folder)),
         ["shapes"] => return Ok(shapes::print()?),
+        ["sparse", folder, task, numbers @ ..] => return sparse::run(Path::new(folder), task, numbers),
         &[task, name] => (task, name),
         _ => return Err("expected a task and a workload".into()),
     };

@@ -1,0 +1,297 @@
+//! The settings and the state of a sparse coder's training.
+
+use std::fmt;
+
+use nalgebra::DMatrix;
+use rand::seq::index;
+
+use super::coder::{Encoder, SparseCoder};
+use super::map::Map;
+use super::update::{Rate, relative};
+use crate::data::check_finite;
+use crate::error::{Allowed, Result, not_empty, same_size};
+use crate::kernel::threads::even_ranges;
+use crate::kernel::{Block, Sheet, SparseMatrix};
+use crate::lanewise;
+use crate::random::{Purpose, stream};
+use crate::real::Real;
+use crate::train::{Epoch, Observer, Run, Stop, Training, run};
+
+const FIT_BATCHES: usize = 300;
+
+/// How a [`SparseCoder`] learns. Like an optimizer, it keeps its state between calls.
+///
+/// | Setting | Default | Range |
+/// |---|---|---|
+/// | [stages](Self::with_stages) of the radius `R` | see there | above 0 |
+/// | [cooperation](Self::with_cooperation) `β` | 2 | 0 or more |
+/// | [step size](Self::with_step_size) `η` | adapts | above 0, and best no more than `1 / β` |
+/// | [batch size](Self::with_batch_size) | 1,000 | 1 or more |
+///
+/// ```
+/// use ravine::Stop;
+/// use ravine::nalgebra::DMatrix;
+/// use ravine::sparse::{Learning, Map, SparseCoder};
+///
+/// let data = DMatrix::from_fn(100, 6, |case, input| ((case * 7 + input * input) % 5) as f32);
+/// let mut coder = SparseCoder::new(6, Map::Line(8), 1)?;
+/// let mut learning = Learning::new(1).with_stages(&[(20, 3.0), (30, 1.5)])?;
+/// let run = coder.train(&data, &mut learning, Stop::epochs(50))?;
+/// assert!(run.error() < 0.2);
+/// # Ok::<(), ravine::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Learning<T = f64> {
+    seed: u64,
+    stages: Vec<(usize, f64)>,
+    cooperation: f64,
+    /// `None` to adapt.
+    rate: Option<Rate>,
+    batch_size: usize,
+    updates: u64,
+    /// The factor on the default step size.
+    damping: f64,
+    last_move: Option<Sheet<T>>,
+    neighbourhoods: Option<(Map, f64, SparseMatrix<T>)>,
+}
+
+impl<T: Real> Learning<T> {
+    /// The defaults. `seed` decides which cases make each batch.
+    pub fn new(seed: u64) -> Self {
+        Self {
+            seed,
+            stages: Vec::new(),
+            cooperation: 2.0,
+            rate: None,
+            batch_size: 1_000,
+            updates: 0,
+            damping: 1.0,
+            last_move: None,
+            neighbourhoods: None,
+        }
+    }
+
+    /// Sets the neighbourhood's radius, as pairs of a number of updates and a radius. The last radius holds.
+    ///
+    /// A radius of 1 turns the neighbourhood off, which recovers unrelated features. End between 1.1 and 1.5 for
+    /// an ordered map and a sparser code. By default, the radius shrinks over 120 updates from 0.4 of the map's
+    /// side to 1.1; under [`Encoder::Pursuit`] it is 1 throughout.
+    ///
+    /// # Errors
+    /// If there is no stage, or a radius is out of range.
+    pub fn with_stages(self, stages: &[(usize, f64)]) -> Result<Self> {
+        not_empty("number of stages", stages.len())?;
+        stages.iter().try_for_each(|stage| Allowed::Positive.check("radius", stage.1).map(drop))?;
+        Ok(Self { stages: stages.to_vec(), ..self })
+    }
+
+    /// Sets `β`: how strongly a winner pulls its neighbours towards itself, against reducing the error.
+    ///
+    /// # Errors
+    /// If it is out of range.
+    pub fn with_cooperation(self, cooperation: f64) -> Result<Self> {
+        Ok(Self { cooperation: Allowed::NotNegative.check("cooperation", cooperation)?, ..self })
+    }
+
+    /// Fixes `η`. By default it is 0.25, or falls from 1 to 0.125 under [`Encoder::Pursuit`], and it is damped for
+    /// as long as successive updates undo each other. `η = 1 / β` is the rate-free batch rule that the thesis describes.
+    ///
+    /// # Errors
+    /// If it is out of range.
+    pub fn with_step_size(self, step_size: f64) -> Result<Self> {
+        Ok(Self { rate: Some(Rate::Batch(Allowed::Positive.check("step size", step_size)?)), ..self })
+    }
+
+    /// Uses the rule that the batch rule comes from, with the learning rate `μ` and one case per update:
+    /// `Δw_i = μ·Σ_k h_ki·y_k·(e + β·y_k·(w_k − w_i))`. It is far slower, since every update renews the
+    /// correlations, and `μ` must suit the scale of the data.
+    ///
+    /// # Errors
+    /// Unless the rate is above 0.
+    pub fn per_input(self, rate: f64) -> Result<Self> {
+        Ok(Self {
+            rate: Some(Rate::PerInput(Allowed::Positive.check("learning rate", rate)?)),
+            batch_size: 1,
+            ..self
+        })
+    }
+
+    /// Sets how many cases [`train`](SparseCoder::train) draws for each update. Smaller data is used whole.
+    ///
+    /// # Errors
+    /// If it is 0.
+    pub fn with_batch_size(self, batch_size: usize) -> Result<Self> {
+        not_empty("number of cases in a batch", batch_size)?;
+        Ok(Self { batch_size, ..self })
+    }
+
+    fn rate(&self, coder: &SparseCoder<T>, radius: f64) -> Rate {
+        let usual = match coder.encoder {
+            Encoder::Competition { .. } => 0.25,
+            // Its codes are least-squares fits, so long steps are safe at first, and short ones later cut the noise.
+            Encoder::Pursuit { .. } => (1.0 / (1.0 + self.updates as f64 / 25.0)).max(0.125),
+        };
+        let greatest = if radius > 1.0 { 1.0 / self.cooperation } else { 1.0 };
+        self.rate.unwrap_or(Rate::Batch((self.damping * usual).min(greatest)))
+    }
+
+    fn radius(&self, coder: &SparseCoder<T>) -> f64 {
+        let mut passed = 0_u64;
+        for &(updates, radius) in &self.stages {
+            passed = passed.saturating_add(updates as u64);
+            if self.updates < passed {
+                return radius;
+            }
+        }
+        match (self.stages.last(), coder.encoder) {
+            (Some(last), _) => last.1,
+            (None, Encoder::Pursuit { .. }) => 1.0,
+            (None, Encoder::Competition { .. }) => {
+                let (sides, share) = (coder.map.sides(), (self.updates / 15).min(8) as f64 / 8.0);
+                (0.4 * sides.0.max(sides.1) as f64).max(1.1).powf(1.0 - share) * 1.1_f64.powf(share)
+            }
+        }
+    }
+
+    /// Makes one update from these cases, one per row, and returns their [error](SparseCoder::error) from before it.
+    ///
+    /// # Errors
+    /// Unless there are cases, each with one finite value per input.
+    pub fn step(&mut self, coder: &mut SparseCoder<T>, batch: &DMatrix<T>) -> Result<f64> {
+        self.step_on(coder, &mut coder.rows_of(batch)?)
+    }
+
+    fn step_on(&mut self, coder: &mut SparseCoder<T>, batch: &mut Sheet<T>) -> Result<f64> {
+        if !matches!(self.rate, Some(Rate::PerInput(_))) {
+            bring_into_range(batch);
+        }
+        let (map, radius) = (coder.map, self.radius(coder));
+        let rate = self.rate(coder, radius);
+        self.neighbourhoods.take_if(|kept| (kept.0, kept.1) != (map, radius));
+        let h = &self.neighbourhoods.get_or_insert_with(|| (map, radius, map.neighbourhoods(radius))).2;
+        let (error, moves) = coder.update(batch.block(), h, self.cooperation, rate)?;
+        self.updates += 1;
+
+        // Neurons that are active together all correct the same residual, and may overshoot it between them.
+        let now = moves.block();
+        let same_shape = |before: &Block<T>| (before.rows(), before.columns()) == (now.rows(), now.columns());
+        if let Some(before) = self.last_move.as_ref().map(Sheet::block).filter(same_shape) {
+            let dot = |a: Block<T>, b: Block<T>| lanewise!(write = [], read = [a, b], { a * b });
+            let cosine = dot(now, before) / (dot(now, now) * dot(before, before)).sqrt();
+            match cosine {
+                ..-0.25 => self.damping = (0.8 * self.damping).max(0.05),
+                0.0.. => self.damping = (1.05 * self.damping).min(1.0),
+                _ => {}
+            }
+        }
+        self.last_move = Some(moves);
+        Ok(error)
+    }
+}
+
+impl<T: Real> fmt::Debug for Learning<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Learning").field("updates", &self.updates).finish_non_exhaustive()
+    }
+}
+
+/// Scales cases by a power of two so that their squares can be summed. That changes neither the batch rule nor
+/// the relative error.
+fn bring_into_range<T: Real>(cases: &mut Sheet<T>) {
+    let mut x = cases.block_mut();
+    let shrink = 1.0 / (x.rows() * x.columns()) as f64;
+    let mean = lanewise!(write = [x], given = [shrink], { x.abs() * shrink });
+    if mean > 0.0 {
+        // In two halves, since the whole factor may be out of range.
+        let half = (-mean.log2() / 2.0).round().exp2();
+        lanewise!(write = [x], given = [half], { x = x * half * half });
+    }
+}
+
+impl<T: Real> SparseCoder<T> {
+    fn rows_of(&self, cases: &DMatrix<T>) -> Result<Sheet<T>> {
+        not_empty("number of cases", cases.nrows())?;
+        same_size("number of inputs per case", self.input_count(), cases.ncols())?;
+        check_finite("inputs", cases)?;
+        Ok(Sheet::of_matrix(cases))
+    }
+
+    /// The share of the cases' energy that their reconstructions miss: `Σ|x − x̂|² / Σ|x|²`.
+    ///
+    /// # Errors
+    /// Unless there are cases, one per row, each with one finite value per input.
+    pub fn error(&self, cases: &DMatrix<T>) -> Result<f64> {
+        let mut cases = self.rows_of(cases)?;
+        bring_into_range(&mut cases);
+        let cases = cases.block();
+        let mut sums = [0.0; 2];
+        for rows in even_ranges(cases.rows(), cases.rows().div_ceil(4096)) {
+            let [unexplained, energy] = self.explain(self.encoder, cases.part(rows, 0..cases.columns()))?.2;
+            sums = [sums[0] + unexplained, sums[1] + energy];
+        }
+        Ok(relative(sums[0], sums[1]))
+    }
+
+    /// Trains on the cases, one per row, for 300 updates with the default [`Learning`].
+    ///
+    /// The data may have any scale. It is not centred, so take out any mean that should not use up neurons.
+    ///
+    /// # Errors
+    /// As for [`error`](Self::error).
+    pub fn fit(&mut self, cases: &DMatrix<T>, seed: u64) -> Result<Run> {
+        self.train(cases, &mut Learning::new(seed), Stop::epochs(FIT_BATCHES))
+    }
+
+    /// Trains until `stop` says so. An epoch is one update from a batch drawn from the cases, and its error is
+    /// the relative [`error`](Self::error) of that batch.
+    ///
+    /// # Errors
+    /// As for [`error`](Self::error).
+    pub fn train(&mut self, cases: &DMatrix<T>, learning: &mut Learning<T>, stop: Stop) -> Result<Run> {
+        self.train_with(cases, learning, stop, &mut ())
+    }
+
+    /// [`train`](Self::train) with an [`Observer`].
+    ///
+    /// # Errors
+    /// As for `train`, or the observer's.
+    pub fn train_with(
+        &mut self,
+        cases: &DMatrix<T>,
+        learning: &mut Learning<T>,
+        stop: Stop,
+        observer: &mut dyn Observer<Self>,
+    ) -> Result<Run> {
+        let (matrix, cases) = (cases, self.rows_of(cases)?);
+        let batch = Sheet::zeros(learning.batch_size.min(matrix.nrows()), self.input_count());
+        run(self, &mut Practice { matrix, cases, batch, learning }, stop, observer)
+    }
+}
+
+struct Practice<'a, T> {
+    matrix: &'a DMatrix<T>,
+    /// The same, row by row.
+    cases: Sheet<T>,
+    batch: Sheet<T>,
+    learning: &'a mut Learning<T>,
+}
+
+impl<T: Real> Training<SparseCoder<T>> for Practice<'_, T> {
+    fn epoch(&mut self, coder: &mut SparseCoder<T>) -> Result<Epoch> {
+        let (cases, mut batch) = (self.cases.block(), self.batch.block_mut());
+        let random = &mut stream(self.learning.seed, Purpose::Shuffle, self.learning.updates);
+        for (row, case) in index::sample(random, cases.rows(), batch.rows()).into_iter().enumerate() {
+            batch.row_mut(row).copy_from_slice(cases.row(case));
+        }
+        self.learning.step_on(coder, &mut self.batch).map(Epoch::Running)
+    }
+
+    fn measure(&mut self, coder: &SparseCoder<T>) -> Result<f64> {
+        coder.error(self.matrix)
+    }
+
+    /// An update keeps the old weights wherever the new ones would not be finite.
+    fn check_finite(&mut self, _: &SparseCoder<T>) -> Result<()> {
+        Ok(())
+    }
+}
