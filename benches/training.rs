@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use criterion::Criterion;
 use ravine::{SimdLevel, Stop};
-use workloads::WORKLOADS;
+use workloads::{CONTINUOUS, WORKLOADS};
 
 fn main() -> ravine::Result<()> {
     println!("SIMD level: {}", SimdLevel::current());
@@ -14,7 +14,7 @@ fn main() -> ravine::Result<()> {
         .warm_up_time(Duration::from_millis(500))
         .measurement_time(Duration::from_secs(2))
         .configure_from_args();
-    for workload in WORKLOADS {
+    for workload in WORKLOADS.into_iter().chain([CONTINUOUS]) {
         let (mut net, dataset, mut optimizer) =
             (workload.net::<f32>()?, workload.dataset()?, workload.optimizer()?);
         criterion.bench_function(workload.name, |bencher| {

@@ -3,7 +3,8 @@
 use ravine::nalgebra::DMatrix;
 use ravine::rand::{RngExt, SeedableRng};
 use ravine::{
-    Blueprint, Connection, Dataset, GradientDescent, IterativeNet, Net, Network, Random, Real, Result, Wiring,
+    Blueprint, Connection, CrossEntropy, Dataset, GradientDescent, Integration, IterativeNet, Layer, Loss,
+    Net, Network, Random, Real, Result, SquaredError, Wiring,
 };
 
 /// A net of logistic units, and how many cases make one step.
@@ -32,6 +33,10 @@ pub const WORKLOADS: [Workload; 9] = [
     workload("large", &[784, 1024, 1024, 10], 256, 1),
 ];
 
+/// The attractor of the `reading` example: outputs feed each other and the hidden units, total inputs are
+/// integrated with a time step of 0.2, and cross-entropy counts on the last five ticks. The gains are fixed.
+pub const CONTINUOUS: Workload = workload("continuous", &[105, 100, 61], 100, 10);
+
 /// Uniform values from 0 to 1.
 pub fn uniform<T: Real>(rows: usize, columns: usize, seed: u64) -> DMatrix<T> {
     let mut random = Random::seed_from_u64(seed);
@@ -45,6 +50,19 @@ impl Workload {
             return Ok(Net::clone(&*Network::new(&blueprint, 1)?));
         }
         let lateral = |layer| Connection::new(layer, layer).wiring(Wiring::Others);
+        if self.name == CONTINUOUS.name {
+            let [hidden, output] = [Layer::hidden("hidden", 100), Layer::output("output", 61)]
+                .map(|layer| layer.integration(Integration::TotalInput));
+            let blueprint = Blueprint::chain([Layer::input("input", 105), hidden, output]);
+            let mut net = IterativeNet::new(
+                &blueprint.connect("output", "hidden").connection(lateral("output")),
+                self.ticks,
+                1,
+            )?;
+            net.set_time_step(0.2)?;
+            net.set_target_ticks(6..=10)?;
+            return Ok(Net::clone(&net));
+        }
         let blueprint = blueprint.connection(lateral("hidden")).connection(lateral("output"));
         Ok(Net::clone(&*IterativeNet::new(&blueprint, self.ticks, 1)?))
     }
@@ -61,7 +79,13 @@ impl Workload {
         0.01 / self.cases as f64
     }
 
-    pub fn optimizer<T: Real>(&self) -> Result<GradientDescent<T>> {
-        GradientDescent::new(self.step_size(), 0.9)?.with_gain_step(self.step_size())
+    pub fn optimizer<T: Real>(&self) -> Result<GradientDescent<T, &'static dyn Loss<T>>> {
+        let continuous = self.name == CONTINUOUS.name;
+        let loss: &dyn Loss<T> = if continuous { &CrossEntropy } else { &SquaredError };
+        GradientDescent::new(self.step_size(), 0.9)?.with_loss(loss).with_gain_step(if continuous {
+            0.0
+        } else {
+            self.step_size()
+        })
     }
 }

@@ -1,13 +1,18 @@
 //! Trains a 784-128-10 net on Fashion-MNIST (Xiao, Rasul and Vollgraf, 2017).
 
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Parser;
 use ravine::analysis::accuracy;
 use ravine::formats::Idx;
-use ravine::{Dataset, GradientDescent, Network, Progress, SimdLevel, Stop};
+use ravine::{
+    Adam, Blueprint, CrossEntropy, Dataset, Layer, Network, ProgressBar, Relu, Schedule, SimdLevel, Softmax,
+    Stop,
+};
+
+const EPOCHS: usize = 10;
+const BLOCK: usize = 128;
 
 #[derive(Parser)]
 struct Options {
@@ -22,22 +27,24 @@ struct Options {
 fn load(folder: &Path, part: &str) -> ravine::Result<Dataset<f32>> {
     let images = Idx::open(folder.join(format!("{part}-images-idx3-ubyte.gz")))?;
     let labels = Idx::open(folder.join(format!("{part}-labels-idx1-ubyte.gz")))?;
-    Dataset::new(images.matrix() / 255.0, labels.one_hot(10)?)
+    // Inputs with a mean near 0 train faster.
+    Dataset::new(images.matrix::<f32>().map(|pixel| pixel / 255.0 - 0.3), labels.one_hot(10)?)
 }
 
 fn main() -> ravine::Result<()> {
     let Options { folder, seed } = Options::parse();
     let (training, test) = (load(&folder, "train")?, load(&folder, "t10k")?);
 
-    let mut net = Network::layered(&[784, 128, 10], seed)?;
-    let mut optimizer = GradientDescent::new(0.001, 0.9)?;
-    let mut report = |now: &Progress<ravine::Net<f32>>| {
-        eprintln!("epoch {:2}: error per case {:.4}", now.epoch, now.error / training.len() as f64);
-        ControlFlow::Continue(())
-    };
-    let start = Instant::now();
-    net.train_with(training.blocks(64).shuffled(seed), &mut optimizer, Stop::epochs(15), &mut report)?;
-    eprintln!("trained in {:.2?} on {}", start.elapsed(), SimdLevel::current());
+    let hidden = Layer::hidden("hidden", 128).activation(Relu).dropout(0.1);
+    let layers = [Layer::input("pixels", 784), hidden, Layer::output("class", 10).activation(Softmax)];
+    let mut net = Network::new(&Blueprint::chain(layers), seed)?;
+
+    let updates = (EPOCHS * training.len().div_ceil(BLOCK)) as u64;
+    let schedule = Schedule::Cosine { warm_up: updates / 20, updates };
+    let mut optimizer = Adam::new(0.003)?.with_loss(CrossEntropy).with_schedule(schedule)?;
+    let (blocks, start) = (training.blocks(BLOCK).shuffled(seed), Instant::now());
+    net.train_with(blocks, &mut optimizer, Stop::epochs(EPOCHS), &mut ProgressBar::default())?;
+    eprintln!("trained in {:.2} s on {}", start.elapsed().as_secs_f64(), SimdLevel::current());
     println!("test accuracy: {:.4}", accuracy(&net, &test)?);
     Ok(())
 }

@@ -75,6 +75,14 @@ pub enum Error {
         /// What is wrong with it.
         problem: &'static str,
     },
+    /// A table's column cannot be found or used as asked.
+    #[error("column {name:?} {problem}")]
+    Column {
+        /// The column.
+        name: String,
+        /// What is wrong with it.
+        problem: String,
+    },
     /// A connection cannot be built or used as asked.
     #[error("the connection from {from:?} to {to:?} {problem}")]
     Connection {

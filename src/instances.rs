@@ -6,9 +6,11 @@
 
 use std::hint::black_box;
 
+use crate::activation::AnyActivation;
 use crate::sparse::SparseCoder;
 use crate::{
-    Dataset, DesiredStatePropagation, GradientDescent, IterativeNet, Net, Network, Optimizer, Real, Stop,
+    Adam, CrossEntropy, Dataset, DesiredStatePropagation, GradientDescent, IterativeNet, Net, Network,
+    Optimizer, Real, Rprop, Stop,
 };
 
 fn mention<T: Real>() {
@@ -21,14 +23,20 @@ fn mention<T: Real>() {
             net.predict_into(&[], &mut []),
         )
     };
-    let optimizers = || -> crate::Result<[Box<dyn Optimizer<T>>; 2]> {
-        Ok([Box::new(GradientDescent::new(1.0, 0.0)?), Box::new(DesiredStatePropagation::new(1.0, 0.0)?)])
+    let optimizers = || -> crate::Result<[Box<dyn Optimizer<T>>; 4]> {
+        Ok([
+            Box::new(GradientDescent::new(1.0, 0.0)?),
+            Box::new(DesiredStatePropagation::new(1.0, 0.0)?),
+            Box::new(Adam::new(1.0)?.with_loss(CrossEntropy)),
+            Box::new(Rprop::new(1.0)?),
+        ])
     };
     black_box([
         train as fn(_, _, _) -> _ as *const (),
         optimizers as fn() -> _ as *const (),
         Network::<T>::new as *const (),
         IterativeNet::<T>::new as *const (),
+        AnyActivation::built_in as *const (),
         Dataset::<T>::new as *const (),
         SparseCoder::<T>::fit as *const (),
     ]);

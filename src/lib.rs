@@ -10,32 +10,46 @@ mod instances;
 mod kernel;
 mod loss;
 mod net;
+#[cfg(feature = "onnx")]
+mod onnx;
 mod optim;
 mod pass;
 #[cfg(feature = "plot")]
 pub mod plot;
 mod random;
 mod real;
+#[cfg(feature = "formats")]
+mod save;
 pub mod sparse;
+#[cfg(feature = "formats")]
+pub mod tabular;
 pub mod tasks;
 mod topology;
 mod train;
 
-pub use activation::{Activation, Linear, Logistic, Threshold};
-pub use data::{Cases, Dataset, Event};
+pub use activation::{Activation, LeakyRelu, Linear, Logistic, Relu, Softmax, Tanh, Threshold};
+pub use data::{Cases, Dataset, Event, Split, State};
 pub use error::{Error, Result};
 pub use kernel::{Block, BlockMut, Lanes, SimdLevel, Width};
-pub use loss::{Loss, Outputs, SquaredError, Targets};
-pub use net::{IterativeNet, Net, Network, Trajectory, Unit, UnitMut};
+pub use loss::{CrossEntropy, Loss, Outputs, Radius, SquaredError, Targets};
+pub use net::{Damage, IterativeNet, Net, Network, Trajectory, Unit, UnitMut};
 pub use optim::{
-    Averaging, BackPropagation, DesiredStatePropagation, DesiredStates, GradientDescent, Learner, Momentum,
-    Optimizer, OptimizerState, Update, UpdateRule,
+    Adam, AdaptiveMoments, AdaptiveRates, Averaging, BackPropagation, DeltaBarDelta, DesiredStatePropagation,
+    DesiredStates, GradientDescent, Learner, Momentum, Optimizer, OptimizerState, Resilient, Rprop, Schedule,
+    Update, UpdateRule,
 };
 pub use pass::{BackwardRule, BackwardStep, Feedback, Gradient, Votes};
 pub use random::Random;
 pub use real::Real;
+#[cfg(feature = "formats")]
+pub use save::Activations;
 pub use topology::{Blueprint, Connection, Init, Integration, Layer, Role, Wiring};
-pub use train::{Blocks, Curve, Generator, Observer, Outcome, Progress, Run, Source, Stop, Sweep};
+#[cfg(feature = "progress")]
+pub use train::ProgressBar;
+pub use train::{
+    Blocks, Curve, EarlyStopping, Generator, Observer, Outcome, Progress, Run, Sampled, Source, Stop, Sweep,
+    Windows,
+};
 pub use {nalgebra, rand};
 
 /// What [`lanewise!`] expands to.

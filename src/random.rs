@@ -15,6 +15,8 @@ pub(crate) enum Purpose {
     Shuffle,
     Cases,
     Trials,
+    Split,
+    Damage,
     #[cfg(feature = "plot")]
     Directions = 100,
 }

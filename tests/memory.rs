@@ -94,6 +94,24 @@ fn encoding_one_case_allocates_nothing_after_the_first() -> Result<()> {
     Ok(())
 }
 
+#[cfg(feature = "formats")]
+#[test]
+fn a_table_model_predicts_a_row_without_allocating() -> Result<()> {
+    use ravine::tabular::{Classifier, Value};
+    let model = Classifier::from_bytes(include_bytes!("fixtures/classifier.safetensors"))?;
+    let row = [Value::Number(2.0), Value::Text("red")];
+    assert_eq!(allocations(|| assert_eq!(model.predict_row(&row, &mut [0.0; 2]).unwrap(), "cherry")), 0);
+    Ok(())
+}
+
+#[test]
+fn a_tick_allocates_nothing_after_the_first() -> Result<()> {
+    let net = IterativeNet::<f32>::new(&Blueprint::layered(&[3, 4, 2]).connect("hidden", "hidden"), 2, 1)?;
+    let mut state = State::default();
+    assert_eq!(allocations(|| net.tick(&mut state, &[0.5; 3], &mut [0.0; 2]).unwrap()), 0);
+    Ok(())
+}
+
 #[test]
 fn an_endless_run_does_not_grow() {
     let run = |epochs| {

@@ -12,15 +12,17 @@ TRAINING = {
     "assoc": (6, 11), "wide": (3, 5), "signals": (4, 6), "online": (3, 5), "settle": (8, 16),
     "reading": (1.6, 1.75), "attractor": (1.6, 2), "image": (1.5, 1.8), "large": (1.2, 1.6),
 }  # fmt: skip
+CONTINUOUS = {"continuous": (1.6, 2)}
 ONE_CASE = {"assoc": (2.5, 4), "signals": (2.5, 4), "reading": (2.5, 4), "image": (2.5, 4)}
 BATCHES = {"assoc": (1, 1.5), "signals": (1, 1.5), "reading": (1, 1.5), "image": (1, 1.15)}
 
 parser = argparse.ArgumentParser(prog="run", description=__doc__)
 parser.add_argument("out", type=Path, help=argparse.SUPPRESS)
-parser.add_argument("tables", nargs="*", help="any of: training prediction sparse shapes (default: all but shapes)")
+parser.add_argument("tables", nargs="*", help="any of: training prediction sparse tables shapes (default: all but shapes)")
 parser.add_argument("--cores", type=int, default=1, help="cores that each library may use (default: 1)")
 parser.add_argument("--rounds", type=int, default=5, help="turns per library; its best one counts (default: 5)")
 parser.add_argument("--only", nargs="+", metavar="WORKLOAD", help="leave out the other workloads")
+parser.add_argument("--data", type=Path, help="a folder that holds penguins.csv and FANN's datasets, for more tables")
 parser.add_argument("--torch", action="store_true", help="add PyTorch, a large download")
 parser.add_argument("--burn", action="store_true", help="add burn, a long build")
 options = parser.parse_args()
@@ -60,6 +62,8 @@ class Workload:
 
         masks = [np.ones(pair, bool) for pair in zip(self.sizes, self.sizes[1:])]
         masks += [~np.eye(size, dtype=bool) for size in self.sizes[1:] if self.ticks > 1]
+        if self.name == "continuous":
+            masks[2] = np.ones(self.sizes[:0:-1], bool)
         weights = [mask.size for mask in masks]
         # Inputs are multiplied once forward and once for the gradient. The rest also go back, at each tick.
         self.multiply_adds = self.cases * (2 * weights[0] + 3 * self.ticks * sum(weights[1:]))
@@ -72,7 +76,7 @@ class Workload:
         # Each parameter's step size and momentum.
         step_size = float(self.read("step_size")[0])
         self.rules = [(step_size / self.ticks, 0.9)] * len(masks)
-        if self.ticks > 1:
+        if self.ticks > 1 and self.name != "continuous":
             self.parameters.append(np.ones(self.ticks, np.float32))
             self.rules.append((step_size, 0.0))
 
@@ -138,7 +142,8 @@ def training():
     def describe(w):
         return f"{w.name}: {w.label}, {w.cases} case{'s' * (w.cases > 1)}" + f", {w.ticks} ticks" * (w.ticks > 1)
 
-    return table("Training step, µs", TRAINING, peers, trainers, describe, lambda w: w.multiply_adds)
+    rest = (trainers, describe, lambda w: w.multiply_adds)
+    return table("Training step, µs", TRAINING, peers, *rest) & table("In continuous time, µs", CONTINUOUS, ["JAX"], *rest)
 
 
 def prediction():
@@ -164,6 +169,16 @@ def sparse():
     return sparse_peers.tables(ravine_numbers, options.out / "work/patches", len(cores), options.rounds, figure)
 
 
+def table_models():
+    import table_peers
+
+    def fashion_example(folder):
+        command = ["cargo", "run", "--quiet", "--release", "--example", "fashion_mnist", "--", str(folder)]
+        return subprocess.run(command, cwd=Path(__file__).parents[2], check=True, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
+
+    return table_peers.tables(ravine_numbers, options.out / "work/tables", options.data, figure) & table_peers.fashion(fashion_example)
+
+
 def shapes():
     print("\n" + output_of(RAVINE, "shapes"), end="")
     return True
@@ -174,5 +189,5 @@ workloads = {workload.name: workload for workload in map(Workload, lines)}
 peak = float(output_of(options.out / "peak"))
 processor = next((line.split(":")[1].strip() for line in open("/proc/cpuinfo") if line.startswith("model name")), "")
 print(f"{processor}, {level}, {len(cores)} of {os.cpu_count()} cores, {peak / 500:.0f} GFLOP/s per core in f32.")
-tables = {"training": training, "prediction": prediction, "sparse": sparse, "shapes": shapes}
-sys.exit(not all([tables[name]() for name in options.tables or ["training", "prediction", "sparse"]]))
+tables = {"training": training, "prediction": prediction, "sparse": sparse, "tables": table_models, "shapes": shapes}
+sys.exit(not all([tables[name]() for name in options.tables or ["training", "prediction", "sparse", "tables"]]))

@@ -7,8 +7,8 @@ from timing import best_time
 CHECKED_STEPS = 20
 
 
-def error_of(workload, array, sigmoid):
-    """The squared error as a function of the parameters, in any array library."""
+def error_of(workload, array, sigmoid, softplus):
+    """The error as a function of the parameters, in any array library."""
     inputs, targets = array(workload.inputs), array(workload.targets)
     layers = len(workload.sizes) - 1
     if workload.ticks == 1:
@@ -23,6 +23,24 @@ def error_of(workload, array, sigmoid):
 
     others = [array(1 - np.eye(size, dtype=np.float32)) for size in workload.sizes[1:]]
     start = tuple(array(np.full((workload.cases, size), 0.5, np.float32)) for size in workload.sizes[1:])
+
+    def continuous(parameters, scan=None):
+        up, top, down, within_output, hidden_biases, output_biases = parameters
+        within_output, clamped = within_output * others[1], inputs @ up + hidden_biases
+
+        def tick(totals):
+            hidden, output = map(sigmoid, totals)
+            nets = clamped + output @ down, output_biases + hidden @ top + output @ within_output
+            totals = tuple(x + 0.2 * (net - x) for x, net in zip(totals, nets))
+            return totals, (softplus(totals[1]) - targets * totals[1]).sum()
+
+        totals, errors = tuple(0 * states for states in start), []
+        if scan:
+            return scan(lambda totals, _: tick(totals), totals, length=workload.ticks)[1][5:].sum()
+        for _ in range(workload.ticks):
+            totals, error = tick(totals)
+            errors.append(error)
+        return sum(errors[5:])
 
     def iterative(parameters, scan=None):
         up, top, within_hidden, within_output, hidden_biases, output_biases, gains = parameters
@@ -44,14 +62,14 @@ def error_of(workload, array, sigmoid):
                 states = tick(states, gain)
         return 0.5 * ((states[1] - targets) ** 2).sum()
 
-    return iterative
+    return continuous if workload.name == "continuous" else iterative
 
 
 def jax_training(workload):
     """The whole loop is one compiled call. For iterative nets, the ticks are tried both unrolled and scanned."""
     import jax
 
-    error = error_of(workload, jax.numpy.asarray, jax.nn.sigmoid)
+    error = error_of(workload, jax.numpy.asarray, jax.nn.sigmoid, jax.nn.softplus)
     forms = [error] + [lambda parameters: error(parameters, jax.lax.scan)] * (workload.ticks > 1)
     start = [jax.numpy.asarray(values) for values in workload.parameters]
     start = (start, [0 * values for values in start])
@@ -79,7 +97,7 @@ def torch_training(workload):
     """Eager, with fused SGD. At a constant step size its momentum equals the report's."""
     import torch
 
-    error = error_of(workload, torch.tensor, torch.sigmoid)
+    error = error_of(workload, torch.tensor, torch.sigmoid, torch.nn.functional.softplus)
     parameters = [torch.tensor(values, requires_grad=True) for values in workload.parameters]
     groups = [
         {"params": [values for values, own in zip(parameters, workload.rules) if own == rule], "lr": rule[0], "momentum": rule[1]}

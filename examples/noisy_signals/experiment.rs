@@ -5,7 +5,10 @@ use ravine::nalgebra::{DMatrix, DMatrixView};
 use ravine::plot::{Figure, Panels};
 use ravine::rand::SeedableRng;
 use ravine::tasks::{Track, riser_probability, spectrograms};
-use ravine::{Dataset, Generator, GradientDescent, Network, Random, Result, Source, Stop};
+use ravine::{
+    Adam, Blueprint, CrossEntropy, Dataset, Generator, GradientDescent, Layer, Network, Random, Relu, Result,
+    Schedule, Softmax, Source, Stop,
+};
 
 use crate::lab::conventions::layers;
 use crate::lab::{Lab, Section};
@@ -19,6 +22,28 @@ fn train(mut cases: impl Source, warm_up: usize, momentum: f64, epochs: usize, s
     optimizer.set_momentum(momentum)?;
     net.train(&mut cases, &mut optimizer, Stop::epochs(epochs - warm_up))?;
     Ok(net)
+}
+
+/// The accuracy of today's methods: centred inputs, more units, rectifiers, cross-entropy and Adam.
+fn modern(seed: u64) -> Result<f64> {
+    const UPDATES: u64 = 30_000;
+    let centred = |count, seed| -> Result<Dataset<f32>> {
+        let cases = spectrograms::<f32>(count, &mut Random::seed_from_u64(seed))?;
+        Dataset::new(cases.inputs().map(|energy| (energy - 0.14) / 0.13), cases.targets().map(f32::round))
+    };
+    let hidden = |name, size| Layer::hidden(name, size).activation(Relu);
+    let layers = [
+        Layer::input("input", 54),
+        hidden("first", 128),
+        hidden("second", 32),
+        Layer::output("output", 2).activation(Softmax),
+    ];
+    let mut net = Network::new(&Blueprint::chain(layers), seed)?;
+    let schedule = Schedule::Cosine { warm_up: 500, updates: UPDATES };
+    let mut optimizer = Adam::new(0.005)?.with_loss(CrossEntropy).with_decay(0.1)?.with_schedule(schedule)?;
+    // Making a case costs more than learning from it, so each is used six times.
+    net.train(centred(640_000, seed)?.blocks(128), &mut optimizer, Stop::epochs(6))?;
+    accuracy(&net, &centred(100_000, !seed)?)
 }
 
 pub fn run(lab: &Lab) -> Result<Section> {
@@ -57,6 +82,9 @@ pub fn run(lab: &Lab) -> Result<Section> {
     let longer = lab.repeat(2, |seed| train(fresh(seed), 25, 0.9, 100_000, seed))?;
     section.median("Working schedule, ten times as long: accuracy, %", "", &percent(&longer)?, 95.0..);
 
+    let today = Summary::of(lab.repeat(2, modern)?.into_iter().map(|share| 100.0 * share));
+    section.median("A modern 54-128-32-2 net: accuracy, %", "97.8", &today, 97.8..);
+
     // An epoch is now 40 blocks, so these are again 10,000 updates.
     let (memorisers, recall): (Vec<_>, Vec<_>) = (lab.repeat(5, |seed| {
         let fixed = spectrograms(1_000, &mut Random::seed_from_u64(seed))?;
@@ -87,7 +115,8 @@ pub fn run(lab: &Lab) -> Result<Section> {
     section.differences.extend([
         "The report's 97.8% does not come out of its stated schedule. With α = 0.99 the steps are so large that most \
          hidden units saturate and stop responding. With α = 0.9 the same net reaches about 95%, and ten times the \
-         training adds one or two points. The report does not give the number of hidden units; we use 24.",
+         training adds one or two points. The report does not give the number of hidden units; we use 24. A wider net with \
+         today's methods does pass 97.8%.",
         "The report estimates that noise makes about 1.2% of the risers look level. By the noise that it states, the \
          share is 0.9%.",
     ]);

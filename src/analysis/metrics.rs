@@ -1,17 +1,20 @@
 //! Scores of a net's answers.
 
-use crate::data::Dataset;
-use crate::error::Result;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use crate::data::{Dataset, check_finite_row};
+use crate::error::{Result, not_empty, same_size};
 use crate::net::Net;
 use crate::real::Real;
 
 /// The share of cases whose most active output is the one with the highest target. A lone output is right when
-/// it is on its target's side of 0.5.
+/// it is on its target's side of 0.5. Each event of a sequence counts as a case, and rows without a target do not.
 ///
 /// # Errors
-/// If the cases do not fit the net, or are sequences.
+/// If the cases do not fit the net, or none has a target.
 pub fn accuracy<T: Real>(net: &Net<T>, dataset: &Dataset<T>) -> Result<f64> {
-    net.model.check_cases(dataset.cases())?;
+    same_size("number of targets per case", net.output_count(), dataset.targets.columns())?;
     let outputs = net.predict_dataset(dataset)?;
     let answer = |values: &mut dyn Iterator<Item = &T>| -> usize {
         let rival = (net.output_count() == 1).then_some(T::of(0.5));
@@ -20,5 +23,116 @@ pub fn accuracy<T: Real>(net: &Net<T>, dataset: &Dataset<T>) -> Result<f64> {
     };
     let is_right =
         |&case: &usize| answer(&mut outputs.row(case).iter()) == answer(&mut dataset.target(case).iter());
-    Ok((0..dataset.len()).filter(is_right).count() as f64 / dataset.len() as f64)
+    let has_target = |&row: &usize| {
+        dataset.criticalities.as_ref().is_none_or(|all| all.row(row).iter().any(|c| !c.is_zero()))
+    };
+    let scored = || (0..outputs.nrows()).filter(has_target);
+    not_empty("number of cases with a target", scored().count())?;
+    Ok(scored().filter(is_right).count() as f64 / scored().count() as f64)
+}
+
+/// How often each true label was given each answer.
+///
+/// ```
+/// use ravine::analysis::Confusion;
+///
+/// let confusion = Confusion::of(&["cat", "cat", "dog", "dog"], &["cat", "dog", "dog", "dog"])?;
+/// assert_eq!((confusion.accuracy(), confusion.count("cat", "dog")), (0.75, 1));
+/// # Ok::<(), ravine::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Confusion {
+    counts: BTreeMap<(String, String), usize>,
+}
+
+impl Confusion {
+    /// Compares the true labels with the answers, as text.
+    ///
+    /// # Errors
+    /// Unless there is one answer for each of at least one label.
+    pub fn of(actual: &[impl ToString], predicted: &[impl ToString]) -> Result<Self> {
+        check_pairs(actual.len(), predicted.len())?;
+        let mut counts = BTreeMap::new();
+        actual
+            .iter()
+            .zip(predicted)
+            .for_each(|(a, p)| *counts.entry((a.to_string(), p.to_string())).or_default() += 1);
+        Ok(Self { counts })
+    }
+
+    /// Every label that was true or given, in order.
+    pub fn labels(&self) -> Vec<&str> {
+        self.counts
+            .keys()
+            .flat_map(|(a, p)| [a.as_str(), p.as_str()])
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect()
+    }
+
+    /// The number of cases of one label that were given one answer.
+    pub fn count(&self, actual: &str, predicted: &str) -> usize {
+        self.counts.get(&(actual.into(), predicted.into())).copied().unwrap_or(0)
+    }
+
+    /// The share of right answers.
+    pub fn accuracy(&self) -> f64 {
+        let right: usize = self.counts.iter().filter(|((a, p), _)| a == p).map(|(_, count)| count).sum();
+        right as f64 / self.counts.values().sum::<usize>() as f64
+    }
+}
+
+/// A table with one row per true label and one column per answer.
+impl fmt::Display for Confusion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let labels = self.labels();
+        let cells = labels
+            .iter()
+            .map(|label| label.chars().count())
+            .chain(self.counts.values().map(|count| count.to_string().len()));
+        let width = cells.max().unwrap_or(0).min(40) + 1;
+        write!(f, "{:width$}", "")?;
+        labels.iter().try_for_each(|answer| write!(f, "{answer:>width$}"))?;
+        for label in &labels {
+            write!(f, "\n{label:width$}")?;
+            labels.iter().try_for_each(|answer| write!(f, "{:>width$}", self.count(label, answer)))?;
+        }
+        Ok(())
+    }
+}
+
+fn check_pairs(actual: usize, predicted: usize) -> Result<()> {
+    not_empty("number of cases to score", actual)?;
+    same_size("number of predictions", actual, predicted)
+}
+
+/// The root mean square of the differences.
+///
+/// # Errors
+/// Unless there is one prediction for each of at least one value, and all are finite.
+pub fn rmse(actual: &[f64], predicted: &[f64]) -> Result<f64> {
+    check_pairs(actual.len(), predicted.len())?;
+    check_finite_row("actual values", actual)?;
+    check_finite_row("predictions", predicted)?;
+    Ok(actual.iter().zip(predicted).fold(0.0, |sum: f64, (a, p)| sum.hypot(a - p))
+        / (actual.len() as f64).sqrt())
+}
+
+/// `R²`, the share of the variance that is explained. If all values are equal, it is 1 for exact predictions and
+/// 0 otherwise.
+///
+/// ```
+/// assert_eq!(ravine::analysis::r_squared(&[1.0, 3.0], &[1.5, 2.5])?, 0.75);
+/// # Ok::<(), ravine::Error>(())
+/// ```
+///
+/// # Errors
+/// As for [`rmse`].
+pub fn r_squared(actual: &[f64], predicted: &[f64]) -> Result<f64> {
+    let missed = rmse(actual, predicted)?;
+    if actual.iter().all(|&value| value == actual[0]) {
+        return Ok(f64::from(missed == 0.0));
+    }
+    let mean = actual.iter().map(|value| value / actual.len() as f64).sum();
+    Ok(1.0 - (missed / rmse(actual, &vec![mean; actual.len()])?).powi(2))
 }

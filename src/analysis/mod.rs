@@ -1,11 +1,13 @@
 //! Looking into a net: its gradient, its error surface, its answers, and many runs of it.
 
+mod case_results;
 mod gradient_check;
 mod metrics;
 mod summary;
 mod surface;
 
+pub use case_results::{CaseResult, case_results};
 pub use gradient_check::{GradientCheck, check_gradient};
-pub use metrics::accuracy;
+pub use metrics::{Confusion, accuracy, r_squared, rmse};
 pub use summary::Summary;
 pub use surface::{angle, cross_section};

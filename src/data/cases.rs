@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::dataset::Dataset;
+use super::state::State;
 use crate::error::{Result, index_below, not_empty};
 use crate::kernel::Rows;
 use crate::real::Real;
@@ -14,9 +15,45 @@ use crate::real::Real;
 pub struct Cases<'a, T = f64> {
     pub(crate) dataset: &'a Dataset<T>,
     pub(crate) chosen: Rows<'a>,
+    /// Where these cases start among those of their step.
+    pub(crate) first: usize,
+    /// For sequences: the ticks to skip, and the most to take.
+    pub(crate) window: (usize, usize),
+    pub(crate) state: Option<&'a State<T>>,
+    /// `false` if the cases were drawn by their weights, which must not count twice.
+    pub(crate) weighted: bool,
 }
 
-impl<T: Real> Cases<'_, T> {
+impl<'a, T: Real> Cases<'a, T> {
+    #[inline(always)]
+    pub(crate) fn new(dataset: &'a Dataset<T>, chosen: Rows<'a>) -> Self {
+        Self { dataset, chosen, first: 0, window: (0, usize::MAX), state: None, weighted: true }
+    }
+
+    /// Starts each case where the case in its place last ended, in an [`IterativeNet`](crate::IterativeNet).
+    ///
+    /// Every pass over these cases moves `state` on. No gradient flows back into earlier passes.
+    pub fn continuing(self, state: &'a State<T>) -> Self {
+        Self { state: Some(state), ..self }
+    }
+
+    /// At most `ticks` ticks of each sequence, after the first `skipped`.
+    pub(crate) fn window(self, skipped: usize, ticks: usize) -> Self {
+        Self { window: (skipped, ticks), ..self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn weights(&self) -> Option<&'a [T]> {
+        self.dataset.weights.as_deref().filter(|_| self.weighted)
+    }
+
+    /// The ticks of a sequence that lie in the window.
+    #[inline]
+    pub(crate) fn ticks_of(&self, position: usize) -> Option<usize> {
+        let all = self.dataset.timeline.as_ref()?.ticks_of(self.chosen.get(position));
+        Some(all.saturating_sub(self.window.0).min(self.window.1))
+    }
+
     /// The number of cases, which is never zero.
     #[allow(clippy::len_without_is_empty)]
     #[inline]
@@ -26,14 +63,14 @@ impl<T: Real> Cases<'_, T> {
 
     #[inline]
     pub(crate) fn part(self, positions: Range<usize>) -> Self {
-        Self { chosen: self.chosen.part(positions), ..self }
+        Self { first: self.first + positions.start, chosen: self.chosen.part(positions), ..self }
     }
 }
 
 impl<'a, T: Real> From<&'a Dataset<T>> for Cases<'a, T> {
     #[inline]
     fn from(dataset: &'a Dataset<T>) -> Self {
-        Self { dataset, chosen: Rows::Run { first: 0, len: dataset.len() } }
+        Self::new(dataset, Rows::Run { first: 0, len: dataset.len() })
     }
 }
 
@@ -51,6 +88,6 @@ impl<T: Real> Dataset<T> {
     pub fn pick<'a>(&'a self, cases: &'a [usize]) -> Result<Cases<'a, T>> {
         not_empty("number of cases", cases.len())?;
         cases.iter().try_for_each(|&case| index_below("case", self.len(), case))?;
-        Ok(Cases { dataset: self, chosen: Rows::Listed(cases) })
+        Ok(Cases::new(self, Rows::Listed(cases)))
     }
 }

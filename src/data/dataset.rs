@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use nalgebra::{DMatrix, DMatrixView, Dyn};
 
+use super::records::Records;
 use super::sequence::Timeline;
-use super::table::Table;
 use crate::error::{Allowed, Result, index_below, not_empty, same_size};
 use crate::kernel::SparseMatrix;
 use crate::real::Real;
@@ -27,15 +27,17 @@ use crate::real::Real;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Dataset<T = f64> {
-    pub(crate) inputs: Table<T>,
+    pub(crate) inputs: Records<T>,
     pub(crate) sparse_inputs: Option<SparseMatrix<T>>,
-    pub(crate) targets: Table<T>,
-    pub(crate) criticalities: Option<Table<T>>,
+    pub(crate) targets: Records<T>,
+    pub(crate) criticalities: Option<Records<T>>,
     /// One row of ones, which stands in for `criticalities`.
-    pub(crate) ones: Table<T>,
+    pub(crate) ones: Records<T>,
     /// One per case.
     pub(crate) weights: Option<Vec<T>>,
     pub(crate) timeline: Option<Timeline>,
+    /// One per case.
+    pub(crate) names: Option<Vec<String>>,
 }
 
 impl<T: Real> Dataset<T> {
@@ -44,7 +46,10 @@ impl<T: Real> Dataset<T> {
     /// # Errors
     /// If either is empty or holds a NaN or an infinity, or if their numbers of rows differ.
     pub fn new(inputs: DMatrix<T>, targets: DMatrix<T>) -> Result<Self> {
-        Self::from_tables(Table::from_matrix("inputs", &inputs)?, Table::from_matrix("targets", &targets)?)
+        Self::from_records(
+            Records::from_matrix("inputs", &inputs)?,
+            Records::from_matrix("targets", &targets)?,
+        )
     }
 
     /// Takes `(input, target)` pairs of arrays, vectors or slices.
@@ -52,26 +57,27 @@ impl<T: Real> Dataset<T> {
     /// # Errors
     /// As for [`new`](Self::new), or if the cases differ in length.
     pub fn from_pairs<I: AsRef<[T]>, O: AsRef<[T]>>(pairs: &[(I, O)]) -> Result<Self> {
-        Self::from_tables(
-            Table::from_rows("inputs", pairs.iter().map(|(input, _)| input.as_ref()))?,
-            Table::from_rows("targets", pairs.iter().map(|(_, target)| target.as_ref()))?,
+        Self::from_records(
+            Records::from_rows("inputs", pairs.iter().map(|(input, _)| input.as_ref()))?,
+            Records::from_rows("targets", pairs.iter().map(|(_, target)| target.as_ref()))?,
         )
     }
 
     #[inline(never)]
-    pub(crate) fn from_tables(inputs: Table<T>, targets: Table<T>) -> Result<Self> {
+    pub(crate) fn from_records(inputs: Records<T>, targets: Records<T>) -> Result<Self> {
         not_empty("number of cases", inputs.rows())?;
         same_size("number of rows of targets, one for each row of inputs", inputs.rows(), targets.rows())?;
         not_empty("number of inputs", inputs.columns())?;
         not_empty("number of targets", targets.columns())?;
         Ok(Self {
             sparse_inputs: SparseMatrix::if_faster(inputs.block()),
-            ones: Table::filled(1, targets.columns(), T::one()),
+            ones: Records::filled(1, targets.columns(), T::one()),
             inputs,
             targets,
             criticalities: None,
             weights: None,
             timeline: None,
+            names: None,
         })
     }
 
@@ -86,7 +92,7 @@ impl<T: Real> Dataset<T> {
     pub fn with_criticalities(mut self, criticalities: &DMatrix<T>) -> Result<Self> {
         same_size("number of rows of criticalities", self.targets.rows(), criticalities.nrows())?;
         same_size("number of columns of criticalities", self.targets.columns(), criticalities.ncols())?;
-        let mut table = Table::from_matrix("criticalities", criticalities)?;
+        let mut table = Records::from_matrix("criticalities", criticalities)?;
         for row in 0..table.rows() {
             for (column, value) in table.row_mut(row).iter_mut().enumerate() {
                 Allowed::ZeroToOne
@@ -111,6 +117,37 @@ impl<T: Real> Dataset<T> {
         Ok(self)
     }
 
+    /// The [weight](Self::with_weights) of a case. It is 1 unless set.
+    ///
+    /// # Panics
+    /// If there is no such case.
+    #[track_caller]
+    pub fn weight(&self, case: usize) -> T {
+        self.rows_of(case);
+        self.weights.as_ref().map_or(T::one(), |weights| weights[case])
+    }
+
+    /// Gives each case a name, for [results](crate::analysis::case_results).
+    ///
+    /// # Errors
+    /// Unless there is one per case.
+    pub fn with_names(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
+        let names: Vec<String> = names.into_iter().map(Into::into).collect();
+        same_size("number of case names", self.len(), names.len())?;
+        self.names = Some(names);
+        Ok(self)
+    }
+
+    /// The name of a case, or else its number.
+    ///
+    /// # Panics
+    /// If there is no such case.
+    #[track_caller]
+    pub fn name(&self, case: usize) -> String {
+        self.rows_of(case);
+        self.names.as_ref().map_or_else(|| case.to_string(), |names| names[case].clone())
+    }
+
     /// A new dataset of the listed cases, which may repeat.
     ///
     /// # Errors
@@ -121,8 +158,9 @@ impl<T: Real> Dataset<T> {
         Ok(Self {
             criticalities: self.criticalities.as_ref().map(|table| table.select(&rows)),
             weights: self.weights.as_ref().map(|weights| cases.iter().map(|&case| weights[case]).collect()),
+            names: self.names.as_ref().map(|names| cases.iter().map(|&case| names[case].clone()).collect()),
             timeline: self.timeline.as_ref().map(|timeline| timeline.select(cases)),
-            ..Self::from_tables(self.inputs.select(&rows), self.targets.select(&rows))?
+            ..Self::from_records(self.inputs.select(&rows), self.targets.select(&rows))?
         })
     }
 

@@ -2,11 +2,15 @@
 
 mod cases;
 mod dataset;
+mod records;
 mod sequence;
-mod table;
+mod split;
+mod state;
 
 pub use cases::Cases;
 pub use dataset::Dataset;
+pub(crate) use records::{Records, check_finite, check_finite_row};
 pub use sequence::Event;
-pub(crate) use sequence::{MOST_TICKS, Timeline};
-pub(crate) use table::{Table, check_finite, check_finite_row};
+pub(crate) use sequence::Timeline;
+pub use split::Split;
+pub use state::State;

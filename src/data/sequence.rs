@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::dataset::Dataset;
-use super::table::Table;
+use super::records::Records;
 use crate::error::{Error, Result, not_empty, same_size, within_limit};
 use crate::real::Real;
 
 /// The most ticks that one case may last.
-pub(crate) const MOST_TICKS: usize = 100_000;
+const MOST_TICKS: usize = 1 << 31;
 
 /// A stretch of a sequence during which the input stays the same.
 ///
@@ -20,7 +20,8 @@ pub(crate) const MOST_TICKS: usize = 100_000;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event<T = f64> {
     input: Vec<T>,
-    target: Option<Vec<T>>,
+    /// `None` for a unit without a target.
+    target: Option<Vec<Option<T>>>,
     span: Span,
 }
 
@@ -32,7 +33,12 @@ impl<T: Real> Event<T> {
 
     /// Sets what the output layers should show at each tick of the event.
     pub fn target(self, target: impl Into<Vec<T>>) -> Self {
-        Self { target: Some(target.into()), ..self }
+        self.partial_target(target.into().into_iter().map(Some))
+    }
+
+    /// A [`target`](Self::target) in which `None` leaves a unit free.
+    pub fn partial_target(self, target: impl IntoIterator<Item = Option<T>>) -> Self {
+        Self { target: Some(target.into_iter().collect()), ..self }
     }
 
     /// Sets how long the event lasts.
@@ -58,13 +64,20 @@ pub(crate) struct Timeline {
     /// The first row of each case, and then the number of rows.
     starts: Vec<usize>,
     spans: Vec<Span>,
+    /// For each row, the ticks of its case up to its end.
+    ends: Vec<usize>,
 }
 
 impl Timeline {
     fn new(cases: impl Iterator<Item = impl Iterator<Item = Span>>) -> Self {
-        let mut timeline = Self { starts: vec![0], spans: Vec::new() };
+        let mut timeline = Self { starts: vec![0], spans: Vec::new(), ends: Vec::new() };
         for spans in cases {
-            timeline.spans.extend(spans);
+            let mut end = 0;
+            for span in spans {
+                end += span.ticks;
+                timeline.spans.push(span);
+                timeline.ends.push(end);
+            }
             timeline.starts.push(timeline.spans.len());
         }
         timeline
@@ -83,15 +96,22 @@ impl Timeline {
     }
 
     pub(crate) fn ticks_of(&self, case: usize) -> usize {
-        self.spans[self.rows_of(case)].iter().map(|span| span.ticks).sum()
+        self.ends[self.starts[case + 1] - 1]
     }
 
-    /// For each tick of a case: the row in force, and whether error counts.
-    pub(crate) fn unfold(&self, case: usize) -> impl Iterator<Item = (usize, bool)> {
-        self.rows_of(case).flat_map(|row| {
-            let Span { ticks, grace } = self.spans[row];
-            (0..ticks).map(move |tick| (row, tick >= grace))
-        })
+    pub(crate) fn ticks_of_row(&self, row: usize) -> usize {
+        self.spans[row].ticks
+    }
+
+    /// For each tick of a case after the first `skipped`: the row in force, and whether error counts.
+    pub(crate) fn unfold(&self, case: usize, skipped: usize) -> impl Iterator<Item = (usize, bool)> {
+        let rows = self.rows_of(case);
+        (rows.start + self.ends[rows.clone()].partition_point(|&end| end <= skipped)..rows.end).flat_map(
+            move |row| {
+                let Span { ticks, grace } = self.spans[row];
+                (skipped.saturating_sub(self.ends[row] - ticks)..ticks).map(move |tick| (row, tick >= grace))
+            },
+        )
     }
 }
 
@@ -114,7 +134,7 @@ impl<T: Real> Dataset<T> {
     ///
     /// # Errors
     /// If a sequence or an event is empty, if a grace time leaves its event no tick, if no event has a
-    /// target, if widths differ, if a value is not finite, or if a sequence lasts more than 100,000 ticks.
+    /// target, if widths differ, if a value is not finite, or if a sequence lasts more than 2³¹ ticks.
     pub fn from_sequences(sequences: &[impl AsRef<[Event<T>]>]) -> Result<Self> {
         not_empty("number of cases", sequences.len())?;
         for (case, events) in sequences.iter().map(AsRef::as_ref).enumerate() {
@@ -137,23 +157,22 @@ impl<T: Real> Dataset<T> {
         }
         let events = || sequences.iter().flat_map(AsRef::as_ref);
         let width = events().find_map(|event| event.target.as_ref()).map_or(0, Vec::len);
-        let none = vec![T::zero(); width];
-        let mut criticalities = Table::filled(events().count(), width, T::zero());
-        for (row, event) in events().enumerate() {
-            if let Some(target) = &event.target {
-                same_size(format_args!("number of targets in row {row}"), width, target.len())?;
-                criticalities.row_mut(row).fill(T::one());
+        let mut criticalities = Records::filled(events().count(), width, T::zero());
+        let mut targets = criticalities.clone();
+        for (row, target) in
+            events().enumerate().filter_map(|(row, event)| Some((row, event.target.as_ref()?)))
+        {
+            same_size(format_args!("number of targets in row {row}"), width, target.len())?;
+            for (unit, value) in target.iter().enumerate().filter_map(|(unit, &value)| Some((unit, value?))) {
+                (targets.row_mut(row)[unit], criticalities.row_mut(row)[unit]) = (value, T::one());
             }
         }
         Ok(Self {
             criticalities: Some(criticalities),
             timeline: Some(Timeline::new(sequences.iter().map(|case| case.as_ref().iter().map(|e| e.span)))),
-            ..Self::from_tables(
-                Table::from_rows("inputs", events().map(|event| &event.input[..]))?,
-                Table::from_rows(
-                    "targets",
-                    events().map(|event| &event.target.as_ref().unwrap_or(&none)[..]),
-                )?,
+            ..Self::from_records(
+                Records::from_rows("inputs", events().map(|event| &event.input[..]))?,
+                targets.checked("targets")?,
             )?
         })
     }

@@ -1,5 +1,6 @@
 //! The bytes of a file, unpacked and within the size limit.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -12,13 +13,13 @@ const MOST_BYTES: usize = (1 << 31) - 1;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// A file's content, with the name that errors call it by.
-pub(super) struct Content {
+pub(crate) struct Content {
     pub name: String,
     pub bytes: Vec<u8>,
 }
 
 impl Content {
-    pub(super) fn open(path: &Path) -> Result<Self> {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         let io_error = |source| Error::Io { what: name.clone(), source };
         let file = File::open(path).map_err(io_error)?;
@@ -26,7 +27,7 @@ impl Content {
         Self::read(&name, file)
     }
 
-    pub(super) fn read(name: &str, reader: impl Read) -> Result<Self> {
+    pub(crate) fn read(name: &str, reader: impl Read) -> Result<Self> {
         let mut bytes = read_all(name, reader)?;
         if bytes.starts_with(&GZIP_MAGIC) {
             bytes = read_all(name, MultiGzDecoder::new(&bytes[..]))?;
@@ -34,8 +35,40 @@ impl Content {
         Ok(Self { name: name.into(), bytes })
     }
 
+    /// The content as text: UTF-8, or UTF-16 with a byte-order mark.
+    pub(crate) fn text(&self) -> Result<Cow<'_, str>> {
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&self.bytes);
+        match text.find(|letter| letter == '\0' || (malformed && letter == char::REPLACEMENT_CHARACTER)) {
+            Some(at) => Err(self.error_near(
+                &text,
+                at,
+                "UTF-8 text (save the file again in that encoding)".into(),
+                "other bytes".into(),
+            )),
+            None => Ok(text),
+        }
+    }
+
+    /// An error about a token, which is a part of `text`, or about the end of the file.
+    pub(crate) fn error_at(&self, text: &str, token: Option<&str>, expected: String) -> Error {
+        match token {
+            Some(token) => self.error_near(
+                text,
+                token.as_ptr().addr() - text.as_ptr().addr(),
+                expected,
+                format!("{token:.40?}"),
+            ),
+            None => self.error_near(text, text.trim_end().len(), expected, "the end of the file".into()),
+        }
+    }
+
+    fn error_near(&self, text: &str, at: usize, expected: String, found: String) -> Error {
+        let line = 1 + text[..at].matches('\n').count();
+        Error::Format { place: format!("{}, line {line}", self.name), expected, found }
+    }
+
     /// An error about the file as a whole.
-    pub(super) fn error(&self, expected: impl Into<String>, found: impl Into<String>) -> Error {
+    pub(crate) fn error(&self, expected: impl Into<String>, found: impl Into<String>) -> Error {
         Error::Format { place: self.name.clone(), expected: expected.into(), found: found.into() }
     }
 }

@@ -23,7 +23,7 @@ pub struct Net<T = f64> {
 impl<T: Real> Net<T> {
     pub(crate) fn new(blueprint: &Blueprint, topology: Topology<T>, clock: Clock, seed: u64) -> Result<Self> {
         let parameters = topology.initial_parameters(blueprint, seed)?;
-        Ok(Self { model: Model { topology: Arc::new(topology), parameters, clock } })
+        Ok(Self { model: Model { topology: Arc::new(topology), parameters, clock, seed } })
     }
 
     #[inline(always)]

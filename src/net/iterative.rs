@@ -52,9 +52,24 @@ impl<T: Real> IterativeNet<T> {
         self.model.clock.ticks()
     }
 
+    /// Changes the [`ticks`](Self::ticks), as a finer [time step](Self::set_time_step) calls for. Gains are cut short
+    /// or the last is repeated, and the targets move to the new last tick.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
+    pub fn set_ticks(&mut self, ticks: usize) -> Result<()> {
+        Model::check_ticks(self.topology(), ticks)?;
+        let Model { topology, clock, .. } = &mut self.model;
+        // Optimizers size their gradient of the gains when they meet a topology.
+        Topology::edit(topology);
+        clock.gains.resize(ticks, clock.gains[clock.gains.len() - 1]);
+        clock.scored = (1..=ticks).map(|tick| tick == ticks).collect();
+        Ok(())
+    }
+
     /// The ticks, counted from 1, at which a plain case's targets count.
     pub fn target_ticks(&self) -> Vec<usize> {
-        (1..=self.ticks()).filter(|tick| self.model.clock.scored[tick - 1]).collect()
+        self.model.clock.target_ticks()
     }
 
     /// Chooses the [`target_ticks`](Self::target_ticks). For targets that differ between ticks or cases, use

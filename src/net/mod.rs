@@ -1,14 +1,17 @@
 //! The nets that users hold.
 
 mod common;
+mod damage;
 mod iterative;
 mod layered;
 mod predict;
 mod split;
+mod ticking;
 mod trajectory;
 mod unit;
 
 pub use common::Net;
+pub use damage::Damage;
 pub use iterative::IterativeNet;
 pub use layered::Network;
 pub use trajectory::Trajectory;

@@ -7,7 +7,7 @@ use nalgebra::DMatrix;
 
 use super::Net;
 use crate::data::{Dataset, check_finite, check_finite_row};
-use crate::error::{Error, Result, same_size};
+use crate::error::{Result, same_size};
 use crate::kernel::{BlockMut, Factor, Strided, Threads, first_not_finite, padded, transpose, with_scratch};
 use crate::pass::{Feed, States};
 use crate::real::Real;
@@ -32,13 +32,7 @@ impl<T: Real> Net<T> {
     #[inline(never)]
     pub fn predict_into(&self, input: &[T], output: &mut [T]) -> Result<()> {
         same_size("number of outputs", self.output_count(), output.len())?;
-        self.run_one(input, |slots| {
-            slots.first_outputs().fold(&mut *output, |rest, layer| {
-                let (own, rest) = rest.split_at_mut(layer.len());
-                own.copy_from_slice(layer);
-                rest
-            });
-        })
+        self.run_one(input, |slots| slots.copy_first_outputs(output))
     }
 
     /// Runs one case, and lends its slots.
@@ -74,24 +68,38 @@ impl<T: Real> Net<T> {
         self.run_matrix(inputs, &self.topology().output_nodes().collect::<Vec<_>>())
     }
 
-    /// [`predict_batch`](Self::predict_batch) on a dataset's inputs, without a copy of them.
+    /// The outputs for each row of a dataset: for each plain case, or at the last tick of each event of a sequence.
     ///
     /// # Errors
-    /// If the cases do not fit the net, or are sequences, which have a
-    /// [trajectory](crate::IterativeNet::trajectory_of) instead.
+    /// If the cases do not fit the net.
     pub fn predict_dataset(&self, dataset: &Dataset<T>) -> Result<DMatrix<T>> {
+        self.run_dataset(dataset, &self.topology().output_nodes().collect::<Vec<_>>())
+    }
+
+    /// One layer's states for each row of a dataset, as in [`predict_dataset`](Self::predict_dataset).
+    ///
+    /// # Errors
+    /// If the cases do not fit the net, or if there is no such hidden or output layer.
+    pub fn dataset_states(&self, layer: &str, dataset: &Dataset<T>) -> Result<DMatrix<T>> {
+        self.run_dataset(dataset, &[self.topology().computed_node(layer)?])
+    }
+
+    fn run_dataset(&self, dataset: &Dataset<T>, wanted: &[&Node]) -> Result<DMatrix<T>> {
         same_size("number of inputs per case", self.input_count(), dataset.inputs.columns())?;
         if dataset.timeline.is_some() {
-            return Err(Error::Unsupported {
-                what: "one prediction per case".into(),
-                needs: "cases that are not sequences",
-            });
+            return self.run_sequences(dataset, wanted);
         }
-        let inputs = match &dataset.sparse_inputs {
-            Some(sparse) => sparse.all(),
-            None => dataset.inputs.block().into(),
-        };
-        Ok(self.run_many(inputs, dataset.len(), &self.topology().output_nodes().collect::<Vec<_>>()).0)
+        let inputs = dataset
+            .sparse_inputs
+            .as_ref()
+            .map_or_else(|| dataset.inputs.block().into(), |sparse| sparse.all());
+        Ok(self.run_many(inputs, dataset.len(), wanted).0)
+    }
+
+    /// The outputs for inputs that are known to fit and to be finite.
+    #[cfg(feature = "formats")]
+    pub(crate) fn predict_rows(&self, inputs: Factor<T>, cases: usize) -> DMatrix<T> {
+        self.run_many(inputs, cases, &self.topology().output_nodes().collect::<Vec<_>>()).0
     }
 
     /// The states of one layer for many cases, one per row. An iterative net gives those of its last tick.

@@ -49,7 +49,7 @@ impl<T: Real> Network<T> {
                 });
             }
         }
-        let mut split = Self::new(&blueprint, 0)?;
+        let mut split = Self::new(&blueprint, self.model.seed)?;
         split.model.parameters = split.spread(self, node, &self.model.parameters);
         Ok(split)
     }

@@ -7,6 +7,7 @@ use crate::loss::{Loss, SquaredError};
 use crate::net::Net;
 use crate::pass::{BackwardRule, BackwardStep, Gains, Gradient};
 use crate::real::Real;
+use crate::topology::Layer;
 
 /// The [`BackwardRule`] that finds the exact gradient of a [`Loss`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,19 +17,29 @@ impl<T: Real, L: Loss<T>> BackwardRule<T> for BackPropagation<L> {
     fn step(&self, step: &mut BackwardStep<T>) -> f64 {
         // An output may also feed other units, and their share of the signal always needs the slope.
         if step.fuses(&self.0) {
-            step.apply_slope();
+            if step.receives {
+                step.apply_slope();
+            }
             return step.add_loss(&self.0);
         }
         let error = step.add_loss(&self.0);
         step.apply_slope();
         error
     }
+
+    fn suits(&self, output: &Layer) -> bool {
+        self.0.suits(output.activation_name())
+    }
+
+    fn name(&self) -> &str {
+        self.0.name()
+    }
 }
 
 impl<T: Real, L, U> Learner<T, BackPropagation<L>, U> {
     /// Descends another loss.
     pub fn with_loss<M: Loss<T>>(self, loss: M) -> Learner<T, BackPropagation<M>, U> {
-        Learner { backward: BackPropagation(loss), update: self.update, core: self.core }
+        Learner { backward: BackPropagation(loss), update: self.update, core: self.core.unfitted() }
     }
 }
 
@@ -49,7 +60,7 @@ impl<T: Real> Net<T> {
         self.model.error(&BackPropagation(loss), cases.into())
     }
 
-    /// The exact gradient of a loss, summed over the cases.
+    /// The exact gradient of a loss, summed over the cases, with no dropout.
     ///
     /// ```
     /// use ravine::{Dataset, Network, SquaredError};
@@ -66,9 +77,10 @@ impl<T: Real> Net<T> {
     /// If the cases do not fit the net.
     pub fn gradient<'a>(&self, loss: &dyn Loss<T>, cases: impl Into<Cases<'a, T>>) -> Result<Gradient<T>> {
         let (rule, cases) = (BackPropagation(loss), cases.into());
-        let ticks = self.model.check_task(&rule, cases)?;
+        self.model.check_rule(&rule)?;
+        let ticks = self.model.check_cases(cases)?;
         let mut gradient = Gradient::zeros(&self.model);
-        self.model.gradient(&rule, Gains::Learned, cases, ticks, &mut gradient);
+        self.model.gradient(&rule, Gains::Learned, None, cases, ticks, &mut gradient);
         Ok(gradient)
     }
 }

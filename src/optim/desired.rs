@@ -58,6 +58,13 @@ impl<T: Real> BackwardRule<T> for DesiredStates {
     fn feedback(&self) -> Feedback {
         Feedback::Votes
     }
+
+    fn name(&self) -> &str {
+        match self {
+            Self::Printed => "desired states",
+            Self::Slope => "desired states with the slope",
+        }
+    }
 }
 
 /// The report's second procedure: [`DesiredStates`] with [`Momentum`]. More settings are on [`Learner`].

@@ -45,6 +45,14 @@ impl<T: Real> UpdateRule<T> for Momentum {
     fn memory(&self) -> usize {
         1
     }
+
+    fn settings(&mut self) -> Vec<(&str, &mut f64)> {
+        vec![("momentum", &mut self.momentum), ("decay", &mut self.decay)]
+    }
+
+    fn name(&self) -> &str {
+        "momentum"
+    }
 }
 
 impl<T: Real, B> Learner<T, B, Momentum> {

@@ -1,5 +1,6 @@
 //! The step sizes that make a split net learn as the whole one would (§4.2).
 
+use super::core::Core;
 use super::momentum::GradientDescent;
 use crate::error::{Error, Result};
 use crate::loss::Loss;
@@ -17,7 +18,7 @@ impl<T: Real, L: Loss<T> + Clone> GradientDescent<T, L> {
     /// # Errors
     /// As for [`Network::split_units`], if this optimizer is for another net, or if it steps by fan-in.
     pub fn split_units(&self, net: &Network<T>, layer: &str, n: usize) -> Result<(Network<T>, Self)> {
-        if self.core.step_rule.by_fan_in {
+        if self.core.settings.step_rule.by_fan_in {
             return Err(Error::Unsupported {
                 what: "splitting units".into(),
                 needs: "steps that do not follow fan-in",
@@ -30,10 +31,9 @@ impl<T: Real, L: Loss<T> + Clone> GradientDescent<T, L> {
             optimizer =
                 optimizer.with_step_factor(from, to, if to == layer { n as f64 } else { 1.0 / n as f64 })?;
         }
-        let state = &mut optimizer.core.state;
+        let Core { settings, mut state, .. } = optimizer.core;
         state.memory.iter_mut().for_each(|velocities| *velocities = split.spread(net, node, velocities));
-        state.gradient = None;
-        optimizer.core.fit_to(&split)?;
+        optimizer.core = Core::resumed(settings, state, &split);
         Ok((split, optimizer))
     }
 }

@@ -8,6 +8,7 @@ use crate::topology::Topology;
 
 /// What the summed gradient of the weights is divided by before an update. Gains are never divided by ticks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Averaging {
     /// Nothing.
     None,
@@ -36,14 +37,16 @@ impl Averaging {
 
 /// The weights that a factor on the step size applies to.
 #[derive(Clone, Debug)]
-pub(super) enum Group {
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) enum Group {
     Weights { from: String, to: String },
     Biases { layer: String },
 }
 
 /// How the weights' step sizes differ from the common `ε`.
 #[derive(Clone, Debug, Default)]
-pub(super) struct StepRule {
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct StepRule {
     pub by_fan_in: bool,
     pub factors: Vec<(Group, f64)>,
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::kernel::{Block, BlockMut, Buffer, Threads, line};
+use crate::lanewise;
 use crate::pass::Model;
 use crate::real::Real;
 
@@ -36,6 +37,16 @@ pub trait UpdateRule<T: Real>: Send + Sync {
     fn memory(&self) -> usize {
         0
     }
+
+    /// Its settings by name, for a checkpoint to save and restore.
+    fn settings(&mut self) -> Vec<(&str, &mut f64)> {
+        Vec::new()
+    }
+
+    /// What a checkpoint calls it, so that a run is not resumed with another.
+    fn name(&self) -> &str {
+        "your own"
+    }
 }
 
 /// Some of a net's weights and biases, with matching blocks of what an [`UpdateRule`] needs.
@@ -63,6 +74,7 @@ pub(super) struct Sweep<'a, T> {
     /// Laid out like the parameters, or one cache line that holds for all.
     pub steps: &'a [T],
     pub number: u64,
+    pub bounds: Option<(f64, f64)>,
 }
 
 impl<T: Real> Sweep<'_, T> {
@@ -116,5 +128,9 @@ impl<T: Real> Sweep<'_, T> {
             *block = BlockMut::new(values, rows, columns, columns);
         }
         self.rule.update(update);
+        if let Some((least, greatest)) = self.bounds {
+            let mut w = BlockMut::new(weights, 1, len, len);
+            lanewise!(write = [w], given = [least, greatest], { w = w.max(least).min(greatest) });
+        }
     }
 }

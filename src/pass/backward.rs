@@ -82,6 +82,8 @@ impl<'a, T: Real> Planner<'a, T> {
         }
         if let Base::Zero = base {
             self.zero(sum);
+        } else if self.drops(node) {
+            self.steps.push(Formula::DropBack { signal: sum, mask: self.masks.at(node, tick) }.into());
         }
     }
 
@@ -93,6 +95,7 @@ impl<'a, T: Real> Planner<'a, T> {
             x: self.total_inputs(node, tick),
             y: self.states.at(node, tick),
             signal: self.deltas.at(node, tick),
+            receives: lags || !node.outgoing.is_empty(),
             votes: (feedback == Feedback::Votes)
                 .then(|| [self.votes.at(node, tick), self.turnout.at(node, tick)]),
             lag: lags.then(|| [self.activated.at(node, tick), self.carried.at(node, 1)]),
@@ -140,7 +143,7 @@ impl<'a, T: Real> Planner<'a, T> {
                 self.product(
                     out,
                     base,
-                    Left::Transposed(self.states.over(source, 1 - link.delay..end - link.delay)),
+                    Left::Transposed(self.sent(source).over(source, 1 - link.delay..end - link.delay)),
                     deltas,
                 );
             }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::feed::Feed;
 use super::gradient::{Gains, Share};
 use super::model::Model;
+use super::noise::{add_noise, draw_mask};
 use super::plan::{Formula, Goal, Key, Plan, Step, Visit, with_plan};
 use super::rule::{BackwardRule, BackwardStep, Lag, Votes};
 use super::slots::States;
@@ -16,6 +17,8 @@ use crate::real::Real;
 pub(super) struct Lesson<'a, T> {
     pub rule: &'a dyn BackwardRule<T>,
     pub gains: Gains,
+    /// The number of the update, which decides the dropout masks.
+    pub draw: u64,
     pub transposed: &'a [T],
 }
 
@@ -28,8 +31,11 @@ impl<T: Real> Model<T> {
             self.key(feed, Goal::States),
             #[inline(always)]
             |plan, scratch| {
+                feed.memory.inspect(|memory| self.recall(memory, feed, &plan.results, scratch));
                 let arena = Arena::new(scratch, &mut [], &self.parameters, &[]);
-                Pass { model: self, feed, threads, arena, rule: None, gains: None, error: 0.0 }.run(plan);
+                Pass { model: self, feed, threads, arena, rule: None, gains: None, draw: 0, error: 0.0 }
+                    .run(plan);
+                feed.memory.inspect(|memory| self.remember(memory, feed, &plan.results, scratch));
                 read(&States { scratch, results: &plan.results });
             },
         );
@@ -50,19 +56,37 @@ impl<T: Real> Model<T> {
             self.key(feed, goal),
             #[inline(always)]
             |plan, scratch| {
+                feed.memory.inspect(|memory| self.recall(memory, feed, &plan.results, scratch));
                 let arena = Arena::new(scratch, &mut share.values, &self.parameters, lesson.transposed);
                 let gains = (lesson.gains == Gains::Learned).then_some(&mut share.gains[..]);
-                let mut pass =
-                    Pass { model: self, feed, threads, arena, rule: Some(lesson.rule), gains, error: 0.0 };
+                let mut pass = Pass {
+                    model: self,
+                    feed,
+                    threads,
+                    arena,
+                    rule: Some(lesson.rule),
+                    gains,
+                    draw: lesson.draw,
+                    error: 0.0,
+                };
                 pass.run(plan);
                 share.error += pass.error;
+                feed.memory.inspect(|memory| self.remember(memory, feed, &plan.results, scratch));
             },
         );
     }
 
     #[inline(always)]
-    fn key(&self, &Feed { cases, ticks, clamped, .. }: &Feed<T>, goal: Goal) -> Key {
-        Key { topology: self.topology.id, cases, ticks, clamped, goal, level: SimdLevel::current() }
+    fn key(&self, &Feed { cases, ticks, clamped, memory, .. }: &Feed<T>, goal: Goal) -> Key {
+        Key {
+            topology: self.topology.id,
+            cases,
+            ticks,
+            clamped,
+            continues: memory.is_some(),
+            goal,
+            level: SimdLevel::current(),
+        }
     }
 }
 
@@ -74,6 +98,7 @@ struct Pass<'a, T> {
     rule: Option<&'a dyn BackwardRule<T>>,
     /// The gains' gradient, if it is wanted.
     gains: Option<&'a mut [f64]>,
+    draw: u64,
     error: f64,
 }
 
@@ -117,11 +142,12 @@ impl<T: Real> Pass<'_, T> {
                 lanewise!(write = [out], read = [from], { out = from.abs() });
             }
             Formula::Gain { x, s, tick } => {
-                let (([mut x], [s]), gain) = (arena.borrow([x], [s]), clock.gains[clock.gain_index(*tick)]);
+                let (([mut x], [s]), gain) =
+                    (arena.borrow([x], [s]), clock.gains[clock.gain_index(self.feed.ticks_before + tick)]);
                 lanewise!(write = [x], read = [s], given = [gain], { x = gain * s });
             }
             Formula::GainBack { signal, s, tick } => {
-                let index = clock.gain_index(*tick);
+                let index = clock.gain_index(self.feed.ticks_before + tick);
                 let (([mut signal], [s]), gain) = (arena.borrow([signal], [s]), clock.gains[index]);
                 if let Some(slopes) = &mut self.gains {
                     // §7.2: ∂E/∂G = Σ δ·s.
@@ -133,6 +159,27 @@ impl<T: Real> Pass<'_, T> {
                 } else if gain != 1.0 {
                     lanewise!(write = [signal], given = [gain], { signal *= gain });
                 }
+            }
+            Formula::Drop { sent, mask, y, node, tick } => {
+                let ([mut sent, mut mask], [y]) = arena.borrow([sent, mask], [y]);
+                let keys = [self.model.seed, self.draw, *node as u64, *tick as u64];
+                draw_mask(
+                    mask.reborrow(),
+                    self.model.topology.nodes[*node].layer.dropout,
+                    keys,
+                    self.feed.first_case(),
+                );
+                let mask = mask.as_block();
+                lanewise!(write = [sent], read = [y, mask], { sent = y * mask });
+            }
+            Formula::Noise { sent, node, tick } => {
+                let ([sent], []) = arena.borrow([sent], []);
+                let keys = [self.model.seed, *node as u64, (self.feed.ticks_before + tick) as u64];
+                add_noise(sent, self.model.topology.nodes[*node].layer.noise, keys);
+            }
+            Formula::DropBack { signal, mask } => {
+                let ([mut signal], [mask]) = arena.borrow([signal], [mask]);
+                lanewise!(write = [signal], read = [mask], { signal *= mask });
             }
             Formula::Trail { out, before, goal } => {
                 let ([mut out], [before, goal]) = arena.borrow([out], [before, goal]);
@@ -191,8 +238,17 @@ impl<T: Real> Pass<'_, T> {
         }
         let (node, feed) = (&self.model.topology.nodes[visit.node], self.feed);
         let targets = feed.targets(node, visit.tick);
-        let mut step =
-            BackwardStep { layer: &node.layer, total_inputs, states, targets, signal, votes, lag, feed };
+        let mut step = BackwardStep {
+            layer: &node.layer,
+            total_inputs,
+            states,
+            targets,
+            receives: visit.receives,
+            signal,
+            votes,
+            lag,
+            feed,
+        };
         self.error += self.rule.expect("a plan with rule steps is run with a rule").step(&mut step);
     }
 }

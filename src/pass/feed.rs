@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::model::Model;
-use crate::data::{Cases, Dataset, Table, Timeline};
+use crate::data::{Cases, Dataset, Records, State, Timeline};
 use crate::kernel::{Block, BlockMut, Factor, Rows, line, stride_for, with_indices, with_scratch};
 use crate::lanewise;
 use crate::loss::Targets;
@@ -18,6 +18,10 @@ pub(crate) struct Feed<'a, T> {
     pub(super) clamped: bool,
     pub(super) inputs: Factor<'a, T>,
     task: Option<Task<'a, T>>,
+    /// Where tick 0 comes from, and where each case's last tick goes.
+    pub(super) memory: Option<&'a State<T>>,
+    /// The ticks that these cases have already run.
+    pub(super) ticks_before: usize,
 }
 
 struct Task<'a, T> {
@@ -31,7 +35,18 @@ impl<'a, T: Real> Feed<'a, T> {
     /// Inputs with no targets.
     #[inline(always)]
     pub(crate) fn clamped(inputs: Factor<'a, T>, cases: usize, ticks: usize) -> Self {
-        Self { cases, ticks, clamped: true, inputs, task: None }
+        Self { cases, ticks, clamped: true, inputs, task: None, memory: None, ticks_before: 0 }
+    }
+
+    /// Goes on from `state`, and leaves the new state there.
+    #[inline(always)]
+    pub(crate) fn continuing(self, state: &'a State<T>) -> Self {
+        Self { memory: Some(state), ticks_before: state.ticks_of(self.first_case(), self.cases), ..self }
+    }
+
+    /// The tick at which a case ends. The others in its chunk may run longer.
+    pub(super) fn end_of(&self, position: usize) -> usize {
+        self.task.as_ref().and_then(|task| task.cases.ticks_of(position)).unwrap_or(self.ticks)
     }
 
     /// A run of plain cases, which need no copy.
@@ -43,7 +58,15 @@ impl<'a, T: Real> Feed<'a, T> {
             .map_or_else(|| inputs.run(rows.clone()).into(), |sparse| sparse.rows(cases.chosen));
         let targets = Targets { criticalities: ones.repeated(rows.len()), values: targets.run(rows) };
         let task = Some(Task { cases, targets, scored: Some(scored) });
-        Self { cases: cases.len(), ticks: scored.len(), clamped: true, inputs, task }
+        Self {
+            cases: cases.len(),
+            ticks: scored.len(),
+            clamped: true,
+            inputs,
+            task,
+            memory: None,
+            ticks_before: 0,
+        }
     }
 
     #[inline(always)]
@@ -57,9 +80,14 @@ impl<'a, T: Real> Feed<'a, T> {
         Some(Targets { values: part(task.targets.values), criticalities: part(task.targets.criticalities) })
     }
 
+    /// The place of this chunk's first case among the cases of the step.
+    pub(super) fn first_case(&self) -> usize {
+        self.task.as_ref().map_or(0, |task| task.cases.first)
+    }
+
     pub(super) fn case_weight(&self, position: usize) -> Option<T> {
         let cases = self.task.as_ref()?.cases;
-        Some(cases.dataset.weights.as_ref()?[cases.chosen.get(position)])
+        Some(cases.weights()?[cases.chosen.get(position)])
     }
 }
 
@@ -68,8 +96,8 @@ impl<T: Real> Model<T> {
     #[inline(always)]
     pub(crate) fn with_feed<R>(&self, cases: Cases<T>, work: impl FnOnce(&Feed<T>) -> R) -> R {
         let (dataset, count) = (cases.dataset, cases.len());
-        if let (Rows::Run { first, .. }, None, None, None) =
-            (cases.chosen, &dataset.timeline, &dataset.weights, &dataset.criticalities)
+        if let (Rows::Run { first, .. }, None, None, None, None) =
+            (cases.chosen, &dataset.timeline, cases.weights(), &dataset.criticalities, cases.state)
         {
             return work(&Feed::in_place(cases, first..first + count, &self.clock.scored));
         }
@@ -80,8 +108,10 @@ impl<T: Real> Model<T> {
     fn with_gathered_feed<R>(&self, cases: Cases<T>, work: impl FnOnce(&Feed<T>) -> R) -> R {
         let (dataset, count) = (cases.dataset, cases.len());
         let plain = Choice { rows: cases.chosen, counts: None, ticks: self.clock.ticks(), clamped: true };
-        let longest = |timeline: &Timeline| cases.chosen.iter().map(|case| timeline.ticks_of(case)).max();
-        let ticks = dataset.timeline.as_ref().and_then(longest).unwrap_or(0);
+        let ticks = (0..count)
+            .filter_map(|position| cases.ticks_of(position))
+            .max()
+            .map_or(0, |longest| longest.max(1));
         with_indices(2 * ticks * count, |indices| {
             let choice =
                 dataset.timeline.as_ref().map_or(plain, |timeline| Choice::unfold(timeline, cases, indices));
@@ -96,7 +126,12 @@ impl<T: Real> Model<T> {
                 let targets = Targets { values, criticalities: choice.criticalities(cases, &mut room) };
                 let scored = choice.counts.is_none().then_some(&self.clock.scored[..]);
                 let task = Some(Task { cases, targets, scored });
-                work(&Feed { cases: count, ticks: choice.ticks, clamped: choice.clamped, inputs, task })
+                let Choice { ticks, clamped, .. } = choice;
+                let feed = Feed { cases: count, ticks, clamped, inputs, task, memory: None, ticks_before: 0 };
+                work(&match cases.state {
+                    Some(state) => feed.continuing(state),
+                    None => feed,
+                })
             })
         })
     }
@@ -119,7 +154,9 @@ impl<'a> Choice<'a> {
         let ticks = rows.len() / cases.len();
         for (position, case) in cases.chosen.iter().enumerate() {
             let ended = std::iter::repeat((timeline.rows_of(case).end - 1, false));
-            for (tick, (row, counted)) in timeline.unfold(case).chain(ended).take(ticks).enumerate() {
+            for (tick, (row, counted)) in
+                timeline.unfold(case, cases.window.0).chain(ended).take(ticks).enumerate()
+            {
                 rows[tick * cases.len() + position] = row;
                 counts[tick * cases.len() + position] = counted.into();
             }
@@ -150,13 +187,12 @@ impl<'a> Choice<'a> {
             Some(table) => rows_of(table, self.rows, room),
             None => dataset.ones.repeated(self.rows.len()),
         };
-        if dataset.weights.is_none() && self.counts.is_none() {
+        if cases.weights().is_none() && self.counts.is_none() {
             return given;
         }
         let mut scaled = take(room, given.rows(), given.columns());
         for (row, position) in (0..given.rows()).zip((0..cases.len()).cycle()) {
-            let weight =
-                dataset.weights.as_ref().map_or(T::one(), |weights| weights[cases.chosen.get(position)]);
+            let weight = cases.weights().map_or(T::one(), |weights| weights[cases.chosen.get(position)]);
             scaled.row_mut(row).fill(if self.counts.is_none_or(|counts| counts[row] == 1) {
                 weight
             } else {
@@ -179,7 +215,7 @@ fn take<'a, T: Real>(room: &mut &'a mut [T], rows: usize, columns: usize) -> Blo
 
 /// A run of rows is used where it lies. Listed rows are copied together.
 #[inline(always)]
-fn rows_of<'a, T: Real>(table: &'a Table<T>, rows: Rows, room: &mut &'a mut [T]) -> Block<'a, T> {
+fn rows_of<'a, T: Real>(table: &'a Records<T>, rows: Rows, room: &mut &'a mut [T]) -> Block<'a, T> {
     match rows {
         Rows::Run { first, len } => table.run(first..first + len),
         Rows::Listed(listed) => {

@@ -8,15 +8,31 @@ use crate::topology::{Integration, Kind, Node};
 impl<'a, T: Real> Planner<'a, T> {
     pub(super) fn forward(&mut self) {
         if self.topology.kind == Kind::Iterative {
-            self.nodes().for_each(|(_, node)| self.prepare(node));
+            self.nodes().for_each(|(index, node)| self.prepare(index, node));
         }
         for tick in 1..=self.key.ticks {
             for (index, node) in self.nodes() {
                 if tick <= self.last_tick(node) {
                     self.weighted_sum(node, tick);
                     self.activate(index, node, tick);
+                    self.alter(index, node, tick);
                 }
             }
+        }
+    }
+
+    /// Fills what a layer sends, if that is not just its states.
+    fn alter(&mut self, index: usize, node: &Node, tick: usize) {
+        if !self.alters(node) {
+            return;
+        }
+        let (sent, y) = (self.altered.at(node, tick), self.states.at(node, tick));
+        self.steps.push(match self.drops(node) && tick > 0 {
+            true => Formula::Drop { sent, mask: self.masks.at(node, tick), y, node: index, tick }.into(),
+            false => Formula::Copy { out: sent, from: y }.into(),
+        });
+        if node.layer.noise > 0.0 {
+            self.steps.push(Formula::Noise { sent, node: index, tick }.into());
         }
     }
 
@@ -34,12 +50,15 @@ impl<'a, T: Real> Planner<'a, T> {
     }
 
     /// Fills tick 0, and sums what clamped inputs send.
-    fn prepare(&mut self, node: &'a Node) {
-        self.steps
-            .push(Formula::Fill { out: self.states.at(node, 0), value: node.layer.initial_state }.into());
-        if node.layer.integration == Integration::TotalInput {
-            self.steps.push(Step::Zero(self.integrated.at(node, 0)));
+    fn prepare(&mut self, index: usize, node: &'a Node) {
+        if !self.key.continues {
+            self.steps
+                .push(Formula::Fill { out: self.states.at(node, 0), value: node.layer.initial_state }.into());
+            if node.layer.integration == Integration::TotalInput {
+                self.steps.push(Step::Zero(self.integrated.at(node, 0)));
+            }
         }
+        self.alter(index, node, 0);
         if self.shares_inputs(node) {
             let mut base = Base::Slot(self.biases(node));
             for (link, source) in self.incoming(node).filter(|(_, source)| source.is_input()) {
@@ -59,9 +78,12 @@ impl<'a, T: Real> Planner<'a, T> {
             match source.is_input() {
                 true if shared => continue,
                 true => self.input_product(sum, base, (source, (tick - 1) * cases), weights, false),
-                false => {
-                    self.product(sum, base, Left::Slot(self.states.at(source, tick - link.delay)), weights)
-                }
+                false => self.product(
+                    sum,
+                    base,
+                    Left::Slot(self.sent(source).at(source, tick - link.delay)),
+                    weights,
+                ),
             }
             base = Base::Existing;
         }

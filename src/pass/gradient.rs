@@ -140,16 +140,23 @@ impl<T: Real> fmt::Debug for Gradient<T> {
 }
 
 impl<T: Real> Model<T> {
-    /// Returns the ticks that the longest case takes.
-    #[inline]
-    pub(crate) fn check_task(&self, rule: &dyn BackwardRule<T>, cases: Cases<T>) -> Result<usize> {
+    /// Checks that a rule can train this net.
+    pub(crate) fn check_rule(&self, rule: &dyn BackwardRule<T>) -> Result<()> {
         if self.is_iterative() && rule.feedback() == Feedback::Votes {
             return Err(Error::Unsupported {
                 what: "propagating desired states".into(),
                 needs: "a layered Network",
             });
         }
-        self.check_cases(cases)
+        self.topology.output_nodes().find(|node| !rule.suits(&node.layer)).map_or(Ok(()), |node| {
+            let what = format!(
+                "{} on the {} layer {:?}",
+                rule.name(),
+                node.layer.activation_name(),
+                node.layer.name()
+            );
+            Err(Error::Unsupported { what, needs: "another activation there, or another loss" })
+        })
     }
 
     /// Into how many parts the cases are cut for threads. Each part has a gradient of its own, and these are
@@ -192,12 +199,14 @@ impl<T: Real> Model<T> {
         }
     }
 
-    /// Overwrites `gradient`, which must be for this topology. `ticks` comes from [`Model::check_task`].
+    /// Overwrites `gradient`, which must be for this topology. `ticks` comes from [`Model::check_cases`].
+    /// With a `draw`, there is dropout.
     #[inline(always)]
     pub(crate) fn gradient(
         &self,
         rule: &dyn BackwardRule<T>,
         gains: Gains,
+        draw: Option<u64>,
         cases: Cases<T>,
         ticks: usize,
         gradient: &mut Gradient<T>,
@@ -205,12 +214,12 @@ impl<T: Real> Model<T> {
         let Gradient { sum, spare, transposed, .. } = gradient;
         let (threads, feedback) = (Threads::All.if_worth(3 * self.work(cases.len(), ticks)), rule.feedback());
         self.transpose_weights(feedback, threads, transposed);
-        let lesson = Lesson { rule, gains, transposed };
+        let lesson = Lesson { rule, gains, draw: draw.unwrap_or(0), transposed };
         let compute = |cases: Cases<T>, threads: Threads, share: &mut Share<T>| {
             share.error = 0.0;
             share.gains.iter_mut().for_each(|slope| *slope = 0.0);
             for chunk in self.chunks(cases.len(), ticks) {
-                let goal = Goal::Gradient { feedback, adds: chunk.start > 0 };
+                let goal = Goal::Gradient { feedback, adds: chunk.start > 0, drops: draw.is_some() };
                 self.with_feed(cases.part(chunk), |feed| self.learn(feed, goal, &lesson, threads, share));
             }
         };
@@ -251,7 +260,8 @@ impl<T: Real> Model<T> {
     #[inline(never)]
     pub(crate) fn error(&self, rule: &dyn BackwardRule<T>, cases: Cases<T>) -> Result<f64> {
         const MOST_PARTS: usize = 16;
-        let ticks = self.check_task(rule, cases)?;
+        self.check_rule(rule)?;
+        let ticks = self.check_cases(cases)?;
         let (across, within) = self.threads_for_chunks(cases.len(), ticks);
         let parts = self.chunks(cases.len(), ticks).len().min(MOST_PARTS);
         let mut errors = [0.0; MOST_PARTS];
@@ -259,7 +269,7 @@ impl<T: Real> Model<T> {
             let cases = cases.part(range);
             let share = &mut Share { values: Buffer::default(), gains: Vec::new(), error: 0.0 };
             for chunk in self.chunks(cases.len(), ticks) {
-                let lesson = Lesson { rule, gains: Gains::Fixed, transposed: &[] };
+                let lesson = Lesson { rule, gains: Gains::Fixed, draw: 0, transposed: &[] };
                 let goal = Goal::Error(rule.feedback());
                 self.with_feed(cases.part(chunk), |feed| self.learn(feed, goal, &lesson, within, share));
             }

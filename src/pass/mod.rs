@@ -5,11 +5,13 @@
 //! no connection has a delay. `forward` and `backward` write the list, and `execute` runs it.
 
 mod backward;
+mod continuing;
 mod execute;
 mod feed;
 mod forward;
 mod gradient;
 mod model;
+mod noise;
 mod plan;
 mod rule;
 mod slots;

@@ -3,13 +3,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::data::{Cases, MOST_TICKS};
+use crate::data::Cases;
 use crate::error::{Error, Result, same_size, within_limit};
 use crate::kernel::threads::even_ranges;
 use crate::kernel::{Buffer, line};
 use crate::real::Real;
 use crate::topology::{Kind, Topology};
 
+/// The most ticks in one pass.
+const MOST_TICKS: usize = 100_000;
 /// The most states that one case may have over all its ticks, padding included.
 const MOST_STATES: usize = 1 << 26;
 
@@ -33,6 +35,10 @@ impl Clock {
         self.scored.len()
     }
 
+    pub(crate) fn target_ticks(&self) -> Vec<usize> {
+        (1..=self.ticks()).filter(|tick| self.scored[tick - 1]).collect()
+    }
+
     /// Ticks count from 1. Past the last gain, the last one holds.
     #[inline(always)]
     pub(super) fn gain_index(&self, tick: usize) -> usize {
@@ -46,6 +52,8 @@ pub(crate) struct Model<T> {
     pub topology: Arc<Topology<T>>,
     pub parameters: Buffer<T>,
     pub clock: Clock,
+    /// For dropout.
+    pub seed: u64,
 }
 
 impl<T: Real> Model<T> {
@@ -57,7 +65,7 @@ impl<T: Real> Model<T> {
     /// Checks that one case can run for so many ticks.
     pub(crate) fn check_ticks(topology: &Topology<T>, ticks: usize) -> Result<()> {
         topology.check_ticks(ticks)?;
-        within_limit("ticks", MOST_TICKS, ticks as u128)?;
+        within_limit("ticks in one pass (cut longer sequences into windows)", MOST_TICKS, ticks as u128)?;
         within_limit(
             "states of one case over all ticks",
             MOST_STATES,
@@ -70,17 +78,30 @@ impl<T: Real> Model<T> {
     pub(crate) fn check_cases(&self, cases: Cases<T>) -> Result<usize> {
         same_size("number of inputs per case", self.topology.inputs, cases.dataset.inputs.columns())?;
         same_size("number of targets per case", self.topology.outputs, cases.dataset.targets.columns())?;
-        let Some(timeline) = &cases.dataset.timeline else { return Ok(self.clock.ticks()) };
+        if cases.dataset.timeline.is_none() && cases.state.is_none() {
+            return Ok(self.clock.ticks());
+        }
+        self.check_in_time(cases)
+    }
+
+    #[inline(never)]
+    fn check_in_time(&self, cases: Cases<T>) -> Result<usize> {
         if !self.is_iterative() {
             return Err(Error::Unsupported {
-                what: "a dataset of sequences".into(),
+                what: "a sequence, or a carried state,".into(),
                 needs: "an IterativeNet",
             });
         }
-        cases.chosen.iter().map(|case| timeline.ticks_of(case)).try_fold(0, |longest, ticks| {
-            Self::check_ticks(&self.topology, ticks)?;
-            Ok(ticks.max(longest))
-        })
+        let ticks =
+            || (0..cases.len()).map(|position| cases.ticks_of(position).unwrap_or(self.clock.ticks()));
+        match cases.state {
+            // A short stretch is fine, since what it starts goes on in the next.
+            Some(state) => self.check_state(state, cases.len())?,
+            None => self.topology.check_ticks(ticks().min().unwrap_or(0))?,
+        }
+        let longest = ticks().max().unwrap_or(0).max(1);
+        Self::check_ticks(&self.topology, longest.max(self.topology.last_reached.1))?;
+        Ok(longest)
     }
 
     /// The vector multiply-adds of one forward pass, at the widest level.

@@ -18,10 +18,11 @@ use crate::topology::{Integration, Kind, Link, Node, Topology};
 pub(super) enum Goal {
     States,
     Error(Feedback),
-    /// `adds` keeps what earlier chunks have put in the gradient.
+    /// `adds` keeps what earlier chunks have put in the gradient, and `drops` turns dropout on.
     Gradient {
         feedback: Feedback,
         adds: bool,
+        drops: bool,
     },
 }
 
@@ -33,6 +34,8 @@ pub(super) struct Key {
     pub ticks: usize,
     /// Whether the inputs are the same at every tick.
     pub clamped: bool,
+    /// Whether tick 0 comes from an earlier pass, and the last tick goes to a later one.
+    pub continues: bool,
     pub goal: Goal,
     pub level: SimdLevel,
 }
@@ -44,6 +47,7 @@ pub(super) struct Visit<T> {
     pub x: Slot<T>,
     pub y: Slot<T>,
     pub signal: Slot<T>,
+    pub receives: bool,
     /// The balance and the turnout.
     pub votes: Option<[Slot<T>; 2]>,
     /// `f(x)`, and the gradient that the state passes to its own past.
@@ -94,6 +98,23 @@ pub(super) enum Formula<T> {
         s: Slot<T>,
         tick: usize,
     },
+    /// Draws a mask, and sends the states through it.
+    Drop {
+        sent: Slot<T>,
+        mask: Slot<T>,
+        y: Slot<T>,
+        node: usize,
+        tick: usize,
+    },
+    DropBack {
+        signal: Slot<T>,
+        mask: Slot<T>,
+    },
+    Noise {
+        sent: Slot<T>,
+        node: usize,
+        tick: usize,
+    },
     /// Leaky integration, from the value `before` towards `goal`.
     Trail {
         out: Slot<T>,
@@ -139,6 +160,9 @@ pub(super) struct Planner<'a, T> {
     pub activated: Quantity,
     /// `y`.
     pub states: Quantity,
+    /// What layers with dropout or noise send in place of `y`, and their masks.
+    pub altered: Quantity,
+    pub masks: Quantity,
     /// One slot per layer, for what clamped inputs send at every tick and what goes back to them.
     pub clamped: Quantity,
     /// `∂E/∂s`, once a slot's backward steps are done.
@@ -158,6 +182,8 @@ impl<T: Real> Plan<T> {
             Goal::States => None,
             Goal::Error(feedback) | Goal::Gradient { feedback, .. } => Some(feedback),
         };
+        let drops = matches!(key.goal, Goal::Gradient { drops: true, .. })
+            && topology.nodes.iter().any(|node| node.layer.dropout > 0.0);
         let (mut room, end) = (0, key.ticks + 1);
         let mut quantity = |needed: bool, ticks: Range<usize>| {
             Quantity::new(&mut room, topology.breadth, key.cases, if needed { ticks } else { 0..0 })
@@ -172,6 +198,11 @@ impl<T: Real> Plan<T> {
             integrated: quantity(uses(Integration::TotalInput), 0..end),
             activated: quantity(uses(Integration::State), 1..end),
             states: quantity(true, usize::from(!iterative)..end),
+            altered: quantity(
+                drops || topology.nodes.iter().any(|node| node.layer.noise > 0.0),
+                usize::from(!iterative)..end,
+            ),
+            masks: quantity(drops, 1..end),
             clamped: quantity(iterative, 1..2),
             deltas: quantity(feedback.is_some(), 1..end),
             carried: quantity(feedback.is_some() && iterative, 1..2),
@@ -182,14 +213,14 @@ impl<T: Real> Plan<T> {
         match key.goal {
             Goal::States => {}
             Goal::Error(feedback) => planner.score(feedback),
-            Goal::Gradient { feedback, adds } => {
+            Goal::Gradient { feedback, adds, .. } => {
                 planner.backward(feedback, if adds { Base::Existing } else { Base::Zero })
             }
         }
         Self {
             key,
             steps: planner.steps,
-            results: Results::new(topology, planner.sums, planner.states, key.ticks),
+            results: Results::new(topology, planner.sums, planner.states, planner.integrated, key.ticks),
             room,
         }
     }
@@ -211,9 +242,22 @@ impl<'a, T: Real> Planner<'a, T> {
         node.incoming.iter().map(|&link| (&topology.links[link], &topology.nodes[topology.links[link].from]))
     }
 
+    pub(super) fn drops(&self, node: &Node) -> bool {
+        node.layer.dropout > 0.0 && matches!(self.key.goal, Goal::Gradient { drops: true, .. })
+    }
+
+    pub(super) fn alters(&self, node: &Node) -> bool {
+        self.drops(node) || node.layer.noise > 0.0
+    }
+
+    /// What a layer sends along its links.
+    pub(super) fn sent(&self, node: &Node) -> Quantity {
+        if self.alters(node) { self.altered } else { self.states }
+    }
+
     /// The last tick that is worth computing: later states cannot reach an output.
     pub(super) fn last_tick(&self, node: &Node) -> usize {
-        let idle = if self.key.goal == Goal::States { 0 } else { node.delay_to_output };
+        let idle = if self.key.goal == Goal::States || self.key.continues { 0 } else { node.delay_to_output };
         self.key.ticks.saturating_sub(idle).max(1)
     }
 

@@ -33,6 +33,16 @@ pub trait BackwardRule<T: Real>: Send + Sync {
     fn feedback(&self) -> Feedback {
         Feedback::Deltas
     }
+
+    /// Whether it can train this output layer. A net that it does not suit is refused.
+    fn suits(&self, _output: &Layer) -> bool {
+        true
+    }
+
+    /// What a checkpoint calls it, so that a run is not resumed with another.
+    fn name(&self) -> &str {
+        "your own"
+    }
 }
 
 /// What a layer sends back to the layers that feed it.
@@ -66,6 +76,8 @@ pub struct BackwardStep<'a, T> {
     pub targets: Option<Targets<'a, T>>,
     /// Arrives as `Σ_j w_ji·δ_j` over the units that this layer feeds. The rule replaces it with `δ`.
     pub signal: BlockMut<'a, T>,
+    /// `false` if nothing can have arrived, so that the signal is all zeros.
+    pub receives: bool,
     /// Present under [`Feedback::Votes`].
     pub votes: Option<Votes<'a, T>>,
     /// Present if the state trails behind `f(x)`.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::kernel::{Block, Slot, Space};
 use crate::real::Real;
-use crate::topology::{Node, Topology};
+use crate::topology::{Integration, Node, Topology};
 
 /// One quantity for every computed layer, over some ticks.
 ///
@@ -55,6 +55,7 @@ impl Quantity {
 /// Where a plan leaves what its caller may read.
 pub(super) struct Results {
     states: Quantity,
+    integrated: Quantity,
     /// The first tick's sums in each layer that inputs feed: where they start, and their stride.
     probes: Vec<(usize, usize)>,
     /// The first case's states in each output layer, at the last tick.
@@ -66,6 +67,7 @@ impl Results {
         topology: &Topology<T>,
         sums: Quantity,
         states: Quantity,
+        integrated: Quantity,
         ticks: usize,
     ) -> Self {
         let fed = |node: &&Node| {
@@ -74,6 +76,7 @@ impl Results {
         let last = |node: &Node| states.start(node, ticks)..states.start(node, ticks) + node.size();
         Self {
             states,
+            integrated,
             probes: topology
                 .nodes
                 .iter()
@@ -82,6 +85,24 @@ impl Results {
                 .collect(),
             outputs: topology.output_nodes().map(last).collect(),
         }
+    }
+}
+
+impl Results {
+    /// Where one case keeps, at one tick, what the next tick needs of a layer: `y`, and `x` if that is integrated.
+    #[inline]
+    pub(super) fn memory_of(
+        &self,
+        node: &Node,
+        tick: usize,
+        case: usize,
+    ) -> impl Iterator<Item = Range<usize>> + use<> {
+        let row = |quantity: &Quantity| quantity.start(node, tick) + case * node.stride;
+        let (integrates, size) = (node.layer.integration == Integration::TotalInput, node.size());
+        [Some(row(&self.states)), integrates.then(|| row(&self.integrated))]
+            .into_iter()
+            .flatten()
+            .map(move |start| start..start + size)
     }
 }
 
@@ -100,6 +121,15 @@ impl<'a, T: Real> States<'a, T> {
             (0..cases).all(|case| self.scratch[first + case * stride].is_finite())
         };
         self.results.probes.iter().all(is_finite)
+    }
+
+    #[inline(always)]
+    pub(crate) fn copy_first_outputs(&self, mut output: &mut [T]) {
+        for layer in self.first_outputs() {
+            let own;
+            (own, output) = output.split_at_mut(layer.len());
+            own.copy_from_slice(layer);
+        }
     }
 
     /// The first case's outputs, layer by layer.

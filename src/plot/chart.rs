@@ -26,6 +26,7 @@ const LABEL: i32 = 12;
 enum Stroke {
     Solid,
     Dotted,
+    Dots,
     /// The name stands at each point, with no line.
     Marks,
 }
@@ -83,6 +84,12 @@ impl Chart {
     pub fn line(self, name: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
         let colour = self.next_colour();
         self.add(name, points, Stroke::Solid, colour)
+    }
+
+    /// Adds unjoined points in the next colour.
+    pub fn dots(self, name: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        let colour = self.next_colour();
+        self.add(name, points, Stroke::Dots, colour)
     }
 
     /// Adds a grey, dotted curve.
@@ -174,6 +181,11 @@ impl Chart {
                     chart.draw_series(
                         LineSeries::new(line, colour.filled().stroke_width(2 * ZOOM as u32)).point_size(dots),
                     )?;
+                }
+                Stroke::Dots => {
+                    _ = chart.draw_series(
+                        line.map(|point| Circle::new(point, 4 * ZOOM, colour.mix(0.7).filled())),
+                    )?
                 }
                 Stroke::Dotted => {
                     _ = chart.draw_series(DashedLineSeries::new(

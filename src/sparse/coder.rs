@@ -71,7 +71,23 @@ impl<T: Real> SparseCoder<T> {
         Ok(coder)
     }
 
-    pub(crate) fn zeros(inputs: usize, map: Map) -> Result<Self> {
+    /// Takes saved weights, row by row, without changing a bit.
+    #[cfg(feature = "formats")]
+    pub(crate) fn from_unit_rows(inputs: usize, map: Map, weights: &[T]) -> Result<Self> {
+        let mut coder = Self::zeros(inputs, map)?;
+        for (neuron, row) in weights.chunks(inputs).enumerate() {
+            let length = row.iter().map(|weight| weight.as_f64().powi(2)).sum::<f64>().sqrt();
+            Allowed::ZeroToOne.check(
+                format_args!("departure of neuron {neuron} from length 1, in %"),
+                100.0 * (length - 1.0).abs(),
+            )?;
+            coder.weights.block_mut().row_mut(neuron).copy_from_slice(row);
+        }
+        coder.refresh();
+        Ok(coder)
+    }
+
+    fn zeros(inputs: usize, map: Map) -> Result<Self> {
         let neurons = map.neurons();
         not_empty("number of inputs", inputs)?;
         not_empty("number of neurons", neurons)?;

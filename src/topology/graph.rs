@@ -221,6 +221,13 @@ impl<T: Real> Topology<T> {
         if self.names.insert(layer.name.clone(), self.nodes.len()).is_some() {
             return refuse("is declared twice");
         }
+        if Allowed::ZeroToBelowOne.check(format_args!("dropout of layer {:?}", layer.name), layer.dropout)?
+            > 0.0
+            && layer.role != Role::Hidden
+        {
+            return refuse("is not hidden, so it takes no dropout");
+        }
+        Allowed::NotNegative.check(format_args!("noise of layer {:?}", layer.name), layer.noise)?;
         let integrates = layer.integration != Integration::None;
         if layer.role == Role::Input && (integrates || layer.activation_name() != "linear") {
             return refuse("is clamped to the inputs, so it takes no activation or integration");

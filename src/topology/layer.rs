@@ -6,6 +6,7 @@ use crate::activation::{Activation, AnyActivation, Logistic};
 
 /// What a layer is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Role {
     /// Its states are clamped to a case's inputs.
     Input,
@@ -18,6 +19,7 @@ pub enum Role {
 /// Which of a unit's values moves gradually in an [`IterativeNet`](crate::IterativeNet), by the net's
 /// [time step](crate::IterativeNet::set_time_step) `dt` at each tick.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Integration {
     /// Neither: `x = net` and `y = f(x)`.
     #[default]
@@ -44,11 +46,23 @@ pub struct Layer {
     pub(crate) activation: AnyActivation,
     pub(crate) initial_state: f64,
     pub(crate) integration: Integration,
+    pub(crate) dropout: f64,
+    /// The standard deviation of the noise on what it sends.
+    pub(crate) noise: f64,
 }
 
 impl Layer {
     fn new(name: &str, size: usize, role: Role, activation: AnyActivation) -> Self {
-        Self { name: name.into(), size, role, activation, initial_state: 0.5, integration: Integration::None }
+        Self {
+            name: name.into(),
+            size,
+            role,
+            activation,
+            initial_state: 0.5,
+            integration: Integration::None,
+            dropout: 0.0,
+            noise: 0.0,
+        }
     }
 
     /// A layer that is clamped to the inputs.
@@ -79,6 +93,13 @@ impl Layer {
     /// Makes the units of an iterative net change gradually.
     pub fn integration(self, integration: Integration) -> Self {
         Self { integration, ..self }
+    }
+
+    /// In each training step, keeps this share of the units, at random, from sending anything, and scales up the
+    /// others to match. The draws come from the net's seed. Prediction, and errors measured outside an optimizer,
+    /// use all the units. The share is at least 0 and less than 1, and only a hidden layer can have one.
+    pub fn dropout(self, dropout: f64) -> Self {
+        Self { dropout, ..self }
     }
 
     /// The name.

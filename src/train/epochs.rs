@@ -74,6 +74,7 @@ pub(crate) fn run<M>(
     observer: &mut dyn Observer<M>,
 ) -> Result<Run> {
     stop.check()?;
+    observer.start(model)?;
     let started = stop.time.map(|limit| (Instant::now(), limit));
     let (mut epochs, mut error, mut curve) = (0, f64::NAN, Curve::new());
     let mut outcome = loop {

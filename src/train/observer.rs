@@ -35,6 +35,14 @@ pub struct Progress<'a, M = Net> {
 /// # Ok::<(), ravine::Error>(())
 /// ```
 pub trait Observer<M = Net> {
+    /// Is called once before the first epoch.
+    ///
+    /// # Errors
+    /// An error is returned from the run, which then changes nothing.
+    fn start(&mut self, _model: &M) -> Result<()> {
+        Ok(())
+    }
+
     /// Is called after each epoch.
     ///
     /// # Errors
@@ -64,6 +72,11 @@ impl<M> Observer<M> for () {
 }
 
 impl<M, A: Observer<M>, B: Observer<M>> Observer<M> for (A, B) {
+    fn start(&mut self, model: &M) -> Result<()> {
+        self.0.start(model)?;
+        self.1.start(model)
+    }
+
     fn observe(&mut self, progress: &Progress<M>) -> Result<ControlFlow<()>> {
         let (first, second) = (self.0.observe(progress)?, self.1.observe(progress)?);
         Ok(if first.is_break() { first } else { second })

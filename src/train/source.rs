@@ -14,6 +14,8 @@ use crate::real::Real;
 /// |---|---|
 /// | `&dataset` | one update from all the cases, as in the report |
 /// | [`dataset.blocks(n)`](Dataset::blocks) | one update for every `n` cases, in order or [shuffled](Blocks::shuffled) |
+/// | [`dataset.sampled(n, seed)`](Dataset::sampled) | the same number of updates, from cases drawn by their weights |
+/// | [`dataset.windows(n)`](Dataset::windows) | one update for every `n` ticks of long sequences |
 /// | [`Generator`] | one update from fresh cases |
 pub trait Source<T: Real = f64> {
     /// Prepares an epoch, and returns its number of blocks. `epoch` counts over the optimizer's whole life,
@@ -101,7 +103,7 @@ impl<T: Real> Source<T> for Blocks<'_, T> {
             Some(_) => Rows::Run { first: self.order[first], len },
             None => Rows::Run { first, len },
         };
-        Cases { dataset: self.dataset, chosen }
+        Cases::new(self.dataset, chosen)
     }
 }
 

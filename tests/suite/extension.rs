@@ -6,8 +6,8 @@ use ravine::*;
 use crate::support::{random_dataset, xor};
 
 /// Written with plain slices. `slope` is the derivative that it claims.
-struct Sine {
-    slope: fn(f64) -> f64,
+pub struct Sine {
+    pub slope: fn(f64) -> f64,
 }
 
 impl<T: Real> Activation<T> for Sine {
@@ -71,7 +71,7 @@ impl<T: Real> UpdateRule<T> for AdaGrad {
     }
 }
 
-fn sine_net(slope: fn(f64) -> f64) -> Result<Network> {
+pub fn sine_net(slope: fn(f64) -> f64) -> Result<Network> {
     let hidden = Layer::hidden("hidden", 5).activation(Sine { slope });
     Network::new(&Blueprint::chain([Layer::input("in", 2), hidden, Layer::output("out", 1)]), 1)
 }

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use proptest::prelude::*;
+use ravine::Dataset;
 use ravine::formats::Idx;
 use ravine::nalgebra::dmatrix;
 
@@ -29,6 +30,23 @@ fn idx_is_read_plain_or_gzipped() -> ravine::Result<()> {
         Idx::from_reader(&[0, 0, 0x0d, 1, 0, 0, 0, 1, 0x3f, 0xc0, 0, 0][..])?.matrix::<f64>(),
         dmatrix![1.5]
     );
+    Ok(())
+}
+
+#[test]
+fn fann_files_are_read_however_they_are_spaced() -> ravine::Result<()> {
+    for text in ["2 2 1\n-1 0.5\n1\n1e-1 2\n0\n", "\u{feff}2 2 1 \r\n-1 0,5 \r\n1 \r\n\r\n0,1\t2 0"] {
+        let data = Dataset::<f64>::read_fann(&gzip(text.as_bytes())[..])?;
+        assert_eq!(
+            (data.inputs().into_owned(), data.targets().into_owned()),
+            (dmatrix![-1., 0.5; 0.1, 2.], dmatrix![1.; 0.])
+        );
+    }
+    let read = |text: &str| Dataset::<f32>::read_fann(text.as_bytes());
+    assert_refused(read("2 1 1\n0 1\n0 x\n"), &["line 3", "\"x\"", "a finite number in case 2"]);
+    assert_refused(read("1 1 1\n0 1\n0 1\n"), &["line 3", "nothing after"]);
+    assert_refused(read("1 1 1\n1e60 1"), &["line 2", "1e60"]);
+    assert_refused(read("4000000000 4000000000 4000000000\n0 1"), &["the end of the file"]);
     Ok(())
 }
 

@@ -18,8 +18,12 @@ fn random_layers(random: &mut Random, iterative: bool) -> Vec<Layer> {
         for _ in 0..random.random_range(counts) {
             let mut layer = role(&format!("l{}", layers.len()), *[1, 1, 2, 3, 4, 9].choose(random).unwrap());
             if layer.role() != Role::Input {
-                layer = match random.random_range(0..4) {
+                layer = match random.random_range(0..8) {
                     0 => layer.activation(Linear),
+                    1 => layer.activation(Tanh),
+                    2 => layer.activation(Relu),
+                    3 => layer.activation(LeakyRelu::new(0.1).unwrap()),
+                    4 | 5 => layer.activation(Softmax),
                     _ => layer,
                 };
             }
@@ -105,14 +109,22 @@ pub fn random_sequences(net: &Net, random: &mut Random) -> Dataset {
     Dataset::from_sequences(&cases).unwrap().with_weights(&[0.5, 1.0, 2.0]).unwrap()
 }
 
+/// Cross-entropy wherever the outputs are probabilities.
+fn loss_for(net: &Net) -> &'static dyn Loss<f64> {
+    let suits = |layer: &Layer| {
+        layer.role() != Role::Output || Loss::<f64>::suits(&CrossEntropy, layer.activation_name())
+    };
+    if net.layers().all(suits) { &CrossEntropy } else { &SquaredError }
+}
+
 proptest! {
-    #![proptest_config(seeded(150))]
+    #![proptest_config(seeded(300))]
 
     #[test]
     fn layered_gradients_match_differences(seed: u64) {
         let random = &mut Random::seed_from_u64(seed);
         let net = Network::new(&random_blueprint(random, false), seed).unwrap();
-        let check = check_gradient(&net, &SquaredError, &random_cases(&net, random)).unwrap();
+        let check = check_gradient(&net, loss_for(&net), &random_cases(&net, random)).unwrap();
         prop_assert!(check.passed(), "{check} in {net:?}");
     }
 
@@ -120,7 +132,7 @@ proptest! {
     fn iterative_gradients_match_differences(seed: u64) {
         let random = &mut Random::seed_from_u64(seed);
         let net = random_iterative(random);
-        let check = check_gradient(&net, &SquaredError, &random_cases(&net, random)).unwrap();
+        let check = check_gradient(&net, loss_for(&net), &random_cases(&net, random)).unwrap();
         prop_assert!(check.passed(), "{check} in {net:?}");
     }
 
@@ -130,7 +142,7 @@ proptest! {
         let net = random_iterative(random);
         let data = random_sequences(&net, random);
         for chosen in [&[0, 1, 2][..], &[2]] {
-            let check = check_gradient(&net, &SquaredError, data.pick(chosen).unwrap()).unwrap();
+            let check = check_gradient(&net, loss_for(&net), data.pick(chosen).unwrap()).unwrap();
             prop_assert!(check.passed(), "{check} in {net:?}");
         }
     }

@@ -6,8 +6,16 @@ mod extension;
 #[cfg(feature = "formats")]
 mod formats;
 mod gradients;
+#[cfg(feature = "formats")]
+mod lens;
+mod modelling;
+mod modern;
+#[cfg(feature = "formats")]
+mod saving;
 mod sparse;
 mod studies;
 mod support;
+#[cfg(feature = "formats")]
+mod tables;
 mod training;
 mod worked_cases;

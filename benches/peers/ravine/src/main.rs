@@ -5,6 +5,7 @@
 
 mod shapes;
 mod sparse;
+mod tables;
 #[path = "../../timing.rs"]
 mod timing;
 #[path = "../../../workloads.rs"]
@@ -14,9 +15,9 @@ use std::error::Error;
 use std::hint::black_box;
 use std::path::Path;
 
-use ravine::{SimdLevel, Stop};
+use ravine::{Optimizer, SimdLevel, Stop};
 use timing::best_time;
-use workloads::{WORKLOADS, uniform};
+use workloads::{CONTINUOUS, WORKLOADS, uniform};
 
 const CHECKED_STEPS: usize = 20;
 const BATCH: usize = 1000;
@@ -27,7 +28,7 @@ fn write_values(path: &Path, values: &[f32]) -> std::io::Result<()> {
 
 fn export(root: &Path) -> Result<(), Box<dyn Error>> {
     println!("{}", SimdLevel::current());
-    for workload in WORKLOADS {
+    for workload in WORKLOADS.into_iter().chain([CONTINUOUS]) {
         let (folder, data) = (root.join(workload.name), workload.dataset::<f32>()?);
         std::fs::create_dir_all(&folder)?;
         let write = |name, values: &[f32]| write_values(&folder.join(name), values);
@@ -47,15 +48,20 @@ fn main() -> Result<(), Box<dyn Error>> {
         ["export", folder] => return export(Path::new(folder)),
         ["shapes"] => return Ok(shapes::print()?),
         ["sparse", folder, task, numbers @ ..] => return sparse::run(Path::new(folder), task, numbers),
+        ["table", task, seed, training, test] => return tables::run(task, seed.parse()?, training, test),
         &[task, name] => (task, name),
         _ => return Err("expected a task and a workload".into()),
     };
-    let workload = WORKLOADS.into_iter().find(|workload| workload.name == name).ok_or("no such workload")?;
+    let workload = WORKLOADS
+        .into_iter()
+        .chain([CONTINUOUS])
+        .find(|workload| workload.name == name)
+        .ok_or("no such workload")?;
     let (mut net, data, mut optimizer) = (workload.net::<f32>()?, workload.dataset()?, workload.optimizer()?);
     match task {
         "train" => {
             net.train(&data, &mut optimizer, Stop::epochs(CHECKED_STEPS))?;
-            let error = net.error(&data)?;
+            let error = optimizer.backward(&net, data.cases())?;
             println!(
                 "{} {error}",
                 best_time(|steps| _ = net.train(&data, &mut optimizer, Stop::epochs(steps)).unwrap())

@@ -1,5 +1,11 @@
 //! How far outputs are from their targets.
 
+mod cross_entropy;
+mod radius;
+
+pub use cross_entropy::CrossEntropy;
+pub use radius::Radius;
+
 use crate::kernel::{Block, BlockMut};
 use crate::lanewise;
 use crate::real::Real;
@@ -61,6 +67,16 @@ pub trait Loss<T: Real>: Send + Sync {
     fn fuses_with(&self, _activation: &str) -> bool {
         false
     }
+
+    /// Whether it makes sense for outputs with the named activation. A net that it does not suit is refused.
+    fn suits(&self, _activation: &str) -> bool {
+        true
+    }
+
+    /// What a checkpoint calls it, so that a run is not resumed with another.
+    fn name(&self) -> &str {
+        "your own"
+    }
 }
 
 impl<T: Real, L: Loss<T> + ?Sized> Loss<T> for &L {
@@ -70,6 +86,14 @@ impl<T: Real, L: Loss<T> + ?Sized> Loss<T> for &L {
 
     fn fuses_with(&self, activation: &str) -> bool {
         (**self).fuses_with(activation)
+    }
+
+    fn suits(&self, activation: &str) -> bool {
+        (**self).suits(activation)
+    }
+
+    fn name(&self) -> &str {
+        (**self).name()
     }
 }
 
@@ -84,5 +108,9 @@ impl<T: Real> Loss<T> for SquaredError {
             gradient += c * (y - d);
             c * (y - d) * (y - d)
         })
+    }
+
+    fn name(&self) -> &str {
+        "squared error"
     }
 }

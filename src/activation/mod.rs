@@ -1,10 +1,15 @@
 //! How a unit's state follows from its total input.
 
+mod pointwise;
+mod softmax;
+
 use std::any::Any;
 use std::sync::Arc;
 
+pub use pointwise::{LeakyRelu, Linear, Logistic, Relu, Tanh, Threshold};
+pub use softmax::Softmax;
+
 use crate::kernel::{Block, BlockMut};
-use crate::lanewise;
 use crate::real::Real;
 
 /// A unit's input-output function `y = f(x)`, with its derivative.
@@ -53,63 +58,6 @@ pub trait Activation<T: Real>: Send + Sync {
     }
 }
 
-/// `y = 1 / (1 + e⁻ˣ)`, the report's Eq. 2. It is the default.
-#[derive(Clone, Copy, Debug)]
-pub struct Logistic;
-
-impl<T: Real> Activation<T> for Logistic {
-    fn name(&self) -> String {
-        "logistic".into()
-    }
-
-    fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
-        lanewise!(write = [y], read = [x], { y = x.logistic() });
-    }
-
-    /// Eq. 4.
-    fn backward(&self, _x: Block<T>, y: Block<T>, mut signal: BlockMut<T>) {
-        lanewise!(write = [signal], read = [y], { signal = (signal * y * (1.0 - y)).flush() });
-    }
-}
-
-/// `y = x`.
-#[derive(Clone, Copy, Debug)]
-pub struct Linear;
-
-impl<T: Real> Activation<T> for Linear {
-    fn name(&self) -> String {
-        "linear".into()
-    }
-
-    fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
-        lanewise!(write = [y], read = [x], { y = x });
-    }
-
-    fn backward(&self, _x: Block<T>, _y: Block<T>, _signal: BlockMut<T>) {}
-}
-
-/// `y = 1` if `x > 0`, else `0`.
-///
-/// Its slope is zero, so no gradient passes through it. Set its weights by hand, or train them with
-/// [`DesiredStatePropagation`](crate::DesiredStatePropagation).
-#[derive(Clone, Copy, Debug)]
-pub struct Threshold;
-
-impl<T: Real> Activation<T> for Threshold {
-    fn name(&self) -> String {
-        "threshold".into()
-    }
-
-    fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
-        // The product is zero, but keeps a NaN.
-        lanewise!(write = [y], read = [x], { y = x.if_above(0.0, 1.0, x.abs() * 0.0) });
-    }
-
-    fn backward(&self, _x: Block<T>, _y: Block<T>, mut signal: BlockMut<T>) {
-        lanewise!(write = [signal], { signal = signal.constant(0.0) });
-    }
-}
-
 /// One activation in both precisions, so that a layer has no type parameter.
 #[derive(Clone)]
 pub(crate) struct AnyActivation {
@@ -122,6 +70,20 @@ impl AnyActivation {
     pub(crate) fn new<A: Activation<f32> + Activation<f64> + 'static>(activation: A) -> Self {
         let shared = Arc::new(activation);
         Self { name: Activation::<f64>::name(&*shared), single: shared.clone(), double: shared }
+    }
+
+    /// The built-in activation of this name.
+    pub(crate) fn built_in(name: &str) -> Option<Self> {
+        let leaky = LeakyRelu::slope_in(name).and_then(|slope| LeakyRelu::new(slope).ok()).map(Self::new);
+        let plain = [
+            Self::new(Logistic),
+            Self::new(Linear),
+            Self::new(Threshold),
+            Self::new(Tanh),
+            Self::new(Relu),
+            Self::new(Softmax),
+        ];
+        plain.into_iter().chain(leaky).find(|activation| activation.name == name)
     }
 
     pub(crate) fn name(&self) -> &str {

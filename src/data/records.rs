@@ -10,21 +10,21 @@ use crate::real::Real;
 
 /// Rows are not padded, but a spare cache line at the end lets the last be read by vectors.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Table<T> {
+pub(crate) struct Records<T> {
     values: Vec<T>,
     rows: usize,
     columns: usize,
     stride: usize,
 }
 
-impl<T: Real> Table<T> {
+impl<T: Real> Records<T> {
     pub(crate) fn filled(rows: usize, columns: usize, value: T) -> Self {
         let stride =
             if columns == padded::<T>(columns) && columns > 0 { stride_for::<T>(columns) } else { columns };
         Self { values: vec![value; rows * stride + line::<T>()], rows, columns, stride }
     }
 
-    fn checked(self, what: &str) -> Result<Self> {
+    pub(crate) fn checked(self, what: &str) -> Result<Self> {
         match first_not_finite(&self.values) {
             None => Ok(self),
             Some(at) => Err(not_finite(what, at / self.stride, at % self.stride, self.values[at])),

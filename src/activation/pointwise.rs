@@ -1,0 +1,146 @@
+//! The built-in activations that treat each unit on its own.
+
+use super::Activation;
+use crate::error::{Allowed, Result};
+use crate::kernel::{Block, BlockMut};
+use crate::lanewise;
+use crate::real::Real;
+
+/// `y = 1 / (1 + e⁻ˣ)`, the report's Eq. 2. It is the default.
+#[derive(Clone, Copy, Debug)]
+pub struct Logistic;
+
+impl<T: Real> Activation<T> for Logistic {
+    fn name(&self) -> String {
+        "logistic".into()
+    }
+
+    fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+        lanewise!(write = [y], read = [x], { y = x.logistic() });
+    }
+
+    /// Eq. 4.
+    fn backward(&self, _x: Block<T>, y: Block<T>, mut signal: BlockMut<T>) {
+        lanewise!(write = [signal], read = [y], { signal = (signal * y * (1.0 - y)).flush() });
+    }
+}
+
+/// `y = x`.
+#[derive(Clone, Copy, Debug)]
+pub struct Linear;
+
+impl<T: Real> Activation<T> for Linear {
+    fn name(&self) -> String {
+        "linear".into()
+    }
+
+    fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+        lanewise!(write = [y], read = [x], { y = x });
+    }
+
+    fn backward(&self, _x: Block<T>, _y: Block<T>, _signal: BlockMut<T>) {}
+}
+
+/// `y = 1` if `x > 0`, else `0`.
+///
+/// Its slope is zero, so no gradient passes through it. Set its weights by hand, or train them with
+/// [`DesiredStatePropagation`](crate::DesiredStatePropagation).
+#[derive(Clone, Copy, Debug)]
+pub struct Threshold;
+
+impl<T: Real> Activation<T> for Threshold {
+    fn name(&self) -> String {
+        "threshold".into()
+    }
+
+    fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+        // The product is zero, but keeps a NaN.
+        lanewise!(write = [y], read = [x], { y = x.if_above(0.0, 1.0, x.abs() * 0.0) });
+    }
+
+    fn backward(&self, _x: Block<T>, _y: Block<T>, mut signal: BlockMut<T>) {
+        lanewise!(write = [signal], { signal = signal.constant(0.0) });
+    }
+}
+
+/// `y = tanh x`.
+#[derive(Clone, Copy, Debug)]
+pub struct Tanh;
+
+impl<T: Real> Activation<T> for Tanh {
+    fn name(&self) -> String {
+        "tanh".into()
+    }
+
+    fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+        lanewise!(write = [y], read = [x], { y = x.tanh() });
+    }
+
+    fn backward(&self, _x: Block<T>, y: Block<T>, mut signal: BlockMut<T>) {
+        lanewise!(write = [signal], read = [y], { signal = (signal * (1.0 - y * y)).flush() });
+    }
+}
+
+/// `y = max(x, 0)`.
+#[derive(Clone, Copy, Debug)]
+pub struct Relu;
+
+impl<T: Real> Activation<T> for Relu {
+    fn name(&self) -> String {
+        "relu".into()
+    }
+
+    fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+        lanewise!(write = [y], read = [x], { y = x.max(0.0) });
+    }
+
+    fn backward(&self, _x: Block<T>, y: Block<T>, mut signal: BlockMut<T>) {
+        lanewise!(write = [signal], read = [y], { signal = y.if_above(0.0, signal, 0.0) });
+    }
+
+    /// He et al. (2015): half of the units are off, so the weights need twice the variance.
+    fn initial_range(&self, fan_in: f64, _units: f64) -> f64 {
+        (6.0 / fan_in).sqrt()
+    }
+}
+
+/// `y = x` above 0, and `slope · x` below.
+#[derive(Clone, Copy, Debug)]
+pub struct LeakyRelu {
+    slope: f64,
+}
+
+impl LeakyRelu {
+    /// Takes the slope below 0, commonly 0.01.
+    ///
+    /// # Errors
+    /// Unless it is from 0 to 1.
+    pub fn new(slope: f64) -> Result<Self> {
+        Ok(Self { slope: Allowed::ZeroToOne.check("slope of a leaky ReLU", slope)? })
+    }
+
+    /// The slope in a [name](Activation::name) of this activation.
+    pub(crate) fn slope_in(name: &str) -> Option<f64> {
+        name.strip_prefix("leaky_relu(")?.strip_suffix(')')?.parse().ok()
+    }
+}
+
+impl<T: Real> Activation<T> for LeakyRelu {
+    fn name(&self) -> String {
+        format!("leaky_relu({})", self.slope)
+    }
+
+    fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+        let slope = self.slope;
+        lanewise!(write = [y], read = [x], given = [slope], { y = x.if_above(0.0, x, slope * x) });
+    }
+
+    fn backward(&self, x: Block<T>, _y: Block<T>, mut signal: BlockMut<T>) {
+        let slope = self.slope;
+        lanewise!(write = [signal], read = [x], given = [slope], { signal *= x.if_above(0.0, 1.0, slope) });
+    }
+
+    fn initial_range(&self, fan_in: f64, _units: f64) -> f64 {
+        (6.0 / fan_in / (1.0 + self.slope * self.slope)).sqrt()
+    }
+}

@@ -1,0 +1,199 @@
+//! The example files of Lens, Rohde's simulator.
+
+mod grammar;
+mod scanner;
+
+use std::io::Read;
+use std::path::Path;
+
+use grammar::{Example, Range, Values};
+
+use super::source::Content;
+use crate::data::{Dataset, Event};
+use crate::error::{Allowed, Error, Result, within_limit};
+use crate::real::Real;
+
+const MOST_VALUES: usize = 1 << 28;
+
+/// Layers by name and width, in order. Ranges without a group name run across all of them.
+type Groups<'a> = &'a [(&'a str, usize)];
+
+/// The examples in a Lens file (`.ex`, or gzipped). `docs/lens.md` describes the format.
+///
+/// The file does not say how wide the layers are, so they are given when it is turned into a [`Dataset`].
+/// Names and frequencies become the cases' names and weights. Scripts are never run.
+///
+/// ```
+/// use ravine::formats::LensExamples;
+///
+/// let examples = LensExamples::from_reader("name: {a b} freq: 2  i: 1  T: 1 - ;".as_bytes())?;
+/// let data = examples.cases::<f32>(&[("in", 3)], &[("out", 2)])?;
+/// assert_eq!((data.name(0).as_str(), data.weight(0), data.input(0)), ("a b", 2.0, &[0.0, 1.0, 0.0][..]));
+/// # Ok::<(), ravine::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct LensExamples {
+    file: String,
+    examples: Vec<Example>,
+    scripts: Vec<usize>,
+}
+
+impl LensExamples {
+    /// Reads a file.
+    ///
+    /// # Errors
+    /// If it cannot be read, breaks the grammar, or has more than 2²² events.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::parse(Content::open(path.as_ref())?)
+    }
+
+    /// Reads a stream.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open).
+    pub fn from_reader(reader: impl Read) -> Result<Self> {
+        Self::parse(Content::read("Lens examples", reader)?)
+    }
+
+    fn parse(content: Content) -> Result<Self> {
+        if content.bytes.starts_with(&[0xaa; 4]) {
+            return Err(content.error("Lens examples as text", "Lens's binary form"));
+        }
+        let (examples, scripts) = grammar::parse(&content.name, &content.text()?)?;
+        Ok(Self { file: content.name, examples, scripts })
+    }
+
+    /// The number of examples.
+    pub fn example_count(&self) -> usize {
+        self.examples.len()
+    }
+
+    /// The number of events in all of them.
+    pub fn event_count(&self) -> usize {
+        self.examples.iter().map(|example| example.events.len()).sum()
+    }
+
+    /// The lines of the `proc:` scripts that were skipped.
+    pub fn skipped_scripts(&self) -> &[usize] {
+        &self.scripts
+    }
+
+    /// One plain case per example, for a layered net, or for an iterative one that keeps its own time.
+    ///
+    /// # Errors
+    /// If an example has several events, names an unknown group or a unit out of range, or leaves an input
+    /// unclamped; or if the dataset would hold more than 2²⁸ values.
+    pub fn cases<T: Real>(&self, inputs: Groups, outputs: Groups) -> Result<Dataset<T>> {
+        if let Some(long) = self.examples.iter().find(|example| example.events.len() > 1) {
+            return Err(self.error(
+                long.line,
+                "one event (read this file as sequences)".into(),
+                long.events.len().to_string(),
+            ));
+        }
+        let mut dataset = self.sequences_with(inputs, outputs, |_| (1, 0))?;
+        dataset.timeline = None;
+        dataset
+            .criticalities
+            .take_if(|all| (0..all.rows()).all(|row| all.row(row).iter().all(|&c: &T| c == T::one())));
+        Ok(dataset)
+    }
+
+    /// One sequence per example. An event lasts for its `max:` time, and is scored after its `grace:` time.
+    ///
+    /// # Errors
+    /// As for [`cases`](Self::cases), except that several events are fine.
+    pub fn sequences<T: Real>(
+        &self,
+        inputs: Groups,
+        outputs: Groups,
+        ticks_per_interval: usize,
+    ) -> Result<Dataset<T>> {
+        let per_interval = Allowed::Positive.check("ticks per interval", ticks_per_interval as f64)?;
+        // Lens ends an event, or its grace, at the first tick that reaches the time.
+        let ticks = |time: f64| (time * per_interval - 1e-6).ceil() as usize;
+        self.sequences_with(inputs, outputs, |event| {
+            (ticks(event.settings.max).max(1), ticks(event.settings.grace))
+        })
+    }
+
+    fn sequences_with<T: Real>(
+        &self,
+        inputs: Groups,
+        outputs: Groups,
+        span: impl Fn(&grammar::Event) -> (usize, usize),
+    ) -> Result<Dataset<T>> {
+        let width = inputs.iter().chain(outputs).map(|group| group.1 as u128).sum::<u128>();
+        within_limit("events times units", MOST_VALUES, width * self.event_count() as u128)?;
+        let event_of = |example: &Example, event: &grammar::Event| {
+            let input = self.values(inputs, event.settings.default[0], event.ranges[0].as_deref())?;
+            if input.iter().any(|value| value.is_nan()) {
+                return Err(self.error(
+                    example.line,
+                    "a value for every input".into(),
+                    "\"-\", which would leave it unclamped".into(),
+                ));
+            }
+            let ((ticks, grace), target) =
+                (span(event), self.values(outputs, event.settings.default[1], event.ranges[1].as_deref())?);
+            let target =
+                target.into_iter().map(|value| (grace < ticks && !value.is_nan()).then(|| T::of(value)));
+            Ok(Event::new(input.into_iter().map(T::of).collect::<Vec<_>>())
+                .partial_target(target)
+                .ticks(ticks)
+                .grace(grace.min(ticks - 1)))
+        };
+        let sequence =
+            |example: &Example| example.events.iter().map(|event| event_of(example, event)).collect();
+        let sequences: Vec<Vec<_>> = self.examples.iter().map(sequence).collect::<Result<_>>()?;
+        let dataset = Dataset::from_sequences(&sequences)?
+            .with_names(self.examples.iter().map(|example| &example.name))?;
+        if self.examples.iter().all(|example| example.frequency == 1.0) {
+            return Ok(dataset);
+        }
+        dataset
+            .with_weights(&self.examples.iter().map(|example| T::of(example.frequency)).collect::<Vec<_>>())
+    }
+
+    /// The default, overwritten by each range in turn.
+    fn values(&self, groups: Groups, default: f64, ranges: Option<&[Range]>) -> Result<Vec<f64>> {
+        let mut all = vec![default; groups.iter().map(|group| group.1).sum()];
+        for range in ranges.unwrap_or_default() {
+            let units = match &range.group {
+                None => &mut all[..],
+                Some(name) => {
+                    let unknown = || {
+                        self.error(
+                            range.line,
+                            format!("one of the groups {:?}", groups.iter().map(|g| g.0).collect::<Vec<_>>()),
+                            format!("{name:?}"),
+                        )
+                    };
+                    let at = groups.iter().position(|group| group.0 == name).ok_or_else(unknown)?;
+                    &mut all[groups[..at].iter().map(|group| group.1).sum()..][..groups[at].1]
+                }
+            };
+            let width = units.len();
+            let beyond =
+                |unit: usize| self.error(range.line, format!("a unit below {width}"), unit.to_string());
+            match &range.values {
+                Values::Dense { values, .. } if values.is_empty() => {}
+                Values::Dense { first, values } => {
+                    let last = first.saturating_add(values.len() - 1);
+                    units.get_mut(*first..=last).ok_or_else(|| beyond(last))?.copy_from_slice(values);
+                }
+                Values::Sparse { value, units: None } => units.fill(*value),
+                Values::Sparse { value, units: Some(spans) } => {
+                    for span in spans {
+                        units.get_mut(span.clone()).ok_or_else(|| beyond(*span.end()))?.fill(*value);
+                    }
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    fn error(&self, line: usize, expected: String, found: String) -> Error {
+        Error::Format { place: format!("{}, line {line}", self.file), expected, found }
+    }
+}

@@ -1,0 +1,84 @@
+//! Cross-entropy, binary and categorical.
+
+use super::{Loss, Outputs, Targets};
+use crate::activation::LeakyRelu;
+use crate::kernel::{Block, BlockMut};
+use crate::lanewise;
+use crate::real::Real;
+
+/// The loss for outputs that are probabilities, in nats. Targets should lie from 0 to 1.
+///
+/// | Output layer | Form | `E` |
+/// |---|---|---|
+/// | [`Softmax`](crate::Softmax) | categorical | `−Σ d·ln y` |
+/// | [`Logistic`](crate::Logistic), or your own with states from 0 to 1 | binary | `−Σ (d·ln y + (1 − d)·ln(1 − y))` |
+///
+/// For the two built-in activations it is computed from the total inputs, so it is exact and finite however
+/// saturated a unit is. For others, and for [integrated states](crate::Integration::State), `y` is first kept
+/// within 1e-7 of its ends. The remaining built-in activations are refused.
+///
+/// ```
+/// use ravine::{CrossEntropy, Dataset, Network};
+///
+/// let mut net: Network = Network::layered(&[1, 1], 0)?;
+/// net.set_parameters(&[-1000.0, 0.0])?;
+/// assert_eq!(net.error_with(&CrossEntropy, &Dataset::from_pairs(&[([1.], [1.])])?)?, 1000.0);
+/// # Ok::<(), ravine::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CrossEntropy;
+
+const MARGIN: f64 = 1e-7;
+
+impl<T: Real> Loss<T> for CrossEntropy {
+    #[inline(never)]
+    fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, mut gradient: BlockMut<T>) -> f64 {
+        let (y, d, c) = (outputs.states, targets.values, targets.criticalities);
+        match (outputs.activation == "softmax", outputs.total_inputs) {
+            (false, Some(x)) => lanewise!(write = [gradient], read = [x, y, d, c], {
+                gradient += (c * (y - d)).flush();
+                c * (x.max(0.0) - d * x + (1.0 + (-x.abs()).exp()).ln())
+            }),
+            (false, None) => lanewise!(write = [gradient], read = [y, d, c], {
+                let (on, off) = (y.max(MARGIN), (1.0 - y).max(MARGIN));
+                gradient += c * ((1.0 - d) / off - d / on);
+                -c * (d * on.ln() + (1.0 - d) * off.ln())
+            }),
+            (true, Some(x)) => categorical(x, y, targets, gradient),
+            (true, None) => lanewise!(write = [gradient], read = [y, d, c], {
+                gradient -= c * d / y.max(MARGIN);
+                -c * d * y.max(MARGIN).ln()
+            }),
+        }
+    }
+
+    fn fuses_with(&self, activation: &str) -> bool {
+        matches!(activation, "logistic" | "softmax")
+    }
+
+    fn suits(&self, activation: &str) -> bool {
+        !matches!(activation, "linear" | "tanh" | "relu") && LeakyRelu::slope_in(activation).is_none()
+    }
+
+    fn name(&self) -> &str {
+        "cross-entropy"
+    }
+}
+
+fn categorical<T: Real>(x: Block<T>, y: Block<T>, targets: Targets<T>, mut gradient: BlockMut<T>) -> f64 {
+    let mut error = 0.0;
+    for row in 0..x.rows() {
+        let (x, y, gradient) = (x.row(row), y.row(row), gradient.row_mut(row));
+        let wanted =
+            || targets.values.row(row).iter().zip(targets.criticalities.row(row)).map(|(&d, &c)| c * d);
+        // ln y_j = x_j − x_top + ln y_top, and the most active unit's state is never near 0.
+        let (x_top, y_top) =
+            x.iter().zip(y).fold((x[0], y[0]), |top, (&x, &y)| if x > top.0 { (x, y) } else { top });
+        let (total, shortfall) = wanted()
+            .zip(x)
+            .fold((T::zero(), T::zero()), |sums, (cd, &x)| (sums.0 + cd, sums.1 + cd * (x_top - x)));
+        error += (shortfall - total * y_top.ln()).as_f64();
+        gradient.iter_mut().zip(y).zip(wanted()).for_each(|((slope, &y), cd)| *slope += total * y - cd);
+    }
+    error
+}

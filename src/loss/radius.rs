@@ -1,0 +1,77 @@
+//! Lens's target radius and zero-error radius.
+
+use super::{Loss, Outputs, Targets};
+use crate::error::{Allowed, Result};
+use crate::kernel::{BlockMut, padded, with_scratch};
+use crate::lanewise;
+use crate::real::Real;
+
+/// A [`Loss`] that is content with outputs near their targets, so that weights need not grow without end.
+///
+/// ```
+/// use ravine::{Dataset, Network, Radius, SquaredError};
+///
+/// let mut net: Network = Network::layered(&[1, 1], 0)?;
+/// net.set_parameters(&[0.0, 0.0])?; // the output is 0.5
+/// let on = Dataset::from_pairs(&[([1.], [1.])])?;
+/// assert_eq!(net.error_with(&Radius::new(SquaredError, 0.25, 0.0)?, &on)?, 0.5 * 0.25 * 0.25);
+/// assert_eq!(net.error_with(&Radius::new(SquaredError, 0.0, 0.6)?, &on)?, 0.0);
+/// # Ok::<(), ravine::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Radius<L> {
+    loss: L,
+    target: f64,
+    zero_error: f64,
+    name: String,
+}
+
+impl<L: Loss<f64>> Radius<L> {
+    /// Each target moves by `target_radius` towards its output. An output within either radius of its target gives
+    /// no error and no gradient.
+    ///
+    /// # Errors
+    /// If a radius is negative.
+    pub fn new(loss: L, target_radius: f64, zero_error_radius: f64) -> Result<Self> {
+        let target = Allowed::NotNegative.check("target radius", target_radius)?;
+        let zero_error = Allowed::NotNegative.check("zero-error radius", zero_error_radius)?;
+        Ok(Self {
+            name: format!("{} with radii {target} and {zero_error}", loss.name()),
+            loss,
+            target,
+            zero_error,
+        })
+    }
+}
+
+impl<T: Real, L: Loss<T>> Loss<T> for Radius<L> {
+    fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, gradient: BlockMut<T>) -> f64 {
+        let (y, d, c) = (outputs.states, targets.values, targets.criticalities);
+        let (stride, shift, free) = (padded::<T>(y.columns()), self.target, self.target.max(self.zero_error));
+        with_scratch(2 * y.rows() * stride, |room: &mut [T]| {
+            let halves: [_; 2] = room.split_at_mut(y.rows() * stride).into();
+            let [mut moved, mut counted] =
+                halves.map(|half| BlockMut::new(half, y.rows(), y.columns(), stride));
+            lanewise!(write = [moved, counted], read = [y, d, c], given = [shift, free], {
+                (moved, counted) = (y.max(d - shift).min(d + shift), (y - d).abs().if_below(free, 0.0, c));
+            });
+            self.loss.evaluate(
+                outputs,
+                Targets { values: moved.as_block(), criticalities: counted.as_block() },
+                gradient,
+            )
+        })
+    }
+
+    fn fuses_with(&self, activation: &str) -> bool {
+        self.loss.fuses_with(activation)
+    }
+
+    fn suits(&self, activation: &str) -> bool {
+        self.loss.suits(activation)
+    }
+
+    fn name(&self) -> &str {
+        &self.name
+    }
+}

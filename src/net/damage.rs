@@ -1,0 +1,156 @@
+//! Lesions.
+
+use rand::RngExt;
+use rand::seq::index;
+use rand_distr::StandardNormal;
+
+use super::{IterativeNet, Net, Network};
+use crate::error::{Allowed, Result};
+use crate::random::{Purpose, Random, stream};
+use crate::real::Real;
+use crate::topology::{Parameter, Role, Topology};
+
+/// One kind of harm to a net. Shares are from 0 to 1, and are rounded to whole weights or units.
+///
+/// ```
+/// use ravine::{Damage, Network};
+///
+/// let net: Network = Network::layered(&[10, 10, 10], 1)?;
+/// let hurt = net.damaged(Damage::Cut { from: "input", to: "hidden", share: 0.3 }, 7)?;
+/// assert_eq!(hurt.parameter_count(), net.parameter_count() - 30);
+/// # Ok::<(), ravine::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant explains its fields")]
+pub enum Damage<'a> {
+    /// Cuts a share of the weights that a connection still has. They stay cut through training and saving.
+    Cut { from: &'a str, to: &'a str, share: f64 },
+    /// Cuts every weight to and from a share of the units of an input or hidden layer.
+    RemoveUnits { layer: &'a str, share: f64 },
+    /// Adds Gaussian noise, once, to each weight of a connection.
+    WeightNoise { from: &'a str, to: &'a str, deviation: f64 },
+    /// Multiplies each weight of a connection.
+    ScaleWeights { from: &'a str, to: &'a str, factor: f64 },
+    /// Adds Gaussian noise to the states that a layer sends on, at every tick from now on. The seed and the states
+    /// decide the noise, so one case always meets the same.
+    StateNoise { layer: &'a str, deviation: f64 },
+}
+
+fn some_of(count: usize, share: f64, random: &mut Random) -> Result<index::IndexVec> {
+    Ok(index::sample(
+        random,
+        count,
+        (Allowed::ZeroToOne.check("share to damage", share)? * count as f64).round() as usize,
+    ))
+}
+
+impl<T: Real> Net<T> {
+    fn suffer(&mut self, damage: Damage, seed: u64) -> Result<()> {
+        let random = &mut stream(seed, Purpose::Damage, 0);
+        match damage {
+            Damage::Cut { from, to, share } => {
+                let (link, pairs) = self.free_weights(from, to)?;
+                self.cut(link, some_of(pairs.len(), share, random)?.into_iter().map(|chosen| pairs[chosen]));
+            }
+            Damage::RemoveUnits { layer, share } => {
+                let node = self.topology().nodes[self.topology().node_index(layer)?].clone();
+                if node.layer.role == Role::Output {
+                    return Err(node.error("is an output, whose units cannot be removed"));
+                }
+                let units = some_of(node.size(), share, random)?;
+                for &link in &node.incoming {
+                    let senders = self.topology().links[link].senders;
+                    self.cut(
+                        link,
+                        units.iter().flat_map(|unit| (0..senders).map(move |sender| (sender, unit))),
+                    );
+                }
+                for &link in &node.outgoing {
+                    let receivers = self.topology().links[link].receivers;
+                    self.cut(
+                        link,
+                        units.iter().flat_map(|unit| (0..receivers).map(move |receiver| (unit, receiver))),
+                    );
+                }
+            }
+            Damage::WeightNoise { from, to, deviation } => {
+                Allowed::NotNegative.check("deviation of the noise", deviation)?;
+                self.change_weights(from, to, |weight| {
+                    weight + deviation * random.sample::<f64, _>(StandardNormal)
+                })?;
+            }
+            Damage::ScaleWeights { from, to, factor } => {
+                self.change_weights(from, to, |weight| weight * factor)?
+            }
+            Damage::StateNoise { layer, deviation } => {
+                if self.topology().computed_node(layer)?.outgoing.is_empty() {
+                    return Err(self
+                        .topology()
+                        .computed_node(layer)?
+                        .error("sends its states nowhere, so noise would do nothing"));
+                }
+                let node = self.topology().node_index(layer)?;
+                let noise = &mut Topology::edit(&mut self.model.topology).nodes[node].layer.noise;
+                *noise = noise.hypot(Allowed::NotNegative.check("deviation of the noise", deviation)?);
+                self.model.seed ^= random.random::<u64>();
+            }
+        }
+        Ok(())
+    }
+
+    /// The link that holds a connection's parameters, and their `(sender, receiver)` pairs.
+    fn free_weights(&self, from: &str, to: &str) -> Result<(usize, Vec<(usize, usize)>)> {
+        let (named, mut pairs) = (self.topology().link_index(from, to)?, Vec::new());
+        let holder = self.topology().links[named].twin.map_or(named, |twin| twin.min(named));
+        self.topology().for_each_parameter(|parameter, _| match parameter {
+            Parameter::Weight { link, sender, receiver } if link == holder => pairs.push((sender, receiver)),
+            _ => {}
+        });
+        Ok((holder, pairs))
+    }
+
+    fn change_weights(&mut self, from: &str, to: &str, mut change: impl FnMut(f64) -> f64) -> Result<()> {
+        let (link, pairs) = self.free_weights(from, to)?;
+        for (sender, receiver) in pairs {
+            let weight = T::of(change(
+                self.model.parameters[self.topology().links[link].at(sender, receiver)].as_f64(),
+            ));
+            Allowed::Finite.check("a damaged weight", weight.as_f64())?;
+            self.write_weight(link, sender, receiver, weight);
+        }
+        Ok(())
+    }
+
+    fn cut(&mut self, link: usize, pairs: impl Iterator<Item = (usize, usize)>) {
+        let topology = Topology::edit(&mut self.model.topology);
+        let (mut joined, twin) = (topology.links[link].joined(), topology.links[link].twin);
+        for (sender, receiver) in pairs {
+            joined[(receiver, sender)] = false;
+            if twin == Some(link) {
+                joined[(sender, receiver)] = false;
+            }
+        }
+        topology.links[link].set_mask(&joined);
+        twin.inspect(|&twin| topology.links[twin].set_mask(&joined.transpose()));
+        topology.constrain_weights(&mut self.model.parameters);
+    }
+}
+
+macro_rules! can_be_damaged {
+    ($($Kind:ident)*) => {$(
+        impl<T: Real> $Kind<T> {
+            /// A copy with this [`Damage`], drawn from `seed`. The optimizer that trained the net can retrain the copy.
+            ///
+            /// # Errors
+            /// If the damage names no fitting layer or connection, or its number is out of range.
+            pub fn damaged(&self, damage: Damage, seed: u64) -> Result<Self> {
+                let mut copy = self.clone();
+                copy.suffer(damage, seed)?;
+                Ok(copy)
+            }
+        }
+    )*};
+}
+
+can_be_damaged!(Network IterativeNet);

@@ -1,0 +1,82 @@
+//! The table models as ONNX graphs, with their scaling and encoding.
+
+use super::graph::Graph;
+use super::proto::{DOUBLE, FLOAT, STRING};
+use crate::error::{Error, Result};
+use crate::tabular::{Classifier, Feature, Pipeline, Regressor};
+
+impl Pipeline {
+    /// Returns the graph so far, and the net's outputs.
+    fn graph(&self, output_names: &[&str]) -> Result<(Graph, String)> {
+        let (mut graph, mut parts) = (Graph::default(), Vec::new());
+        let columns_axis = graph.index(1);
+        for (name, feature) in &self.encoding.columns {
+            if output_names.contains(&name.as_str()) || name.starts_with("ravine::") {
+                return Err(Error::Column {
+                    name: name.clone(),
+                    problem: "has a name that the ONNX graph needs for itself".into(),
+                });
+            }
+            let column =
+                graph.input(name, if let Feature::Number { .. } = feature { DOUBLE } else { STRING }, None);
+            let column = graph.apply("Unsqueeze", &[&column, &columns_axis]);
+            match feature {
+                Feature::Number { scale, flags_missing } => {
+                    let centred = graph.with_number::<f64>("Sub", &column, scale.mean);
+                    let scaled = graph.with_number::<f64>("Mul", &centred, scale.factor());
+                    let (missing, zero) = (graph.apply("IsNaN", &[&column]), graph.numbers(&[], [0.0_f64]));
+                    parts.push(graph.apply("Where", &[&missing, &zero, &scaled]));
+                    parts.extend(flags_missing.then_some(missing));
+                }
+                Feature::Categories(categories) if categories.is_empty() => {}
+                Feature::Categories(categories) => {
+                    let categories = graph.texts(categories);
+                    parts.push(graph.apply("Equal", &[&column, &categories]));
+                }
+            }
+        }
+        let parts: Vec<String> =
+            parts.iter().map(|part| graph.apply_with("Cast", &[part], &[("to", FLOAT)])).collect();
+        let inputs = graph.apply_with("Concat", &parts, &[("axis", 1)]);
+        let outputs = self.net.add_to(&mut graph, &inputs)?;
+        Ok((graph, outputs))
+    }
+}
+
+impl Classifier {
+    /// An ONNX model with the outputs `predicted_label` and `class_probabilities`.
+    ///
+    /// It has one input for each [column](Self::columns), under that name, with one value per case: a double, with
+    /// NaN for a missing value, or a string in its exact letter case, with `""` for a missing value.
+    ///
+    /// # Errors
+    /// If a column has the name of an output.
+    pub fn to_onnx(&self) -> Result<Vec<u8>> {
+        let names @ [label, probabilities] = ["predicted_label", "class_probabilities"];
+        let (mut graph, outputs) = self.pipeline.graph(&names)?;
+        let (classes, best) = (
+            graph.texts(&self.classes),
+            graph.apply_with("ArgMax", &[&outputs], &[("axis", 1), ("keepdims", 0)]),
+        );
+        let labels = graph.apply("Gather", &[&classes, &best]);
+        graph.output(label, &labels, STRING, None);
+        graph.output(probabilities, &outputs, FLOAT, Some(self.classes.len()));
+        graph.into_bytes()
+    }
+}
+
+impl Regressor {
+    /// An ONNX model with the output `predicted_value`, and with inputs as in [`Classifier::to_onnx`].
+    ///
+    /// # Errors
+    /// If a column has the name of the output.
+    pub fn to_onnx(&self) -> Result<Vec<u8>> {
+        let (mut graph, outputs) = self.pipeline.graph(&["predicted_value"])?;
+        let (wide, axis) = (graph.apply_with("Cast", &[outputs], &[("to", DOUBLE)]), graph.index(1));
+        let flat = graph.apply("Squeeze", &[&wide, &axis]);
+        let spread = graph.with_number::<f64>("Mul", &flat, self.scale.spread);
+        let values = graph.with_number::<f64>("Add", &spread, self.scale.mean);
+        graph.output("predicted_value", &values, DOUBLE, None);
+        graph.into_bytes()
+    }
+}

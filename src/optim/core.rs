@@ -1,0 +1,139 @@
+//! The part of a [`Learner`](super::Learner) that does not depend on its rules' types.
+
+use super::schedule::Schedule;
+use super::state::OptimizerState;
+use super::steps::{Averaging, StepRule, Steps};
+use super::update::{MOST_MEMORY, Sweep, UpdateRule};
+use crate::data::Cases;
+use crate::error::{Error, Result};
+use crate::kernel::Buffer;
+use crate::net::Net;
+use crate::pass::{BackwardRule, Gains, Gradient};
+use crate::real::Real;
+
+#[derive(Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Settings {
+    pub step_size: f64,
+    pub step_rule: StepRule,
+    pub schedule: Schedule,
+    pub gain_step: f64,
+    pub averaging: Averaging,
+    pub clipping: Option<f64>,
+    pub bounds: Option<(f64, f64)>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Core<T> {
+    pub settings: Settings,
+    pub state: OptimizerState<T>,
+    /// The step rule for the topology of the last gradient. `None` until the rules have been checked against it.
+    steps: Option<Steps<T>>,
+}
+
+impl<T: Real> Core<T> {
+    pub(super) fn new(step_size: f64) -> Self {
+        Self {
+            settings: Settings { step_size, ..Settings::default() },
+            state: OptimizerState::default(),
+            steps: None,
+        }
+    }
+
+    /// One that has been working on `net`, with its memory in `state`.
+    pub(crate) fn resumed(settings: Settings, state: OptimizerState<T>, net: &Net<T>) -> Self {
+        let state = OptimizerState { gradient: Some(Gradient::zeros(&net.model)), pending: false, ..state };
+        Self { settings, state, steps: None }
+    }
+
+    /// Forgets what was derived from the settings and the rules.
+    pub(super) fn unfitted(self) -> Self {
+        Self { steps: None, ..self }
+    }
+
+    /// Whether the gradient and the steps are for this very topology.
+    #[inline(always)]
+    fn is_fitted_to(&self, net: &Net<T>) -> bool {
+        self.steps.is_some()
+            && self.state.gradient.as_ref().is_some_and(|gradient| gradient.topology.id == net.topology().id)
+    }
+
+    /// Refuses a net for whose weights the memory would be misplaced.
+    pub(crate) fn check_layout(&self, net: &Net<T>) -> Result<()> {
+        if self.state.gradient.as_ref().is_none_or(|gradient| gradient.topology.same_layout(net.topology())) {
+            return Ok(());
+        }
+        let what = "a net with other layers or connections than this optimizer has seen".into();
+        Err(Error::Unsupported { what, needs: "an optimizer of its own" })
+    }
+
+    /// Meets a net for the first time, or follows a change of its masks or frozen weights.
+    #[cold]
+    fn fit_to(&mut self, rule: &dyn BackwardRule<T>, net: &Net<T>) -> Result<()> {
+        net.model.check_rule(rule)?;
+        self.check_layout(net)?;
+        self.steps = Some(Steps::new(&self.settings.step_rule, net.topology())?);
+        self.state.gradient = Some(Gradient::zeros(&net.model));
+        self.state.pending = false;
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn backward(
+        &mut self,
+        rule: &dyn BackwardRule<T>,
+        net: &Net<T>,
+        cases: Cases<T>,
+    ) -> Result<f64> {
+        let ticks = net.model.check_cases(cases)?;
+        if !self.is_fitted_to(net) {
+            self.fit_to(rule, net)?;
+        }
+        let gradient = self.state.gradient.as_mut().expect("fitted above");
+        let gains = if self.settings.gain_step > 0.0 { Gains::Learned } else { Gains::Fixed };
+        net.model.gradient(rule, gains, Some(self.state.updates), cases, ticks, gradient);
+        self.state.pending = gradient.error().is_finite();
+        if self.state.pending {
+            Ok(gradient.error())
+        } else {
+            Err(Error::Diverged { updates: self.state.updates })
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn update(&mut self, rule: &dyn UpdateRule<T>, net: &mut Net<T>) -> Result<()> {
+        let ready = self.state.pending && self.is_fitted_to(net);
+        let (true, Some(gradient), Some(steps)) = (ready, &mut self.state.gradient, &mut self.steps) else {
+            return Err(Error::Unsupported {
+                what: "an update".into(),
+                needs: "a backward pass on the same net first",
+            });
+        };
+        let (model, settings) = (&mut net.model, &self.settings);
+        let (ticks, cases) = settings.averaging.divisors(model.clock.ticks(), gradient.cases);
+        if ticks * cases != 1 || settings.clipping.is_some() {
+            let clipped = settings.clipping.map_or(1.0, |most| most / gradient.norm());
+            gradient.scale(clipped.min(1.0 / (ticks * cases) as f64));
+        }
+        for (gain, slope) in model.clock.gains.iter_mut().zip(gradient.gains()) {
+            *gain -= settings.gain_step * slope / cases as f64;
+        }
+        if self.state.memory.is_empty() {
+            self.state
+                .memory
+                .resize_with(rule.memory().min(MOST_MEMORY), || Buffer::zeros(model.topology.len));
+        }
+        let steps = steps.at(settings.step_size * settings.schedule.factor(self.state.updates));
+        self.state.updates += 1;
+        self.state.pending = false;
+        Sweep {
+            rule,
+            gradient: &gradient.sum.values,
+            steps,
+            number: self.state.updates,
+            bounds: settings.bounds,
+        }
+        .run(model, &mut self.state.memory);
+        Ok(())
+    }
+}

@@ -1,0 +1,42 @@
+//! Dropout masks and noise on states. They are drawn per row, so they do not depend on how the cases are cut into chunks.
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{Rng, RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+
+use crate::kernel::BlockMut;
+use crate::real::Real;
+
+/// A stream that these numbers decide. ChaCha would cost more to start than a row costs to compute.
+fn stream_of(keys: impl IntoIterator<Item = u64>) -> Xoshiro256PlusPlus {
+    let mix = |hash: u64, key: u64| (hash ^ key).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
+    Xoshiro256PlusPlus::seed_from_u64(keys.into_iter().fold(1, mix))
+}
+
+/// Writes 0 for each dropped unit, and `1 / (1 − rate)` for the others, so that the mean is unchanged.
+#[inline(never)]
+pub(super) fn draw_mask<T: Real>(mut mask: BlockMut<T>, rate: f64, keys: [u64; 4], first_case: usize) {
+    let limit = (rate * 65_536.0) as u16;
+    let values = [T::zero(), T::of(65_536.0 / (65_536.0 - f64::from(limit)))];
+    for row in 0..mask.rows() {
+        let mut random = stream_of(keys.into_iter().chain([(first_case + row) as u64]));
+        let mut four = || {
+            let draws = random.next_u64();
+            [0, 16, 32, 48].map(|shift| values[usize::from((draws >> shift) as u16 >= limit)])
+        };
+        let (fours, rest) = mask.row_mut(row).as_chunks_mut();
+        fours.iter_mut().for_each(|units| *units = four());
+        rest.iter_mut().zip(four()).for_each(|(unit, value)| *unit = value);
+    }
+}
+
+/// Adds Gaussian noise. A row's own values pick its draws, so a case gets the same noise in any batch, and two
+/// different cases get unrelated noise, though prediction has no generator to advance.
+#[inline(never)]
+pub(super) fn add_noise<T: Real>(mut states: BlockMut<T>, deviation: f64, keys: [u64; 3]) {
+    for row in 0..states.rows() {
+        let row = states.row_mut(row);
+        let mut random = stream_of(keys.into_iter().chain(row.iter().map(|state| state.as_f64().to_bits())));
+        row.iter_mut().for_each(|state| *state += T::of(deviation * random.sample::<f64, _>(StandardNormal)));
+    }
+}

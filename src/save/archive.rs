@@ -1,0 +1,216 @@
+//! A safetensors file with a version, a description and a checksum.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt::Display;
+use std::io::Write;
+use std::path::Path;
+
+use flate2::Crc;
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::error::{Error, Result};
+use crate::real::Real;
+
+const VERSION: u64 = 1;
+/// The one key of the metadata. With several, their order would vary between saves.
+const KEY: &str = "ravine";
+const CHECKSUM: &str = "checksum";
+
+struct Tensor {
+    dtype: Dtype,
+    shape: Vec<usize>,
+    bytes: Vec<u8>,
+}
+
+pub(super) struct Archive {
+    /// What messages call the file.
+    name: String,
+    description: Map<String, Value>,
+    tensors: BTreeMap<String, Tensor>,
+}
+
+fn dtype_of<T>() -> Dtype {
+    if size_of::<T>() == 4 { Dtype::F32 } else { Dtype::F64 }
+}
+
+fn checksum(description: &str, tensors: &BTreeMap<String, Tensor>) -> Vec<u8> {
+    let mut crc = Crc::new();
+    crc.update(description.as_bytes());
+    for (name, tensor) in tensors {
+        crc.update(name.as_bytes());
+        crc.update(&tensor.bytes);
+    }
+    crc.sum().to_le_bytes().into()
+}
+
+impl Archive {
+    pub(super) fn new(kind: &str) -> Self {
+        let mut archive = Self { name: String::new(), description: Map::new(), tensors: BTreeMap::new() };
+        archive.describe("version", VERSION);
+        archive.describe("kind", kind);
+        archive
+    }
+
+    pub(super) fn describe(&mut self, key: &str, value: impl Serialize) {
+        self.description
+            .insert(key.into(), serde_json::to_value(value).expect("descriptions have text keys only"));
+    }
+
+    /// `values` go row by row.
+    pub(super) fn put<T: Real>(
+        &mut self,
+        name: impl Display,
+        shape: &[usize],
+        values: impl IntoIterator<Item = T>,
+    ) {
+        let mut bytes = Vec::new();
+        for value in values {
+            match dtype_of::<T>() {
+                Dtype::F32 => bytes.extend((value.as_f64() as f32).to_le_bytes()),
+                _ => bytes.extend(value.as_f64().to_le_bytes()),
+            }
+        }
+        self.tensors.insert(name.to_string(), Tensor { dtype: dtype_of::<T>(), shape: shape.into(), bytes });
+    }
+
+    pub(super) fn put_flags(&mut self, name: impl Display, shape: &[usize], flags: &[bool]) {
+        let bytes = flags.iter().map(|&flag| flag.into()).collect();
+        self.tensors.insert(name.to_string(), Tensor { dtype: Dtype::BOOL, shape: shape.into(), bytes });
+    }
+
+    pub(super) fn to_bytes(&self) -> Vec<u8> {
+        let description = Value::from(self.description.clone()).to_string();
+        let sum = Tensor { dtype: Dtype::U32, shape: vec![1], bytes: checksum(&description, &self.tensors) };
+        let tensors =
+            self.tensors.iter().map(|(name, tensor)| (name.as_str(), tensor)).chain([(CHECKSUM, &sum)]);
+        let views = tensors.map(|(name, t)| {
+            (name, TensorView::new(t.dtype, t.shape.clone(), &t.bytes).expect("the shape fits"))
+        });
+        safetensors::serialize(views, Some(HashMap::from([(KEY.into(), description)])))
+            .expect("the tensors are valid")
+    }
+
+    pub(super) fn open(path: &Path) -> Result<Self> {
+        let name = path.display().to_string();
+        Self::from_bytes(
+            &name,
+            &std::fs::read(path).map_err(|source| Error::Io { what: name.clone(), source })?,
+        )
+    }
+
+    pub(super) fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
+        let mut archive = Self { name: name.into(), description: Map::new(), tensors: BTreeMap::new() };
+        let unreadable = |error| {
+            archive.error(
+                "a whole safetensors file",
+                format!("one that is cut short or is something else ({error})"),
+            )
+        };
+        let (file, (_, header)) = (
+            SafeTensors::deserialize(bytes).map_err(unreadable)?,
+            SafeTensors::read_metadata(bytes).map_err(unreadable)?,
+        );
+        let description = header.metadata().as_ref().and_then(|metadata| metadata.get(KEY));
+        let description =
+            description.ok_or_else(|| archive.error("a model saved by ravine", "other tensors"))?;
+        archive.description =
+            serde_json::from_str(description).map_err(|error| archive.error("a description", error))?;
+        // First, since a later version may check itself in another way.
+        let version: u64 = archive.description("version")?;
+        if version != VERSION {
+            return Err(archive.error(
+                format!("format version {VERSION}"),
+                format!("{version}, which needs a newer ravine"),
+            ));
+        }
+        for (name, view) in file.iter() {
+            archive.tensors.insert(
+                name.into(),
+                Tensor { dtype: view.dtype(), shape: view.shape().into(), bytes: view.data().into() },
+            );
+        }
+        match archive.tensors.remove(CHECKSUM) {
+            Some(sum) if sum.bytes == checksum(description, &archive.tensors) => Ok(archive),
+            _ => Err(archive.error("the file as it was saved", "one whose checksum does not match")),
+        }
+    }
+
+    pub(super) fn error(&self, expected: impl Display, found: impl Display) -> Error {
+        Error::Format { place: self.name.clone(), expected: expected.to_string(), found: found.to_string() }
+    }
+
+    /// Whether everything in `part` is in this archive too.
+    pub(super) fn includes(&self, part: &Self) -> bool {
+        part.description.iter().all(|(key, value)| self.description.get(key) == Some(value))
+            && part
+                .tensors
+                .iter()
+                .all(|(name, tensor)| self.tensors.get(name).is_some_and(|own| own.bytes == tensor.bytes))
+    }
+
+    pub(super) fn expect_kind(&self, kind: &str) -> Result<()> {
+        let found: String = self.description("kind")?;
+        if found == kind { Ok(()) } else { Err(self.error(format!("a model of the kind {kind}"), found)) }
+    }
+
+    pub(super) fn description<D: DeserializeOwned>(&self, key: &str) -> Result<D> {
+        let value = self
+            .description
+            .get(key)
+            .ok_or_else(|| self.error(format!("a file with an entry for its {key}"), "none"))?;
+        D::deserialize(value).map_err(|error| self.error(format!("a valid {key}"), error))
+    }
+
+    fn bytes(&self, name: &str, dtype: Dtype, shape: &[usize]) -> Result<&[u8]> {
+        let expected = || format!("the tensor {name} as {dtype:?} {shape:?}");
+        let tensor = self.tensors.get(name).ok_or_else(|| self.error(expected(), "none"))?;
+        if (tensor.dtype, &tensor.shape[..]) != (dtype, shape) {
+            return Err(self.error(expected(), format!("{:?} {:?}", tensor.dtype, tensor.shape)));
+        }
+        Ok(&tensor.bytes)
+    }
+
+    /// A tensor's values, row by row. They are finite.
+    pub(super) fn take<T: Real>(&self, name: impl Display, shape: &[usize]) -> Result<Vec<T>> {
+        let bytes = self.bytes(&name.to_string(), dtype_of::<T>(), shape)?;
+        let values: Vec<T> = match dtype_of::<T>() {
+            Dtype::F32 => {
+                bytes.as_chunks().0.iter().map(|&value| T::of(f32::from_le_bytes(value).into())).collect()
+            }
+            _ => bytes.as_chunks().0.iter().map(|&value| T::of(f64::from_le_bytes(value))).collect(),
+        };
+        match values.iter().find(|value| !value.is_finite()) {
+            Some(value) => Err(self.error(
+                format!("finite values in {name}"),
+                format!("{value}, as from a run that had diverged"),
+            )),
+            None => Ok(values),
+        }
+    }
+
+    pub(super) fn take_flags(&self, name: impl Display, shape: &[usize]) -> Result<Vec<bool>> {
+        Ok(self.bytes(&name.to_string(), Dtype::BOOL, shape)?.iter().map(|&byte| byte != 0).collect())
+    }
+}
+
+/// Writes beside the file and then renames, so that a reader or a crash never meets half of it.
+pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> std::io::Result<()> {
+        // Through any link, so that the link itself is not replaced.
+        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let (folder, mut builder) = (path.parent().unwrap_or(&path), tempfile::Builder::new());
+        // Opened as any new file is, since a temporary one would be private.
+        let mut file = builder.prefix(".ravine").make_in(folder, |path| std::fs::File::create_new(path))?;
+        if let Ok(old) = path.metadata() {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(&path).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(|source| Error::Io { what: path.display().to_string(), source })
+}

@@ -1,0 +1,47 @@
+//! Saving and loading, as safetensors files. `docs/file-format.md` describes them.
+
+mod archive;
+mod checkpoint;
+mod models;
+mod nets;
+
+pub(crate) use archive::write_atomically;
+pub use nets::Activations;
+
+/// Gives a type its four methods, from `fn pack(&self) -> Archive` and `fn unpack(&Archive) -> Result<Self>`.
+macro_rules! saved_as_archive {
+    ($Type:ident $(<$T:ident>)?) => {
+        impl$(<$T: crate::Real>)? $Type$(<$T>)? {
+            /// Writes a safetensors file that holds everything, exactly. If this fails, any old file stays whole.
+            ///
+            /// # Errors
+            /// If the file cannot be written.
+            pub fn save(&self, path: impl AsRef<std::path::Path>) -> crate::Result<()> {
+                super::write_atomically(path.as_ref(), &self.to_bytes())
+            }
+
+            /// The bytes that [`save`](Self::save) writes.
+            pub fn to_bytes(&self) -> Vec<u8> {
+                self.pack().to_bytes()
+            }
+
+            /// Reads what [`save`](Self::save) wrote, in this or any earlier version.
+            ///
+            /// # Errors
+            /// If the file cannot be read, is damaged, is from a later version, or holds another kind of model or
+            /// another precision.
+            pub fn load(path: impl AsRef<std::path::Path>) -> crate::Result<Self> {
+                Self::unpack(&Archive::open(path.as_ref())?)
+            }
+
+            /// [`load`](Self::load) from memory, as from `include_bytes!`.
+            ///
+            /// # Errors
+            /// As for `load`.
+            pub fn from_bytes(bytes: &[u8]) -> crate::Result<Self> {
+                Self::unpack(&Archive::from_bytes("the model", bytes)?)
+            }
+        }
+    };
+}
+use saved_as_archive;

@@ -1,0 +1,81 @@
+//! The sparse coder and the table models in files.
+
+use super::archive::Archive;
+use super::{Activations, saved_as_archive};
+use crate::error::{Result, same_size};
+use crate::net::Network;
+use crate::real::Real;
+use crate::sparse::{Map, SparseCoder};
+use crate::tabular::{Classifier, Encoding, Pipeline, Regressor};
+
+impl<T: Real> SparseCoder<T> {
+    fn pack(&self) -> Archive {
+        let mut archive = Archive::new("SparseCoder");
+        archive.describe("map", self.map());
+        archive.describe("encoder", self.encoder());
+        archive.describe("inputs", self.input_count());
+        archive.put(
+            "weights",
+            &[self.map().neurons(), self.input_count()],
+            self.weights().transpose().iter().copied(),
+        );
+        archive
+    }
+
+    fn unpack(archive: &Archive) -> Result<Self> {
+        archive.expect_kind("SparseCoder")?;
+        let (map, inputs): (Map, usize) = (archive.description("map")?, archive.description("inputs")?);
+        let weights = archive.take("weights", &[map.neurons(), inputs])?;
+        Self::from_unit_rows(inputs, map, &weights)?.with_encoder(archive.description("encoder")?)
+    }
+}
+
+saved_as_archive!(SparseCoder<T>);
+
+impl Pipeline {
+    fn pack(&self, kind: &str) -> Archive {
+        let mut archive = Archive::new(kind);
+        self.net.pack_into(&mut archive);
+        archive.describe("encoding", &self.encoding);
+        archive
+    }
+
+    fn unpack(archive: &Archive, outputs: usize) -> Result<Self> {
+        let (encoding, net): (Encoding, _) =
+            (archive.description("encoding")?, Network::read(archive, &Activations::default())?);
+        encoding.check(net.input_count())?;
+        same_size("number of outputs of the saved net", outputs, net.output_count())?;
+        Ok(Self { encoding, net })
+    }
+}
+
+impl Classifier {
+    fn pack(&self) -> Archive {
+        let mut archive = self.pipeline.pack("Classifier");
+        archive.describe("classes", &self.classes);
+        archive
+    }
+
+    fn unpack(archive: &Archive) -> Result<Self> {
+        archive.expect_kind("Classifier")?;
+        let classes: Vec<String> = archive.description("classes")?;
+        Ok(Self { pipeline: Pipeline::unpack(archive, classes.len())?, classes })
+    }
+}
+
+saved_as_archive!(Classifier);
+
+impl Regressor {
+    fn pack(&self) -> Archive {
+        let mut archive = self.pipeline.pack("Regressor");
+        archive.describe("target_scale", self.scale);
+        archive
+    }
+
+    fn unpack(archive: &Archive) -> Result<Self> {
+        archive.expect_kind("Regressor")?;
+        Ok(Self { pipeline: Pipeline::unpack(archive, 1)?, scale: archive.description("target_scale")? })
+    }
+}
+
+saved_as_archive!(Regressor);

@@ -1,0 +1,248 @@
+//! Nets in files.
+
+use std::path::Path;
+
+use nalgebra::DMatrix;
+use serde::{Deserialize, Serialize};
+
+use super::archive::Archive;
+use super::saved_as_archive;
+use crate::activation::{Activation, AnyActivation};
+use crate::error::Result;
+use crate::net::{IterativeNet, Net, Network};
+use crate::real::Real;
+use crate::topology::{Blueprint, Connection, Init, Integration, Layer, Role, Wiring};
+
+/// Your own activations, for loading a net that uses them. A file can name an activation, but not rebuild it.
+///
+/// `Network::load_with(path, &Activations::default().with(Softsign))` finds `Softsign` by its
+/// [name](Activation::name).
+#[derive(Clone, Default)]
+pub struct Activations(Vec<AnyActivation>);
+
+impl Activations {
+    /// Adds one.
+    pub fn with<A: Activation<f32> + Activation<f64> + 'static>(mut self, activation: A) -> Self {
+        self.0.push(AnyActivation::new(activation));
+        self
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedLayer {
+    name: String,
+    size: usize,
+    role: Role,
+    activation: String,
+    initial_state: f64,
+    integration: Integration,
+    dropout: f64,
+    noise: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedConnection {
+    from: String,
+    to: String,
+    masked: bool,
+    symmetric: bool,
+    immediate: bool,
+    frozen: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedClock {
+    ticks: usize,
+    target_ticks: Vec<usize>,
+    time_step: f64,
+}
+
+impl<T: Real> Net<T> {
+    /// The archive of a net of either kind.
+    pub(super) fn archive(&self) -> Archive {
+        let mut archive = Archive::new(if self.model.is_iterative() { "IterativeNet" } else { "Network" });
+        self.pack_into(&mut archive);
+        archive
+    }
+
+    pub(super) fn pack_into(&self, archive: &mut Archive) {
+        let Blueprint { layers, connections, .. } = self.topology().blueprint();
+        let layers = layers.into_iter().enumerate().map(|(number, layer)| {
+            if let Ok(biases) = self.biases(&layer.name) {
+                archive.put(format_args!("biases.{number}"), &[layer.size], biases.iter().copied());
+            }
+            let Layer { name, size, role, activation, initial_state, integration, dropout, noise } = layer;
+            SavedLayer {
+                name,
+                size,
+                role,
+                activation: activation.name().into(),
+                initial_state,
+                integration,
+                dropout,
+                noise,
+            }
+        });
+        let layers: Vec<_> = layers.collect();
+        let connections = connections.into_iter().enumerate().map(|(number, connection)| {
+            let Connection { from, to, wiring, symmetric, immediate, frozen, .. } = connection;
+            let weights = self.weights(&from, &to).expect("the blueprint is this net's");
+            let shape = [weights.ncols(), weights.nrows()];
+            archive.put(format_args!("weights.{number}"), &shape, weights.iter().copied());
+            if let Wiring::Mask(mask) = &wiring {
+                archive.put_flags(format_args!("mask.{number}"), &shape, mask.as_slice());
+            }
+            SavedConnection { from, to, masked: wiring != Wiring::Full, symmetric, immediate, frozen }
+        });
+        let connections: Vec<_> = connections.collect();
+        archive.describe("layers", layers);
+        archive.describe("connections", connections);
+        archive.describe("seed", self.model.seed);
+        if self.model.is_iterative() {
+            let clock = &self.model.clock;
+            archive.put("gains", &[clock.ticks()], clock.gains.iter().copied());
+            archive.describe(
+                "clock",
+                SavedClock {
+                    ticks: clock.ticks(),
+                    target_ticks: clock.target_ticks(),
+                    time_step: clock.time_step,
+                },
+            );
+        }
+    }
+}
+
+/// A saved net's blueprint and values. Every size has been checked against a tensor that the file holds.
+struct Parts<T> {
+    blueprint: Blueprint,
+    seed: u64,
+    weights: Vec<DMatrix<T>>,
+    biases: Vec<(String, Vec<T>)>,
+}
+
+impl<T: Real> Parts<T> {
+    fn read(archive: &Archive, own: &Activations) -> Result<Self> {
+        let (mut layers, mut biases) = (Vec::new(), Vec::new());
+        for (number, layer) in archive.description::<Vec<SavedLayer>>("layers")?.into_iter().enumerate() {
+            let SavedLayer { name, size, role, activation, initial_state, integration, dropout, noise } =
+                layer;
+            let known = own
+                .0
+                .iter()
+                .find(|own| own.name() == activation)
+                .cloned()
+                .or_else(|| AnyActivation::built_in(&activation));
+            let unknown = || {
+                archive.error(
+                    "a built-in activation, or one given to load_with",
+                    format!("{activation:?} in layer {name:?}"),
+                )
+            };
+            let activation = known.ok_or_else(unknown)?;
+            if role != Role::Input {
+                biases.push((name.clone(), archive.take(format_args!("biases.{number}"), &[size])?));
+            }
+            layers.push(Layer { name, size, role, activation, initial_state, integration, dropout, noise });
+        }
+        let (mut connections, mut weights) = (Vec::new(), Vec::new());
+        for (number, connection) in
+            archive.description::<Vec<SavedConnection>>("connections")?.into_iter().enumerate()
+        {
+            let SavedConnection { from, to, masked, symmetric, immediate, frozen } = connection;
+            let shape @ [senders, receivers] = [&from, &to]
+                .map(|name| layers.iter().find(|layer| layer.name == *name).map_or(0, Layer::size));
+            weights.push(DMatrix::from_vec(
+                receivers,
+                senders,
+                archive.take(format_args!("weights.{number}"), &shape)?,
+            ));
+            let wiring = match masked {
+                true => Wiring::Mask(DMatrix::from_vec(
+                    receivers,
+                    senders,
+                    archive.take_flags(format_args!("mask.{number}"), &shape)?,
+                )),
+                false => Wiring::Full,
+            };
+            connections.push(Connection {
+                wiring,
+                symmetric,
+                immediate,
+                frozen,
+                ..Connection::new(&from, &to)
+            });
+        }
+        let blueprint = Blueprint { layers, connections, init: Init::Uniform(0.0) };
+        Ok(Self { blueprint, seed: archive.description("seed")?, weights, biases })
+    }
+
+    fn fill(&self, net: &mut Net<T>) -> Result<()> {
+        for (connection, weights) in self.blueprint.connections.iter().zip(&self.weights) {
+            net.set_weights(&connection.from, &connection.to, weights)?;
+        }
+        self.biases.iter().try_for_each(|(layer, biases)| net.set_biases(layer, biases))
+    }
+}
+
+impl<T: Real> Network<T> {
+    pub(super) fn read(archive: &Archive, own: &Activations) -> Result<Self> {
+        let parts = Parts::read(archive, own)?;
+        let mut net = Self::new(&parts.blueprint, parts.seed)?;
+        parts.fill(&mut net)?;
+        Ok(net)
+    }
+}
+
+impl<T: Real> IterativeNet<T> {
+    fn read(archive: &Archive, own: &Activations) -> Result<Self> {
+        let (parts, clock): (_, SavedClock) = (Parts::read(archive, own)?, archive.description("clock")?);
+        let gains = archive.take("gains", &[clock.ticks])?;
+        let mut net = Self::new(&parts.blueprint, clock.ticks, parts.seed)?;
+        parts.fill(&mut net)?;
+        net.set_gains(&gains)?;
+        net.set_target_ticks(clock.target_ticks)?;
+        net.set_time_step(clock.time_step)?;
+        Ok(net)
+    }
+}
+
+macro_rules! saved_net {
+    ($Kind:ident) => {
+        impl<T: Real> $Kind<T> {
+            fn pack(&self) -> Archive {
+                self.archive()
+            }
+
+            fn unpack(archive: &Archive) -> Result<Self> {
+                Self::unpack_with(archive, &Activations::default())
+            }
+
+            /// [`load`](Self::load) for a net with activations of your own.
+            ///
+            /// # Errors
+            /// As for `load`, or if the file names an activation that is neither built in nor given.
+            pub fn load_with(path: impl AsRef<Path>, own: &Activations) -> Result<Self> {
+                Self::unpack_with(&Archive::open(path.as_ref())?, own)
+            }
+
+            /// [`from_bytes`](Self::from_bytes) for a net with activations of your own.
+            ///
+            /// # Errors
+            /// As for [`load_with`](Self::load_with).
+            pub fn from_bytes_with(bytes: &[u8], own: &Activations) -> Result<Self> {
+                Self::unpack_with(&Archive::from_bytes("the model", bytes)?, own)
+            }
+
+            fn unpack_with(archive: &Archive, own: &Activations) -> Result<Self> {
+                archive.expect_kind(stringify!($Kind))?;
+                Self::read(archive, own)
+            }
+        }
+
+        saved_as_archive!($Kind<T>);
+    };
+}
+
+saved_net!(Network);
+saved_net!(IterativeNet);

@@ -1,0 +1,152 @@
+//! Predicting a label.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use nalgebra::DMatrix;
+
+use super::column::{Column, Value};
+use super::encoding::Encoding;
+use super::fit::Pipeline;
+use super::table::Table;
+use crate::activation::Softmax;
+use crate::analysis::Confusion;
+use crate::data::Records;
+use crate::error::{Result, within_limit};
+use crate::loss::CrossEntropy;
+use crate::net::{Net, Network};
+use crate::topology::Layer;
+use crate::train::Observer;
+
+const MOST_CLASSES: usize = 1_000;
+
+/// A model that predicts one column of a [`Table`], as labels, from all the others.
+///
+/// It scales numbers, encodes text and fills gaps as the training rows suggest, and finds its columns by name.
+/// A category that it has not seen turns on no input. See the [module](super) for an example.
+#[derive(Clone, Debug)]
+pub struct Classifier {
+    pub(crate) pipeline: Pipeline,
+    pub(crate) classes: Vec<String>,
+}
+
+/// Labels that are all numbers are written one way, so that `1` and `1.0` are one class.
+fn labels(target: &Column) -> Vec<Cow<'_, str>> {
+    let by_value = !target.is_text && target.numbers.iter().all(|number| number.abs() < 1e15);
+    let label = |row: usize| {
+        if by_value {
+            (target.numbers[row] + 0.0_f64).to_string().into()
+        } else {
+            target.text(row).unwrap_or_default()
+        }
+    };
+    (0..target.numbers.len()).map(label).collect()
+}
+
+impl Classifier {
+    /// Learns the column named `target`.
+    ///
+    /// # Errors
+    /// If the target is absent, has a missing value or more than 1,000 labels; if there is no other column; or if
+    /// a column [mixes numbers and words](Column::is_numeric).
+    pub fn fit(table: &Table, target: &str, seed: u64) -> Result<Self> {
+        Self::fit_with(table, target, seed, &mut ())
+    }
+
+    /// [`fit`](Self::fit) with an [`Observer`], such as a progress bar.
+    ///
+    /// # Errors
+    /// As for `fit`, or the observer's.
+    pub fn fit_with(
+        table: &Table,
+        target: &str,
+        seed: u64,
+        observer: &mut dyn Observer<Net<f32>>,
+    ) -> Result<Self> {
+        let encoding = Encoding::of(table, target)?;
+        let labels = labels(encoding.target(table)?);
+        let classes: Vec<String> =
+            labels.iter().collect::<BTreeSet<_>>().into_iter().map(Cow::to_string).collect();
+        within_limit("different labels (a quantity needs a Regressor)", MOST_CLASSES, classes.len() as u128)?;
+        let mut targets = Records::filled(labels.len(), classes.len(), 0.0);
+        for (row, label) in labels.iter().enumerate() {
+            targets.row_mut(row)[classes.partition_point(|class| class.as_str() < &**label)] = 1.0;
+        }
+        let output = Layer::output("output", classes.len()).activation(Softmax);
+        Ok(Self {
+            pipeline: Pipeline::fit(encoding, table, targets, (output, CrossEntropy), seed, observer)?,
+            classes,
+        })
+    }
+
+    /// The labels, sorted as text.
+    pub fn classes(&self) -> &[String] {
+        &self.classes
+    }
+
+    /// The names of the columns that it reads.
+    pub fn columns(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.pipeline.columns()
+    }
+
+    /// The name of the column that it predicts.
+    pub fn target(&self) -> &str {
+        &self.pipeline.encoding.target
+    }
+
+    /// The net inside.
+    pub fn net(&self) -> &Network<f32> {
+        &self.pipeline.net
+    }
+
+    /// For each row, the probability of each of the [`classes`](Self::classes). Other columns are ignored.
+    ///
+    /// # Errors
+    /// If a column is absent, or one that held numbers in training holds something else.
+    pub fn probabilities(&self, table: &Table) -> Result<DMatrix<f32>> {
+        self.pipeline.outputs(table)
+    }
+
+    /// The likeliest label for each row.
+    ///
+    /// # Errors
+    /// As for [`probabilities`](Self::probabilities).
+    pub fn predict(&self, table: &Table) -> Result<Vec<&str>> {
+        Ok(self.probabilities(table)?.row_iter().map(|row| self.likeliest(row.iter())).collect())
+    }
+
+    /// The likeliest label for one value per [column](Self::columns). It also writes each class's probability.
+    /// After a thread's first call, it allocates nothing.
+    ///
+    /// # Errors
+    /// If either length is wrong, or a value is not of its column's kind.
+    pub fn predict_row(&self, values: &[Value], probabilities: &mut [f32]) -> Result<&str> {
+        self.pipeline.outputs_of_row(values, probabilities)?;
+        Ok(self.likeliest(probabilities.iter()))
+    }
+
+    fn likeliest<'a>(&self, probabilities: impl Iterator<Item = &'a f32>) -> &str {
+        let best = self
+            .classes
+            .iter()
+            .zip(probabilities)
+            .reduce(|best, next| if next.1 > best.1 { next } else { best });
+        best.map_or("", |best| best.0)
+    }
+
+    /// Compares the predictions with the table's own target column.
+    ///
+    /// # Errors
+    /// As for [`probabilities`](Self::probabilities), or if a target is absent.
+    pub fn confusion(&self, table: &Table) -> Result<Confusion> {
+        Confusion::of(&labels(self.pipeline.encoding.target(table)?), &self.predict(table)?)
+    }
+
+    /// The share of the table's rows that it gets right.
+    ///
+    /// # Errors
+    /// As for [`confusion`](Self::confusion).
+    pub fn score(&self, table: &Table) -> Result<f64> {
+        Ok(self.confusion(table)?.accuracy())
+    }
+}

@@ -1,0 +1,159 @@
+//! One column of a table.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use super::number::{Readings, is_missing, is_quantity};
+use crate::error::{Error, Result};
+
+/// One cell of a row to predict from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Value<'a> {
+    /// A finite number.
+    Number(f64),
+    /// A category.
+    Text(&'a str),
+    /// No value.
+    Missing,
+}
+
+/// Many short strings in one allocation.
+#[derive(Clone, Default)]
+pub(super) struct Cells {
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Cells {
+    pub(super) fn push(&mut self, cell: &str) {
+        self.text.push_str(cell);
+        self.ends.push(self.text.len());
+    }
+
+    pub(super) fn get(&self, row: usize) -> &str {
+        &self.text[row.checked_sub(1).map_or(0, |above| self.ends[above])..self.ends[row]]
+    }
+
+    pub(super) fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        (0..self.ends.len()).map(|row| self.get(row))
+    }
+}
+
+impl<'a> FromIterator<&'a str> for Cells {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(cells: I) -> Self {
+        let mut all = Self::default();
+        cells.into_iter().for_each(|cell| all.push(cell));
+        all
+    }
+}
+
+/// Where a table's rows came from, for messages.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Origin {
+    pub file: String,
+    /// Each row's line. Empty for a table that was built in memory.
+    pub lines: Vec<u64>,
+}
+
+/// A named column of a [`Table`](super::Table). It keeps its cells as they were written.
+#[derive(Clone)]
+pub struct Column {
+    pub(super) name: String,
+    /// `None` if the column was given as numbers.
+    pub(super) cells: Option<Cells>,
+    /// Each cell as a number, or NaN if it is none.
+    pub(super) numbers: Vec<f64>,
+    /// Whether the user has said that it holds categories.
+    pub(super) is_text: bool,
+    pub(super) origin: std::sync::Arc<Origin>,
+}
+
+impl Column {
+    /// The name. A file without a header has `column 1`, `column 2` and so on.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(super) fn text(&self, row: usize) -> Option<Cow<'_, str>> {
+        match &self.cells {
+            Some(cells) => Some(cells.get(row)).filter(|cell| !is_missing(cell)).map(Cow::from),
+            None => Some(self.numbers[row])
+                .filter(|number| !number.is_nan())
+                .map(|number| number.to_string().into()),
+        }
+    }
+
+    /// The cells as text, with `None` where one is missing.
+    pub fn texts(&self) -> Vec<Option<Cow<'_, str>>> {
+        (0..self.numbers.len()).map(|row| self.text(row)).collect()
+    }
+
+    /// The cells as numbers, with `None` where one is missing.
+    ///
+    /// # Errors
+    /// If a cell holds anything else.
+    pub fn numbers(&self) -> Result<Vec<Option<f64>>> {
+        self.check_numbers()?;
+        Ok(self.numbers.iter().map(|&number| Some(number).filter(|number| !number.is_nan())).collect())
+    }
+
+    fn words(&self) -> impl Iterator<Item = (usize, Cow<'_, str>)> {
+        (0..self.numbers.len())
+            .filter(|&row| self.numbers[row].is_nan())
+            .filter_map(|row| Some((row, self.text(row)?)))
+    }
+
+    pub(super) fn check_numbers(&self) -> Result<()> {
+        let Some((row, word)) = self.words().next() else { return Ok(()) };
+        Err(self.error(
+            row,
+            match Readings::of(&word) {
+                Readings { point: Some(_), comma: Some(_) } => {
+                    "a number whose decimal mark is clear (set it with Csv::decimal_mark)"
+                }
+                readings if readings.is_number() => "a number with the same decimal mark as the rest",
+                _ => "a plain number (correct the cell, or mark the column with Table::with_text)",
+            },
+        ))
+    }
+
+    /// Whether the column holds numbers, and not categories.
+    ///
+    /// # Errors
+    /// If at least half of its values look like numbers, but not all are plain ones. One stray word, or a unit in
+    /// every cell, is more likely a mistake than a set of categories.
+    pub fn is_numeric(&self) -> Result<bool> {
+        if self.is_text {
+            return Ok(false);
+        }
+        let (mut numbers, mut words) = (self.numbers.iter().filter(|number| !number.is_nan()).count(), 0);
+        self.words().for_each(|(_, word)| *if is_quantity(&word) { &mut numbers } else { &mut words } += 1);
+        if numbers >= words { self.check_numbers().map(|()| true) } else { Ok(false) }
+    }
+
+    /// Checks that no cell is missing.
+    pub(super) fn check_complete(&self) -> Result<()> {
+        let gap = (0..self.numbers.len()).find(|&row| self.numbers[row].is_nan() && self.text(row).is_none());
+        gap.map_or(Ok(()), |row| {
+            Err(self.error(row, "a value to learn or score (drop such rows with Table::without_missing)"))
+        })
+    }
+
+    pub(super) fn error(&self, row: usize, expected: &str) -> Error {
+        let place = match self.origin.lines.get(row) {
+            Some(line) => format!("{}, line {line}, column {:?}", self.origin.file, self.name),
+            None => format!("row {row}, column {:?}", self.name),
+        };
+        let cell = self
+            .cells
+            .as_ref()
+            .map_or_else(|| self.numbers[row].to_string(), |cells| format!("{:.60?}", cells.get(row)));
+        Error::Format { place, expected: expected.into(), found: cell }
+    }
+}
+
+impl fmt::Debug for Column {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}", self.name)
+    }
+}

@@ -1,0 +1,213 @@
+//! Reading CSV and TSV files.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::column::{Cells, Column, Origin};
+use super::layout::{self, Row, SAMPLE};
+use super::number::Readings;
+use super::table::Table;
+use crate::error::{Error, Result, within_limit};
+use crate::formats::Content;
+
+const MOST_COLUMNS: usize = 1 << 16;
+
+/// The form of a CSV or TSV file. Whatever is not stated is worked out, as `docs/tables.md` describes.
+///
+/// ```
+/// use ravine::tabular::Csv;
+///
+/// let table = Csv::default().header(true).decimal_mark(',').read("2023;2024\n1.234;5\n".as_bytes())?;
+/// assert_eq!(table.column("2023")?.numbers()?, [Some(1234.0)]);
+/// # Ok::<(), ravine::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+#[must_use]
+pub struct Csv {
+    separator: Option<char>,
+    header: Option<bool>,
+    decimal_mark: Option<char>,
+}
+
+impl Csv {
+    /// States the ASCII character between cells.
+    pub fn separator(self, separator: char) -> Self {
+        Self { separator: Some(separator), ..self }
+    }
+
+    /// States whether the first row, after any titles, names the columns.
+    pub fn header(self, header: bool) -> Self {
+        Self { header: Some(header), ..self }
+    }
+
+    /// States the decimal mark, `.` or `,`.
+    pub fn decimal_mark(self, decimal_mark: char) -> Self {
+        Self { decimal_mark: Some(decimal_mark), ..self }
+    }
+
+    /// Reads a file.
+    ///
+    /// # Errors
+    /// As for [`Table::open`]. There may be at most 65,536 columns.
+    pub fn open(self, path: impl AsRef<Path>) -> Result<Table> {
+        self.parse(&Content::open(path.as_ref())?)
+    }
+
+    /// Reads a stream.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open).
+    pub fn read(self, reader: impl Read) -> Result<Table> {
+        self.parse(&Content::read("the table", reader)?)
+    }
+
+    fn parse(self, content: &Content) -> Result<Table> {
+        if self.separator.is_some_and(|letter| !letter.is_ascii())
+            || self.decimal_mark.is_some_and(|mark| mark != '.' && mark != ',')
+        {
+            return Err(Error::Unsupported {
+                what: format!("{self:?}"),
+                needs: "an ASCII separator, and '.' or ',' as the mark",
+            });
+        }
+        let text = content.text()?;
+        let text = if text.contains('\r') {
+            Cow::from(text.replace("\r\n", "\n").replace('\r', "\n"))
+        } else {
+            text
+        };
+        let separator = self.separator.map_or_else(|| layout::separator(&text), |letter| letter as u8);
+        let mut rows = layout::rows(&text, separator);
+        let mut sample: Vec<Row> = rows.by_ref().take(SAMPLE).collect();
+        within_limit(
+            "columns in a table",
+            MOST_COLUMNS,
+            sample.iter().map(Row::len).max().unwrap_or(0) as u128,
+        )?;
+
+        let titles = sample.drain(..layout::titles(&sample, self.header));
+        let mut notes: Vec<String> =
+            titles.map(|row| format!("line {} is a title: {:.60?}", row.line, row.cell(0))).collect();
+        let refuse = |row: &Row, expected: String, found| Error::Format {
+            place: format!("{}, line {}", content.name, row.line),
+            expected,
+            found,
+        };
+        let (first, body) = sample.split_first().ok_or_else(|| content.error("rows of a table", "none"))?;
+        let has_header = self.header.or_else(|| layout::is_header(first, body)).ok_or_else(|| {
+            let expected =
+                "either a header or a row like the others (correct it, or say which it is with Csv::header)"
+                    .into();
+            refuse(first, expected, format!("{:?}", first.cells().take(12).collect::<Vec<_>>()))
+        })?;
+        // Separators at the ends of lines make no columns.
+        let width = if has_header {
+            first.used().max(body.iter().map(Row::used).max().unwrap_or(0).min(first.len()))
+        } else {
+            layout::usual_length(&sample).0
+        };
+        let header = has_header.then(|| sample.remove(0));
+
+        let (mut cells, mut lines) = (vec![Cells::default(); width], Vec::new());
+        for row in sample.into_iter().chain(rows) {
+            if row.len() < width || row.used() > width {
+                let expected = format!("{width} cells separated by {:?}", char::from(separator));
+                return Err(refuse(
+                    &row,
+                    expected,
+                    format!("{}, starting with {:.60?}", row.len(), row.cell(0)),
+                ));
+            }
+            // An unclosed quote swallows the lines below it.
+            if let Some(long) = row.cells().find(|cell| {
+                cell.lines().skip(1).any(|line| line.split(char::from(separator)).count() >= width.max(2))
+            }) {
+                return Err(refuse(
+                    &row,
+                    "a closing quote".into(),
+                    format!("other rows within the cell {long:.60?}"),
+                ));
+            }
+            cells.iter_mut().zip(row.cells()).for_each(|(column, cell)| column.push(cell));
+            lines.push(row.line);
+        }
+        if lines.is_empty() {
+            return Err(content.error("rows below the header", "none"));
+        }
+
+        let origin = Arc::new(Origin { file: content.name.clone(), lines });
+        let numbers = self.numbers(&cells, separator);
+        let (mut columns, mut names) = (Vec::new(), HashSet::new());
+        for (at, (cells, numbers)) in cells.into_iter().zip(numbers).enumerate() {
+            let given = header.as_ref().map_or("", |header| header.cell(at));
+            if given.is_empty() && (has_header || at + 1 == width) && cells.iter().all(str::is_empty) {
+                continue;
+            }
+            if given.is_empty()
+                && has_header
+                && at == 0
+                && numbers.iter().all(|n| n.fract() == 0.0)
+                && numbers.is_sorted_by(|a, b| a < b)
+            {
+                notes.push("the first column has no name and numbers the rows".into());
+                continue;
+            }
+            let name = if given.is_empty() { format!("column {}", at + 1) } else { given.into() };
+            if !names.insert(name.clone()) {
+                return Err(Error::Column {
+                    name,
+                    problem: format!("is in the header of {} twice", content.name),
+                });
+            }
+            columns.push(Column {
+                name,
+                cells: Some(cells),
+                numbers,
+                is_text: false,
+                origin: origin.clone(),
+            });
+        }
+        Ok(Table { columns, is_unnamed: !has_header, notes })
+    }
+
+    /// Each cell as a number, or NaN. A column's decimal mark is the one that most of its cells prove, or else the
+    /// one that the whole file proves.
+    fn numbers(self, columns: &[Cells], separator: u8) -> Vec<Vec<f64>> {
+        let readings: Vec<Vec<Readings>> =
+            columns.iter().map(|cells| cells.iter().map(Readings::of).collect()).collect();
+        let proofs = |column: &[Readings]| {
+            ['.', ','].map(|mark| column.iter().filter(|cell| cell.proof() == Some(mark)).count())
+        };
+        let own: Vec<Option<char>> = (readings.iter().map(|column| match proofs(column) {
+            [0, 0] => None,
+            // Words with a few numbers among them prove nothing.
+            _ if 2 * column.iter().filter(|cell| cell.is_number()).count() < column.len().min(20) => None,
+            [points, commas] => Some(if points >= commas { '.' } else { ',' }),
+        }))
+        .collect();
+        let common = match ['.', ','].map(|mark| own.contains(&Some(mark))) {
+            [true, false] => Some('.'),
+            [false, true] => Some(','),
+            _ => None,
+        };
+        let read = |mark: Option<char>, cell: Readings| match (mark, cell.point, cell.comma) {
+            (Some('.'), point, _) => point,
+            (Some(_), _, comma) => comma,
+            // With nothing to go on, 1.234 is small, except between semicolons. 1,234 stays unclear.
+            (None, Some(point), Some(comma)) => {
+                (point == comma || (point.abs() < comma.abs() && separator != b';')).then_some(point)
+            }
+            (None, point, comma) => point.or(comma),
+        };
+        let column = |(cells, own): (Vec<Readings>, Option<char>)| {
+            cells
+                .into_iter()
+                .map(|cell| read(self.decimal_mark.or(own).or(common), cell).unwrap_or(f64::NAN))
+                .collect()
+        };
+        readings.into_iter().zip(own).map(column).collect()
+    }
+}

@@ -1,0 +1,67 @@
+//! The net and the training that both models use.
+
+use nalgebra::DMatrix;
+
+use super::column::Value;
+use super::encoding::Encoding;
+use super::table::Table;
+use crate::activation::Relu;
+use crate::data::{Dataset, Records};
+use crate::error::Result;
+use crate::kernel::with_scratch;
+use crate::loss::Loss;
+use crate::net::{Net, Network};
+use crate::optim::{Adam, Schedule};
+use crate::topology::{Blueprint, Layer};
+use crate::train::{Observer, Stop};
+
+/// A net with the encoding of its inputs.
+#[derive(Clone, Debug)]
+pub(crate) struct Pipeline {
+    pub encoding: Encoding,
+    pub net: Network<f32>,
+}
+
+impl Pipeline {
+    pub(super) fn fit(
+        encoding: Encoding,
+        table: &Table,
+        targets: Records<f32>,
+        (output, loss): (Layer, impl Loss<f32>),
+        seed: u64,
+        observer: &mut dyn Observer<Net<f32>>,
+    ) -> Result<Self> {
+        let data = Dataset::from_records(encoding.inputs(table)?, targets)?;
+        let hidden = |name, size| Layer::hidden(name, size).activation(Relu).dropout(0.1);
+        let layers =
+            [Layer::input("input", encoding.width()), hidden("hidden1", 128), hidden("hidden2", 32), output];
+        let mut net = Network::new(&Blueprint::chain(layers), seed)?;
+
+        let batch = (data.len() / 16).clamp(16, 128);
+        let blocks = data.len().div_ceil(batch);
+        let epochs = 600_usize.div_ceil(blocks).max(60);
+        let updates = (epochs * blocks) as u64;
+        // Decay stands for a prior, whose weight falls as the rows add up. It needs no rows held out.
+        let decay = (600.0 / data.len() as f64).min(3.0);
+        let mut optimizer = (Adam::new(0.01)?.with_loss(loss).with_decay(decay)?)
+            .with_schedule(Schedule::Cosine { warm_up: updates / 20, updates })?;
+        net.train_with(data.blocks(batch).shuffled(seed), &mut optimizer, Stop::epochs(epochs), observer)?;
+        Ok(Self { encoding, net })
+    }
+
+    pub(super) fn columns(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.encoding.columns.iter().map(|(name, _)| name.as_str())
+    }
+
+    pub(super) fn outputs(&self, table: &Table) -> Result<DMatrix<f32>> {
+        let inputs = self.encoding.inputs(table)?;
+        Ok(self.net.predict_rows(inputs.block().into(), inputs.rows()))
+    }
+
+    pub(super) fn outputs_of_row(&self, values: &[Value], outputs: &mut [f32]) -> Result<()> {
+        with_scratch(self.net.input_count(), |inputs| {
+            self.encoding.write_row(values, inputs)?;
+            self.net.predict_into(inputs, outputs)
+        })
+    }
+}

@@ -1,0 +1,136 @@
+//! Working out a file's separator, its titles and its header from its first rows.
+
+use std::collections::HashSet;
+
+use csv::{ReaderBuilder, StringRecord};
+
+use super::number::{Readings, is_missing};
+
+/// The rows that the guesses rest on.
+pub(super) const SAMPLE: usize = 200;
+
+/// One row of a file that is not blank.
+pub(super) struct Row {
+    pub line: u64,
+    record: StringRecord,
+}
+
+impl Row {
+    pub(super) fn len(&self) -> usize {
+        self.record.len()
+    }
+
+    /// A space before a quote hides it from the CSV parser, so such quotes are taken off here.
+    pub(super) fn cells(&self) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator + Clone {
+        (0..self.len()).map(|column| self.cell(column))
+    }
+
+    pub(super) fn cell(&self, column: usize) -> &str {
+        let cell = self.record.get(column).unwrap_or("");
+        let spaced = cell.starts_with(' ').then(|| cell.trim().strip_prefix('"')?.strip_suffix('"'));
+        spaced.flatten().unwrap_or(cell).trim()
+    }
+
+    /// The number of cells up to the last that is not empty.
+    pub(super) fn used(&self) -> usize {
+        self.cells().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+    }
+
+    fn filled(&self) -> usize {
+        self.cells().filter(|cell| !cell.is_empty()).count()
+    }
+}
+
+/// `text` ends its lines with `\n` alone.
+pub(super) fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
+    let reader = ReaderBuilder::new()
+        .delimiter(separator)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes());
+    // The text is valid and the lengths are flexible, so no record is an error.
+    let rows = reader.into_records().flatten().map(|record| {
+        // The parser gives the place where it began to look, which is before any blank lines.
+        let (line, byte) =
+            record.position().map_or((0, 0), |position| (position.line(), position.byte() as usize));
+        Row {
+            line: line + text.as_bytes()[byte..].iter().take_while(|&&byte| byte == b'\n').count() as u64,
+            record,
+        }
+    });
+    rows.filter(|row| row.used() > 0)
+}
+
+/// The most common number of cells, and how many rows have it. A longer row wins a tie, since titles are short.
+pub(super) fn usual_length(rows: &[Row]) -> (usize, usize) {
+    let count = |row: &Row| (row.len(), rows.iter().filter(|other| other.len() == row.len()).count());
+    rows.iter().map(count).max_by_key(|&(len, count)| (count, len)).unwrap_or((0, 0))
+}
+
+/// The separator that gives the most rows of one length. A comma loses a tie, as it may be a decimal mark.
+pub(super) fn separator(text: &str) -> u8 {
+    let agreement = |separator: &u8| {
+        let (len, count) = usual_length(&rows(text, *separator).take(SAMPLE).collect::<Vec<_>>());
+        if len > 1 { count } else { 0 }
+    };
+    [b',', b'|', b';', b'\t']
+        .into_iter()
+        .filter(|separator| agreement(separator) > 0)
+        .max_by_key(agreement)
+        .unwrap_or(b',')
+}
+
+fn is_word(cell: &str) -> bool {
+    !is_missing(cell) && !Readings::of(cell).is_number()
+}
+
+/// Whether `first` names the columns of `body`, or `None` if that cannot be told.
+pub(super) fn is_header(first: &Row, body: &[Row]) -> Option<bool> {
+    if body.is_empty() {
+        return Some(first.cells().all(|cell| cell.is_empty() || is_word(cell)));
+    }
+    // A word above numbers speaks for a header, and a number above them against it.
+    let (mut words, mut numbers, mut counts_columns) = (0, 0, true);
+    let (mut repeats, mut stands_out) = (false, false);
+    for (column, cell) in first.cells().enumerate().filter(|(_, cell)| !is_missing(cell)) {
+        let below: Vec<&str> =
+            body.iter().map(|row| row.cell(column)).filter(|cell| !is_missing(cell)).collect();
+        if let Some(number) = Readings::of(cell).point.or(Readings::of(cell).comma) {
+            counts_columns &= number == numbers as f64;
+            numbers += 1;
+        } else if 2 * below.iter().filter(|cell| is_word(cell)).count() < below.len() {
+            words += 1;
+        } else if below.contains(&cell) {
+            repeats = true;
+        } else {
+            stands_out |= below.len() >= 8 * below.iter().collect::<HashSet<_>>().len().max(1);
+        }
+    }
+    match (words, numbers) {
+        (0, 0) => Some(!repeats),
+        (_, 0) if !repeats || words > 1 => Some(true),
+        // Names such as pandas writes: 0, 1, 2 and so on.
+        (_, 4..) if counts_columns => Some(true),
+        (0, _) => (!stands_out).then_some(false),
+        _ => (words > numbers).then_some(true),
+    }
+}
+
+/// How many rows at the top are titles. `header` is what the user has said.
+pub(super) fn titles(rows: &[Row], header: Option<bool>) -> usize {
+    let width = usual_length(rows).0;
+    // A spreadsheet pads a title with empty cells. Only above a header can that be told from a row with gaps.
+    let most_used = rows.iter().map(Row::used).max().unwrap_or(0).min(width);
+    let sparse = rows
+        .iter()
+        .take_while(|row| row.len() < most_used || (2 * row.filled() <= most_used && row.used() < most_used))
+        .count();
+    if let Some((first, body)) = rows[sparse..].split_first()
+        && header != Some(false)
+        && first.cells().any(is_word)
+        && is_header(first, body) == Some(true)
+    {
+        return sparse;
+    }
+    rows.iter().take_while(|row| row.len() == 1 && width > 1 && is_word(row.cell(0))).count()
+}

@@ -1,0 +1,112 @@
+//! Predicting a quantity.
+
+use super::column::Value;
+use super::encoding::{Encoding, Scale};
+use super::fit::Pipeline;
+use super::table::Table;
+use crate::activation::Linear;
+use crate::analysis::r_squared;
+use crate::data::Records;
+use crate::error::Result;
+use crate::loss::SquaredError;
+use crate::net::{Net, Network};
+use crate::topology::Layer;
+use crate::train::Observer;
+
+/// A model that predicts one column of a [`Table`], in its own units, from all the others.
+///
+/// It treats its inputs as a [`Classifier`](super::Classifier) does.
+///
+/// ```
+/// use ravine::tabular::{Regressor, Table, Value};
+///
+/// let sides = || (10..60).map(f64::from);
+/// let table = Table::default().with_numbers("side", sides())?.with_numbers("area", sides().map(|side| side * side))?;
+/// let model = Regressor::fit(&table, "area", 1)?;
+/// assert!((model.predict_row(&[Value::Number(30.5)])? - 930.25).abs() < 30.0);
+/// # Ok::<(), ravine::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Regressor {
+    pub(crate) pipeline: Pipeline,
+    pub(crate) scale: Scale,
+}
+
+fn targets<'a>(encoding: &Encoding, table: &'a Table) -> Result<&'a [f64]> {
+    let target = encoding.target(table)?;
+    target.check_numbers()?;
+    Ok(&target.numbers)
+}
+
+impl Regressor {
+    /// Learns the column named `target`.
+    ///
+    /// # Errors
+    /// If the target is absent or is not a number in every row; if there is no other column; or if a column
+    /// [mixes numbers and words](super::Column::is_numeric).
+    pub fn fit(table: &Table, target: &str, seed: u64) -> Result<Self> {
+        Self::fit_with(table, target, seed, &mut ())
+    }
+
+    /// [`fit`](Self::fit) with an [`Observer`], such as a progress bar.
+    ///
+    /// # Errors
+    /// As for `fit`, or the observer's.
+    pub fn fit_with(
+        table: &Table,
+        target: &str,
+        seed: u64,
+        observer: &mut dyn Observer<Net<f32>>,
+    ) -> Result<Self> {
+        let encoding = Encoding::of(table, target)?;
+        let values = targets(&encoding, table)?;
+        let (scale, mut scaled) = (Scale::of(values), Records::filled(values.len(), 1, 0.0));
+        values.iter().enumerate().for_each(|(row, &value)| scaled.row_mut(row)[0] = scale.apply(value));
+        let output = Layer::output("output", 1).activation(Linear);
+        Ok(Self {
+            pipeline: Pipeline::fit(encoding, table, scaled, (output, SquaredError), seed, observer)?,
+            scale,
+        })
+    }
+
+    /// The names of the columns that it reads.
+    pub fn columns(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.pipeline.columns()
+    }
+
+    /// The name of the column that it predicts.
+    pub fn target(&self) -> &str {
+        &self.pipeline.encoding.target
+    }
+
+    /// The net inside.
+    pub fn net(&self) -> &Network<f32> {
+        &self.pipeline.net
+    }
+
+    /// The prediction for each row. Other columns are ignored.
+    ///
+    /// # Errors
+    /// If a column is absent, or one that held numbers in training holds something else.
+    pub fn predict(&self, table: &Table) -> Result<Vec<f64>> {
+        Ok(self.pipeline.outputs(table)?.iter().map(|&output| self.scale.undo(output)).collect())
+    }
+
+    /// The prediction for one value per [column](Self::columns). After a thread's first call, it allocates nothing.
+    ///
+    /// # Errors
+    /// If the length is wrong, or a value is not of its column's kind.
+    pub fn predict_row(&self, values: &[Value]) -> Result<f64> {
+        let mut output = [0.0];
+        self.pipeline.outputs_of_row(values, &mut output)?;
+        Ok(self.scale.undo(output[0]))
+    }
+
+    /// The [`R²`](r_squared) of the predictions against the table's own target column.
+    ///
+    /// # Errors
+    /// As for [`predict`](Self::predict), or if a target is absent.
+    pub fn score(&self, table: &Table) -> Result<f64> {
+        r_squared(targets(&self.pipeline.encoding, table)?, &self.predict(table)?)
+    }
+}

@@ -1,0 +1,196 @@
+//! Named columns of equal length.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::column::{Column, Origin};
+use super::csv::Csv;
+use super::number::Readings;
+use crate::error::{Allowed, Error, Result, index_below, same_size};
+
+/// Named columns of numbers or text, in which cells may be missing.
+///
+/// Names are matched without regard to letter case or to spaces at their ends.
+///
+/// ```
+/// use ravine::tabular::Table;
+///
+/// let table = Table::default().with_numbers("Mass", [Some(3.5), None])?.with_texts("Sex", ["f", "m"])?;
+/// assert_eq!(table.column("mass")?.numbers()?, [Some(3.5), None]);
+/// assert_eq!(table.without_missing("mass")?.rows(), 1);
+/// # Ok::<(), ravine::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Table {
+    pub(super) columns: Vec<Column>,
+    /// Whether the file had no header, so that the names say nothing.
+    pub(super) is_unnamed: bool,
+    pub(super) notes: Vec<String>,
+}
+
+pub(super) fn name_key(name: &str) -> String {
+    name.trim().to_lowercase()
+}
+
+impl Table {
+    /// Reads a CSV or TSV file, plain or gzipped, and works out its form. See [`Csv`] to state the form.
+    ///
+    /// # Errors
+    /// If the file cannot be read, has no rows, has rows of different lengths, or is ambiguous.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Csv::default().open(path)
+    }
+
+    /// [`open`](Self::open) for a stream.
+    ///
+    /// # Errors
+    /// As for `open`.
+    pub fn from_reader(reader: impl Read) -> Result<Self> {
+        Csv::default().read(reader)
+    }
+
+    /// Adds a column of numbers. `None` is a missing one.
+    ///
+    /// # Errors
+    /// If the name is taken, the length differs from the other columns', or a number is not finite.
+    pub fn with_numbers(
+        self,
+        name: &str,
+        numbers: impl IntoIterator<Item = impl Into<Option<f64>>>,
+    ) -> Result<Self> {
+        let checked = |(row, number): (usize, Option<f64>)| {
+            number.map_or(Ok(f64::NAN), |number| {
+                Allowed::Finite.check(format_args!("row {row}, column {name:?}"), number)
+            })
+        };
+        let numbers = numbers.into_iter().map(Into::into).enumerate().map(checked).collect::<Result<_>>()?;
+        self.with_column(Column {
+            name: name.into(),
+            cells: None,
+            numbers,
+            is_text: false,
+            origin: Arc::default(),
+        })
+    }
+
+    /// Adds a column of categories. An empty string is a missing one.
+    ///
+    /// # Errors
+    /// If the name is taken, or the length differs from the other columns'.
+    pub fn with_texts(self, name: &str, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        let mut cells = super::column::Cells::default();
+        texts.into_iter().for_each(|text| cells.push(text.as_ref().trim()));
+        let numbers = cells.iter().map(|cell| Readings::of(cell).point.unwrap_or(f64::NAN)).collect();
+        self.with_column(Column {
+            name: name.into(),
+            cells: Some(cells),
+            numbers,
+            is_text: true,
+            origin: Arc::default(),
+        })
+    }
+
+    fn with_column(mut self, column: Column) -> Result<Self> {
+        if self.columns.iter().any(|other| other.name == column.name) {
+            return Err(Error::Column { name: column.name, problem: "is there twice".into() });
+        }
+        if !self.columns.is_empty() {
+            same_size(
+                format_args!("number of rows in column {:?}", column.name),
+                self.rows(),
+                column.numbers.len(),
+            )?;
+        }
+        self.columns.push(column);
+        Ok(self)
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.columns.first().map_or(0, |column| column.numbers.len())
+    }
+
+    /// The columns, in order.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// What the reader left out of the file: titles above the header, and a column of row numbers.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    pub(super) fn position(&self, name: &str) -> Result<usize> {
+        if let Some(exact) = self.columns.iter().position(|column| column.name == name) {
+            return Ok(exact);
+        }
+        let key = name_key(name);
+        let problem = match (0..self.columns.len())
+            .filter(|&at| name_key(&self.columns[at].name) == key)
+            .collect::<Vec<_>>()[..]
+        {
+            [only] => return Ok(only),
+            [] => format!("is not in the table, which has {:?}", &self.columns[..self.columns.len().min(30)]),
+            _ => "matches several that differ only in letter case".into(),
+        };
+        Err(Error::Column { name: name.into(), problem })
+    }
+
+    /// The column with this name.
+    ///
+    /// # Errors
+    /// If there is none.
+    pub fn column(&self, name: &str) -> Result<&Column> {
+        Ok(&self.columns[self.position(name)?])
+    }
+
+    /// Marks a column as categories, even if they look like numbers, as postal codes do.
+    ///
+    /// # Errors
+    /// If there is no such column.
+    pub fn with_text(mut self, name: &str) -> Result<Self> {
+        let at = self.position(name)?;
+        self.columns[at].is_text = true;
+        Ok(self)
+    }
+
+    /// Leaves out a column.
+    ///
+    /// # Errors
+    /// If there is none of that name.
+    pub fn without_column(mut self, name: &str) -> Result<Self> {
+        self.columns.remove(self.position(name)?);
+        Ok(self)
+    }
+
+    /// The rows that have a value in this column.
+    ///
+    /// # Errors
+    /// If there is no such column.
+    pub fn without_missing(&self, name: &str) -> Result<Self> {
+        let column = self.column(name)?;
+        self.subset(&(0..self.rows()).filter(|&row| column.text(row).is_some()).collect::<Vec<_>>())
+    }
+
+    /// The listed rows, such as one side of a [`Split`](crate::Split).
+    ///
+    /// # Errors
+    /// If a row does not exist.
+    pub fn subset(&self, rows: &[usize]) -> Result<Self> {
+        rows.iter().try_for_each(|&row| index_below("row", self.rows(), row))?;
+        let origin = self.columns.first().map_or_else(Arc::default, |column| {
+            let lines = rows.iter().filter_map(|&row| column.origin.lines.get(row).copied()).collect();
+            Arc::new(Origin { file: column.origin.file.clone(), lines })
+        });
+        let columns = self.columns.iter().map(|column| Column {
+            name: column.name.clone(),
+            cells: column.cells.as_ref().map(|cells| rows.iter().map(|&row| cells.get(row)).collect()),
+            numbers: rows.iter().map(|&row| column.numbers[row]).collect(),
+            // A few rows of a column of categories may all look like numbers.
+            is_text: column.is_numeric().is_ok_and(|numeric| !numeric),
+            origin: origin.clone(),
+        });
+        Ok(Self { columns: columns.collect(), is_unnamed: self.is_unnamed, notes: self.notes.clone() })
+    }
+}

@@ -1,0 +1,75 @@
+//! Stopping when the error on held-out cases has stopped falling.
+
+use std::ops::ControlFlow;
+
+use super::observer::{Observer, Progress};
+use crate::data::Cases;
+use crate::error::{Result, not_empty};
+use crate::loss::Loss;
+use crate::net::Net;
+use crate::real::Real;
+
+/// An [`Observer`] that ends a run after `patience` epochs without a new lowest error on validation cases.
+/// However the run ends, the net is then set back to its best epoch.
+///
+/// ```
+/// use ravine::{Adam, Dataset, EarlyStopping, Network, SquaredError, Stop};
+///
+/// let training = Dataset::from_pairs(&[([1.], [1.])])?;
+/// let validation = Dataset::from_pairs(&[([1.], [0.9])])?;
+/// let mut net: Network = Network::layered(&[1, 1], 1)?;
+/// let mut early = EarlyStopping::new(&validation, SquaredError, 5)?;
+/// net.train_with(&training, &mut Adam::new(0.02)?, Stop::epochs(10_000), &mut early)?;
+/// assert!((net.predict(&[1.])?[0] - 0.9).abs() < 0.01);
+/// assert_eq!(early.best().map(|(_, error)| error), Some(net.error(&validation)?));
+/// # Ok::<(), ravine::Error>(())
+/// ```
+pub struct EarlyStopping<'a, T, L> {
+    validation: Cases<'a, T>,
+    loss: L,
+    patience: usize,
+    epochs: usize,
+    waited: usize,
+    best: Option<(usize, f64, Net<T>)>,
+}
+
+impl<'a, T: Real, L: Loss<T>> EarlyStopping<'a, T, L> {
+    /// Watches `loss` on the validation cases.
+    ///
+    /// # Errors
+    /// If `patience` is 0.
+    pub fn new(validation: impl Into<Cases<'a, T>>, loss: L, patience: usize) -> Result<Self> {
+        not_empty("epochs of patience", patience)?;
+        Ok(Self { validation: validation.into(), loss, patience, epochs: 0, waited: 0, best: None })
+    }
+
+    /// The best epoch, counted over all that this observer has seen, and its validation error.
+    pub fn best(&self) -> Option<(usize, f64)> {
+        self.best.as_ref().map(|best| (best.0, best.1))
+    }
+}
+
+impl<T: Real, L: Loss<T>> Observer<Net<T>> for EarlyStopping<'_, T, L> {
+    fn start(&mut self, net: &Net<T>) -> Result<()> {
+        // The best net of an earlier run counts only if this run goes on from it.
+        self.best.take_if(|best| {
+            best.2.topology().id != net.topology().id || best.2.parameters() != net.parameters()
+        });
+        self.waited = 0;
+        net.error_with(&self.loss, self.validation).map(drop)
+    }
+
+    fn observe(&mut self, progress: &Progress<Net<T>>) -> Result<ControlFlow<()>> {
+        let error = progress.model.error_with(&self.loss, self.validation)?;
+        (self.epochs, self.waited) = (self.epochs + 1, self.waited + 1);
+        if error < self.best().map_or(f64::INFINITY, |best| best.1) {
+            (self.best, self.waited) = (Some((self.epochs, error, progress.model.clone())), 0);
+        }
+        Ok(if self.waited < self.patience { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+    }
+
+    fn finish(&mut self, net: &mut Net<T>) -> Result<()> {
+        self.best.iter().for_each(|best| net.clone_from(&best.2));
+        Ok(())
+    }
+}

@@ -1,0 +1,43 @@
+//! Long sequences, learned a few ticks at a time.
+
+use super::source::Source;
+use crate::data::{Cases, Dataset, State};
+use crate::error::{Error, Result, not_empty};
+use crate::real::Real;
+
+/// Sequences cut into windows. See [`Dataset::windows`].
+#[derive(Clone, Debug)]
+pub struct Windows<'a, T = f64> {
+    dataset: &'a Dataset<T>,
+    ticks: usize,
+    count: usize,
+    state: State<T>,
+}
+
+impl<T: Real> Dataset<T> {
+    /// Runs all the sequences side by side, with an update after every `ticks` ticks.
+    ///
+    /// The states go on from one window to the next, but the gradient does not go back. With one tick, this is
+    /// Elman's (1990) training. Each epoch starts from the initial states.
+    ///
+    /// # Errors
+    /// If `ticks` is 0, or the cases are not [sequences](Self::from_sequences).
+    pub fn windows(&self, ticks: usize) -> Result<Windows<'_, T>> {
+        not_empty("number of ticks in a window", ticks)?;
+        let longest = (0..self.len()).filter_map(|case| self.cases().ticks_of(case)).max();
+        let longest = longest
+            .ok_or(Error::Unsupported { what: "cutting cases into windows".into(), needs: "sequences" })?;
+        Ok(Windows { dataset: self, ticks, count: longest.div_ceil(ticks), state: State::default() })
+    }
+}
+
+impl<T: Real> Source<T> for Windows<'_, T> {
+    fn start_epoch(&mut self, _: u64) -> Result<usize> {
+        self.state.reset();
+        Ok(self.count)
+    }
+
+    fn block(&self, index: usize) -> Cases<'_, T> {
+        self.dataset.cases().window(index * self.ticks, self.ticks).continuing(&self.state)
+    }
+}

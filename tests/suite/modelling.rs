@@ -1,0 +1,165 @@
+//! Carried state, settling, sampling and damage.
+
+use proptest::prelude::*;
+use ravine::analysis::{case_results, check_gradient};
+use ravine::rand::SeedableRng;
+use ravine::*;
+
+use crate::gradients::{random_iterative, random_sequences};
+use crate::modern::biases_after;
+use crate::support::{assert_close, assert_refused, random_dataset, seeded};
+
+proptest! {
+    #![proptest_config(seeded(100))]
+
+    #[test]
+    fn ticks_windows_and_whole_sequences_agree(seed: u64, window in 1..7_usize) {
+        let random = &mut Random::seed_from_u64(seed);
+        let net = random_iterative(random);
+        let data = random_sequences(&net, random);
+        let mut windows = data.windows(window).unwrap();
+        let pieces = (0..windows.start_epoch(0).unwrap()).map(|block| net.error(windows.block(block)).unwrap());
+        assert_close(&[pieces.sum::<f64>()], &[net.error(&data).unwrap()], 1e-12);
+
+        let (name, whole) = (net.layers().last().unwrap().name(), net.trajectory_of(&data, 1).unwrap());
+        let at_ends = whole.states(name).unwrap().select_rows(&[1, 5, 7, 12]);
+        assert_close(net.dataset_states(name, &data).unwrap().rows(2, 4).into_owned().as_slice(), at_ends.as_slice(), 1e-12);
+    }
+
+    #[test]
+    fn the_gradient_after_a_carried_state_matches_differences(seed: u64) {
+        let random = &mut Random::seed_from_u64(seed);
+        let (net, state) = (random_iterative(random), State::default());
+        let data = random_sequences(&net, random);
+        net.error(data.cases().continuing(&state)).unwrap();
+        let check = check_gradient(&net, &Radius::new(SquaredError, 0.1, 0.05).unwrap(), data.cases().continuing(&state)).unwrap();
+        prop_assert!(check.passed(), "{check} in {net:?}");
+        prop_assert_eq!(state.ticks(), 12);
+    }
+}
+
+#[test]
+fn the_radii_give_cross_entropy_the_right_gradient() -> Result<()> {
+    let (net, data) = (Network::layered(&[3, 4, 5], 1)?, random_dataset(9, 3, 5));
+    assert!(check_gradient(&net, &Radius::new(CrossEntropy, 0.1, 0.2)?, &data)?.passed());
+    Ok(())
+}
+
+#[test]
+fn settling_gives_its_time_or_none() -> Result<()> {
+    let output =
+        Layer::output("out", 1).activation(Linear).integration(Integration::State).initial_state(0.0);
+    let mut net: IterativeNet = IterativeNet::new(&Blueprint::chain([Layer::input("in", 1), output]), 1, 0)?;
+    net.set_parameters(&[1.0, 0.0])?;
+    net.set_time_step(0.5)?;
+    // The changes are 1/2, 1/4, 1/8 and 1/16.
+    assert_eq!(net.settle(&[1.0], 0.1, 10)?, (Some(4), vec![0.9375]));
+    assert_eq!(net.settle(&[1.0], 0.1, 3)?, (None, vec![0.875]));
+    net.set_ticks(2)?;
+    assert_eq!((net.predict(&[1.0])?, net.target_ticks()), (vec![0.75], vec![2]));
+
+    let mut state = State::default();
+    net.tick(&mut state, &[1.0], &mut [0.0])?;
+    let wider: IterativeNet = IterativeNet::new(&Blueprint::layered(&[1, 2]), 1, 0)?;
+    assert_refused(wider.tick(&mut state, &[1.0], &mut [0.0; 2]), &["a reset"]);
+    Ok(())
+}
+
+#[test]
+fn events_take_values_by_layer_and_results_come_by_name() -> Result<()> {
+    let layers = [Layer::input("a", 1), Layer::input("b", 2), Layer::output("x", 1), Layer::output("y", 1)];
+    let blueprint = Blueprint::new(layers).connect("a", "x").connect("b", "y").init(Init::Uniform(0.0));
+    let net: IterativeNet = IterativeNet::new(&blueprint, 1, 0)?;
+    let event = net.event(&[("y", &[1.0]), ("b", &[2.0, 3.0])])?.ticks(2);
+    let data = Dataset::from_sequences(&[[event]])?.with_names(["only"])?.with_weights(&[5.0])?;
+    let result = case_results(&net, &SquaredError, &data)?.remove(0);
+    assert_eq!(
+        (data.input(0), &result.name[..], result.error, result.outputs),
+        (&[0., 2., 3.][..], "only", 0.25, vec![0.5; 2])
+    );
+    assert_refused(net.event(&[("b", &[1.0])]), &["\"b\"", "expected 2, got 1"]);
+    Ok(())
+}
+
+#[test]
+fn sampling_follows_the_weights_and_does_not_count_them_twice() -> Result<()> {
+    let pairs: Vec<_> = (0..9_000).map(|case| ([0.0], [f64::from(case % 2)])).collect();
+    let data = Dataset::from_pairs(&pairs)?.with_weights(&[1.0, 3.0].repeat(4_500))?;
+    let unit = Blueprint::chain([Layer::input("in", 1), Layer::output("out", 1).activation(Linear)]);
+    let mut net = Network::new(&unit.init(Init::Uniform(0.0)), 0)?;
+    // One step of this size lands on the mean target, which is 0.75 give or take 0.005.
+    net.train(data.sampled(9_000, 1)?, &mut GradientDescent::new(1.0 / 9_000.0, 0.0)?, Stop::epochs(1))?;
+    assert_close(&net.predict(&[0.0])?, &[0.75], 0.02);
+    Ok(())
+}
+
+#[test]
+fn delta_bar_delta_raises_and_lowers_its_factor() -> Result<()> {
+    // The factors are 0.9, 1 and 0.9, and the gradients −10, −9.1 and 11.81 + 0.45.
+    let expected = [0.9, 0.9 + 1.36, 2.26 + 0.68 - 0.09 * 12.26];
+    assert_close(&biases_after(DeltaBarDelta::new(0.1, 0.5)?, &[10., 10., -10.])?, &expected, 1e-14);
+    Ok(())
+}
+
+#[test]
+fn what_is_cut_stays_cut() -> Result<()> {
+    let within = Connection::new("hidden", "hidden").wiring(Wiring::Others).symmetric();
+    let (mut net, data) = (
+        IterativeNet::new(&Blueprint::layered(&[5, 10, 3]).connection(within), 3, 1)?,
+        random_dataset::<f64>(6, 5, 3),
+    );
+    let mut optimizer = GradientDescent::new(0.5, 0.9)?;
+    net.train(&data, &mut optimizer, Stop::epochs(5))?;
+    let cut = Damage::Cut { from: "hidden", to: "hidden", share: 0.2 };
+    assert_eq!(net.damaged(cut, 1)?.parameter_count(), net.parameter_count() - 9);
+    assert_ne!(
+        net.damaged(cut, 1)?.weights("hidden", "hidden")?,
+        net.damaged(cut, 2)?.weights("hidden", "hidden")?
+    );
+
+    let mut hurt = net.damaged(cut, 1)?.damaged(Damage::RemoveUnits { layer: "hidden", share: 0.3 }, 1)?;
+    let zeros = |net: &Net| {
+        net.connections().map(|(a, b)| net.weights(a, b).unwrap().map(|w| w == 0.0)).collect::<Vec<_>>()
+    };
+    let before = zeros(&hurt);
+    assert_eq!((0..10).filter(|&unit| hurt.unit("hidden", unit).unwrap().fan_in() == 0).count(), 3);
+    hurt.train(&data, &mut optimizer, Stop::epochs(5))?;
+    #[cfg(feature = "formats")]
+    let mut hurt = IterativeNet::from_bytes(&hurt.to_bytes())?;
+    hurt.train(&data, &mut optimizer, Stop::epochs(5))?;
+    assert_eq!(zeros(&hurt), before);
+    Ok(())
+}
+
+#[test]
+fn noise_and_scaling_have_their_stated_size() -> Result<()> {
+    let linear = [
+        Layer::input("in", 1),
+        Layer::hidden("mid", 2_000).activation(Linear),
+        Layer::output("out", 1).activation(Linear),
+    ];
+    let net: Network = Network::new(&Blueprint::chain(linear), 1)?;
+    let (from, to, inputs) = ("mid", "out", crate::support::uniform(2_000, 1, 1));
+    assert_eq!(
+        net.damaged(Damage::ScaleWeights { from, to, factor: 0.5 }, 0)?.weights(from, to)?,
+        net.weights(from, to)? * 0.5
+    );
+    // With 2,000 draws a standard deviation is good to 1.6%.
+    let noisy = net.damaged(Damage::WeightNoise { from, to, deviation: 3.0 }, 1)?;
+    assert_close(&[(noisy.weights(from, to)? - net.weights(from, to)?).variance().sqrt()], &[3.0], 0.06);
+    let noisy = net.damaged(Damage::StateNoise { layer: "mid", deviation: 3.0 }, 1)?;
+    let outputs = noisy.predict_batch(&inputs)?;
+    assert_close(
+        &[(&outputs - net.predict_batch(&inputs)?).variance().sqrt()],
+        &[3.0 * net.weights(from, to)?.norm()],
+        0.06,
+    );
+    assert_eq!(noisy.predict(&[inputs[7]])?, [outputs[7]]);
+    #[cfg(feature = "onnx")]
+    {
+        assert_eq!(Network::from_bytes(&noisy.to_bytes())?.predict_batch(&inputs)?, outputs);
+        assert_refused(noisy.to_onnx(), &["\"mid\"", "noise"]);
+    }
+    assert_refused(net.damaged(Damage::Cut { from, to, share: 1.5 }, 0), &["share", "1.5"]);
+    Ok(())
+}

@@ -1,0 +1,155 @@
+//! Cross-entropy, the adaptive update rules, dropout, early stopping and splits.
+
+use ravine::nalgebra::dmatrix;
+use ravine::*;
+
+use crate::support::{assert_close, assert_refused, random_dataset};
+
+#[test]
+fn cross_entropy_is_exact_and_finite_at_extreme_total_inputs() -> Result<()> {
+    fn check<T: Real>(output: Layer, expected: fn(f64) -> f64) -> Result<()> {
+        let mut net = Network::<T>::new(&Blueprint::chain([Layer::input("in", 1), output]), 0)?;
+        net.set_parameters(&[1.0, -1.0, 0.0, 0.0].map(T::of))?;
+        for x in [-10_000.0, -100.0, 100.0, 10_000.0_f64] {
+            let gradient =
+                net.gradient(&CrossEntropy, &Dataset::from_pairs(&[([T::of(x)], [T::zero(), T::one()])])?)?;
+            let wrong = f64::from(x > 0.0);
+            assert_close(&[gradient.error()], &[wrong * expected(x)], 1e-6);
+            assert_close(&gradient.parameters(), &[wrong * x, -wrong * x, wrong, -wrong], 1e-6);
+        }
+        Ok(())
+    }
+    for output in [Layer::output("out", 2), Layer::output("out", 2).activation(Softmax)] {
+        check::<f32>(output.clone(), |x| 2.0 * x)?;
+        check::<f64>(output, |x| 2.0 * x)?;
+    }
+    let linear = Blueprint::chain([Layer::input("in", 1), Layer::output("out", 1).activation(Linear)]);
+    let (mut net, data): (Network, _) = (Network::new(&linear, 0)?, random_dataset(2, 1, 1));
+    assert_refused(
+        net.train(&data, &mut Adam::new(0.1)?.with_loss(CrossEntropy), Stop::epochs(1)),
+        &["cross-entropy", "linear"],
+    );
+    Ok(())
+}
+
+/// The bias of a lone linear unit, which starts at 0, after each step towards these targets. Its weight gets no
+/// gradient, and must stay at 0.
+pub fn biases_after(mut optimizer: impl Optimizer, targets: &[f64]) -> Result<Vec<f64>> {
+    let unit = Blueprint::chain([Layer::input("in", 1), Layer::output("out", 1).activation(Linear)]);
+    let mut net = Network::new(&unit.init(Init::Uniform(0.0)), 0)?;
+    let step = |&target: &f64| {
+        optimizer.step(&mut net, Dataset::from_pairs(&[([0.0], [target])])?.cases())?;
+        assert_eq!(net.parameters()[0], 0.0);
+        Ok(net.parameters()[1])
+    };
+    targets.iter().map(step).collect()
+}
+
+#[test]
+fn adam_follows_its_equations() -> Result<()> {
+    let (targets, mut expected, mut m, mut v, mut w) = ([2.0, -1.0, 0.5], Vec::new(), 0.0, 0.0, 0.0_f64);
+    for (t, target) in (1..).zip(targets) {
+        (m, v) = (0.8 * m + 0.2 * (w - target), 0.99 * v + 0.01 * (w - target).powi(2));
+        w -= 0.1 * (m / (1.0 - 0.8_f64.powi(t)) / ((v / (1.0 - 0.99_f64.powi(t))).sqrt() + 1e-8) + 0.5 * w);
+        expected.push(w);
+    }
+    assert_close(
+        &biases_after(Adam::new(0.1)?.with_betas(0.8, 0.99)?.with_decay(0.5)?, &targets)?,
+        &expected,
+        1e-14,
+    );
+    Ok(())
+}
+
+#[test]
+fn rprop_grows_halves_and_waits() -> Result<()> {
+    assert_close(
+        &biases_after(Rprop::new(0.1)?, &[9., 9., -9., -9., -9.])?,
+        &[0.1, 0.22, 0.22, 0.16, 0.088],
+        1e-15,
+    );
+    Ok(())
+}
+
+#[test]
+fn schedules_clipping_and_bounds_shape_the_step() -> Result<()> {
+    let plain = || GradientDescent::new(0.5, 0.0);
+    let halving = plain()?.with_schedule(Schedule::Steps { every: 1, factor: 0.5 })?;
+    assert_eq!(biases_after(halving, &[8., 8.])?, [4.0, 5.0]);
+    assert_eq!(biases_after(plain()?.with_clipping(2.0)?, &[8., 2., -1e100])?, [1.0, 1.5, 0.5]);
+    assert_eq!(biases_after(plain()?.with_bounds(-1.0, 3.0)?, &[8., -9.])?, [3.0, -1.0]);
+    assert_refused(plain()?.with_schedule(Schedule::Cosine { warm_up: 5, updates: 5 }), &["warm-up"]);
+    Ok(())
+}
+
+#[test]
+fn dropout_keeps_the_mean_and_has_the_right_gradient() -> Result<()> {
+    let hidden = Layer::hidden("hidden", 8).dropout(0.25);
+    let blueprint =
+        Blueprint::chain([Layer::input("in", 1), hidden, Layer::output("out", 1).activation(Linear)]);
+    let mut net: Network = Network::new(&blueprint.clone().init(Init::Uniform(0.0)), 1)?;
+    net.set_weights("hidden", "out", &dmatrix![1., 1., 1., 1., 1., 1., 1., 1.])?;
+    let fours = Dataset::from_pairs(&[([0.], [4.]); 20_000])?;
+    assert_eq!(net.error(&fours)?, 0.0);
+    // Each unit sends 0.5 / 0.75 or 0, so the output's variance is 8 · 0.25 · (1/3). The sample is good to 1%.
+    let mut optimizer = GradientDescent::new(1e-12, 0.0)?;
+    let errors = [optimizer.step(&mut net, fours.cases())?, optimizer.step(&mut net, fours.cases())?];
+    assert!(errors[0] != errors[1] && errors.iter().all(|error| (error / 10_000.0 - 2.0 / 3.0).abs() < 0.03));
+
+    // An optimizer that makes no update draws the same masks each time.
+    let (mut net, data) =
+        (IterativeNet::new(&blueprint.connect("hidden", "hidden"), 3, 1)?, random_dataset::<f64>(5, 1, 1));
+    let (weights, mut optimizer) = (net.parameters(), GradientDescent::new(0.1, 0.0)?);
+    optimizer.backward(&net, data.cases())?;
+    let gradient = optimizer.state().gradient().expect("between the halves").parameters();
+    for (index, slope) in gradient.into_iter().enumerate() {
+        let mut error_at = |h: f64| {
+            net.set_parameters(
+                &weights.iter().enumerate().map(|(at, w)| w + h * f64::from(at == index)).collect::<Vec<_>>(),
+            )?;
+            optimizer.backward(&net, data.cases())
+        };
+        assert_close(&[(error_at(1e-6)? - error_at(-1e-6)?) / 2e-6], &[slope], 1e-7);
+    }
+    Ok(())
+}
+
+#[test]
+fn early_stopping_restores_the_best_net_and_training_goes_on() -> Result<()> {
+    let (training, validation) =
+        (Dataset::from_pairs(&[([1.], [1.])])?, Dataset::from_pairs(&[([1.], [0.9])])?);
+    let (mut net, mut optimizer): (Network, _) = (Network::layered(&[1, 1], 1)?, Adam::new(0.02)?);
+    let mut early = EarlyStopping::new(&validation, SquaredError, 5)?;
+    let run = net.train_with(&training, &mut optimizer, Stop::epochs(10_000), &mut early)?;
+    assert_eq!(
+        (run.outcome(), early.best()),
+        (Outcome::Stopped, Some((run.epochs() - 5, net.error(&validation)?)))
+    );
+    net.train(&training, &mut optimizer, Stop::epochs(500))?;
+    assert!(net.predict(&[1.])?[0] > 0.95);
+
+    // Another net must not be given the first one's weights.
+    let mut other = Network::layered(&[1, 3, 1], 1)?;
+    other.train_with(&training, &mut Adam::new(1e-6)?, Stop::epochs(2), &mut early)?;
+    assert_eq!(other.layers().len(), 3);
+    Ok(())
+}
+
+#[test]
+fn splits_cover_the_cases_and_share_each_label() -> Result<()> {
+    let labels: Vec<usize> = (0..103).map(|case| [0, 0, 0, 1, 2][case % 5]).collect();
+    let count = |cases: &[usize], label| cases.iter().filter(|&&case| labels[case] == label).count();
+    let folds = Split::stratified_folds(&labels, 4, 1)?;
+    let mut tested: Vec<usize> = folds.iter().flat_map(|fold| fold.test.clone()).collect();
+    tested.sort_unstable();
+    assert!(tested.into_iter().eq(0..103));
+    for Split { training, test } in folds.into_iter().chain([Split::stratified(&labels, 0.25, 1)?]) {
+        assert!(training.len() + test.len() == 103 && test.iter().all(|case| !training.contains(case)));
+        assert!((15..=16).contains(&count(&test, 0)) && count(&test, 1) == 5);
+    }
+    assert_ne!(Split::random(50, 0.2, 1)?, Split::random(50, 0.2, 2)?);
+    assert_eq!(Split::random(2, 0.01, 1)?.test.len(), 1);
+    assert_refused(Split::folds(3, 4, 1), &["at least 4, got 3"]);
+    assert_eq!(analysis::rmse(&[0.0, 0.0], &[2.0, -2.0])?, 2.0);
+    Ok(())
+}

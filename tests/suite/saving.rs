@@ -1,0 +1,160 @@
+//! Saved models and checkpoints.
+
+use proptest::prelude::*;
+use ravine::rand::SeedableRng;
+use ravine::sparse::{Encoder, SparseCoder};
+use ravine::tabular::{Classifier, Regressor, Value};
+use ravine::*;
+
+use crate::gradients::{random_blueprint, random_cases, random_iterative};
+use crate::support::{assert_close, assert_refused, random_dataset, seeded};
+
+macro_rules! fixture {
+    ($name:literal) => {
+        include_bytes!(concat!("../fixtures/", $name, ".safetensors"))
+    };
+}
+
+/// These files are from format version 1. Every later version must load them, so they are never rewritten.
+#[test]
+fn files_of_the_first_format_still_load() -> Result<()> {
+    let mut probabilities = [0.0; 2];
+    let row = [Value::Number(5.0), Value::Text("green")];
+    Classifier::from_bytes(fixture!("classifier"))?.predict_row(&row, &mut probabilities)?;
+    let (mut resumed, mut optimizer) = (Network::<f64>::from_bytes(fixture!("checkpoint"))?, Adam::new(1.0)?);
+    optimizer.resume_from_bytes(&resumed, fixture!("checkpoint"))?;
+    resumed.train(&tasks::encoder(2)?, &mut optimizer, Stop::epochs(3))?;
+    let coder = SparseCoder::<f64>::from_bytes(fixture!("sparse_coder"))?;
+    assert_eq!(coder.encoder(), Encoder::Pursuit { active: 2 });
+    let answers = [
+        Network::<f32>::from_bytes(fixture!("network"))?.predict(&[1.0, -1.0])?[0].into(),
+        IterativeNet::<f64>::from_bytes(fixture!("iterative_net"))?.predict(&[1.0, -1.0])?[0],
+        resumed.predict(&[1.0, 0.0])?[0],
+        coder.decode(&coder.encode(&[1.0, 2.0, 3.0])?)?[0],
+        probabilities[0].into(),
+        Regressor::from_bytes(fixture!("regressor"))?.predict_row(&row)?,
+    ];
+    assert_close(&answers, &[0.570302, 0.216870, 0.401378, 1.607760, 0.964574, 42.689565], 1e-5);
+    Ok(())
+}
+
+fn resumes_exactly<B: BackwardRule<f32>, U: UpdateRule<f32> + Clone>(
+    fresh: impl Fn() -> Result<Learner<f32, B, U>>,
+    tune: impl Fn(Learner<f32, B, U>) -> Result<Learner<f32, B, U>>,
+) -> Result<()> {
+    let layers = [Layer::input("in", 3), Layer::hidden("mid", 9).dropout(0.2), Layer::output("out", 2)];
+    let skip = Connection::new("in", "out").wiring(Wiring::Random(0.5));
+    let (mut net, data) =
+        (Network::new(&Blueprint::chain(layers).connection(skip), 4)?, random_dataset(11, 3, 2));
+    let schedule = Schedule::Cosine { warm_up: 3, updates: 40 };
+    let mut optimizer = tune(fresh()?)?.with_schedule(schedule)?.with_fan_in_steps().with_clipping(0.5)?;
+    net.train(data.blocks(4).shuffled(1), &mut optimizer, Stop::epochs(4))?;
+    let folder = tempfile::tempdir().unwrap();
+    optimizer.save_checkpoint(&net, folder.path().join("run"))?;
+    let run = net.train(data.blocks(4).shuffled(1), &mut optimizer, Stop::epochs(6))?;
+
+    let (mut loaded, mut resumed) = (Network::load(folder.path().join("run"))?, fresh()?);
+    assert_refused(resumed.resume(&net, folder.path().join("run")), &["load the net from this file"]);
+    resumed.resume(&loaded, folder.path().join("run"))?;
+    assert_eq!(loaded.train(data.blocks(4).shuffled(1), &mut resumed, Stop::epochs(6))?, run);
+    assert_eq!(resumed.checkpoint_bytes(&loaded)?, optimizer.checkpoint_bytes(&net)?);
+    Ok(())
+}
+
+#[test]
+fn every_optimizer_resumes_bit_for_bit() -> Result<()> {
+    resumes_exactly(|| GradientDescent::new(0.3, 0.9), |optimizer| optimizer.with_decay(0.01))?;
+    resumes_exactly(|| DesiredStatePropagation::new(0.3, 0.9), Ok)?;
+    resumes_exactly(
+        || Ok(Adam::new(0.1)?.with_loss(CrossEntropy)),
+        |optimizer| optimizer.with_betas(0.5, 0.9),
+    )?;
+    resumes_exactly(|| DeltaBarDelta::new(0.1, 0.9), |optimizer| optimizer.with_bounds(-0.5, 0.5))?;
+    resumes_exactly(|| Rprop::new(0.1), Ok)
+}
+
+#[test]
+fn a_file_of_another_kind_precision_or_version_is_refused() -> Result<()> {
+    assert_refused(Network::<f64>::from_bytes(fixture!("network")), &["F64", "F32"]);
+    assert_refused(IterativeNet::<f32>::from_bytes(fixture!("network")), &["IterativeNet", "got Network"]);
+    assert_refused(Network::<f32>::from_bytes(fixture!("classifier")), &["got Classifier"]);
+    assert_refused(Network::<f32>::from_bytes(b"a,b\n1,2\n"), &["safetensors"]);
+    let mut newer = fixture!("network").to_vec();
+    let at = newer.windows(10).position(|text| text == b"version\\\":").unwrap();
+    newer[at + 10] = b'2';
+    assert_refused(Network::<f32>::from_bytes(&newer), &["newer ravine"]);
+    let net: Network = Network::from_bytes(fixture!("checkpoint"))?;
+    assert_refused(Rprop::new(0.1)?.resume_from_bytes(&net, fixture!("checkpoint")), &["iRPROP", "Adam"]);
+    assert_refused(
+        Adam::new(0.1)?.with_loss(CrossEntropy).resume_from_bytes(&net, fixture!("checkpoint")),
+        &["cross-entropy"],
+    );
+    assert_refused(Adam::new(0.1)?.resume_from_bytes(&net, &net.to_bytes()), &["optimizer"]);
+    Ok(())
+}
+
+#[test]
+fn your_own_activation_is_found_by_name() -> Result<()> {
+    let net = crate::extension::sine_net(f64::cos)?;
+    assert_refused(Network::<f64>::from_bytes(&net.to_bytes()), &["\"sine\"", "load_with"]);
+    let own = Activations::default().with(crate::extension::Sine { slope: f64::cos });
+    assert_eq!(Network::from_bytes_with(&net.to_bytes(), &own)?.predict(&[1., 2.])?, net.predict(&[1., 2.])?);
+    #[cfg(feature = "onnx")]
+    assert_refused(net.to_onnx(), &["\"sine\"", "\"hidden\""]);
+    Ok(())
+}
+
+#[test]
+fn a_save_replaces_the_file_whole_or_not_at_all() -> Result<()> {
+    let (folder, net): (_, Network) = (tempfile::tempdir().unwrap(), Network::layered(&[2, 1], 1)?);
+    let (path, link) = (folder.path().join("net"), folder.path().join("old"));
+    std::fs::write(&path, "old").unwrap();
+    std::fs::hard_link(&path, &link).unwrap();
+    net.save(&path)?;
+    // Had the save written into the old file, its other name would show that.
+    assert_eq!(
+        (std::fs::read(&path).unwrap(), std::fs::read(&link).unwrap()),
+        (net.to_bytes(), b"old".into())
+    );
+    std::fs::create_dir(folder.path().join("folder")).unwrap();
+    assert_refused(net.save(folder.path().join("folder")), &["folder"]);
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 3);
+    Ok(())
+}
+
+#[test]
+fn no_cut_or_changed_byte_gives_another_model() -> Result<()> {
+    let whole = fixture!("iterative_net");
+    let saved_again = IterativeNet::<f64>::from_bytes(whole)?.to_bytes();
+    for at in 0..whole.len() {
+        assert!(IterativeNet::<f64>::from_bytes(&whole[..at]).is_err());
+        for flip in [1, 4, 128] {
+            let mut changed = whole.to_vec();
+            changed[at] ^= flip;
+            assert!(
+                IterativeNet::<f64>::from_bytes(&changed).map_or(true, |net| net.to_bytes() == saved_again),
+                "byte {at}"
+            );
+        }
+    }
+    Ok(())
+}
+
+proptest! {
+    #![proptest_config(seeded(100))]
+
+    #[test]
+    fn any_net_comes_back_exactly(seed: u64) {
+        let random = &mut Random::seed_from_u64(seed);
+        let (layered, iterative) = (Network::new(&random_blueprint(random, false), seed).unwrap(), random_iterative(random));
+        let loaded = (Network::from_bytes(&layered.to_bytes()).unwrap(), IterativeNet::from_bytes(&iterative.to_bytes()).unwrap());
+        for (net, loaded) in [(&*layered, &*loaded.0), (&*iterative, &*loaded.1)] {
+            let data = random_cases(net, random);
+            let [before, after] = [net, loaded].map(|net| net.gradient(&SquaredError, &data).unwrap());
+            prop_assert_eq!((net.parameters(), before.parameters(), before.error()), (loaded.parameters(), after.parameters(), after.error()));
+        }
+        let coder = SparseCoder::<f32>::new(5, sparse::Map::Grid(3, 2), seed).unwrap();
+        let loaded = SparseCoder::<f32>::from_bytes(&coder.to_bytes()).unwrap();
+        prop_assert!(loaded.weights() == coder.weights() && loaded.correlations() == coder.correlations());
+    }
+}

@@ -1,0 +1,156 @@
+//! Reading tables, and the models that need no settings.
+
+use proptest::prelude::*;
+use ravine::Result;
+use ravine::tabular::{Classifier, Csv, Regressor, Table, Value};
+
+use crate::formats::gzip;
+use crate::support::{assert_refused, seeded};
+
+const CLEAN: &str = "kind,mass,note,count\napple,1.5,big red,1200\npear,-0.25,NA,3\napple,NA,small,40\n";
+
+fn read(text: &str) -> Result<Table> {
+    Table::from_reader(text.as_bytes())
+}
+
+/// The columns, each as numbers or as text.
+fn content(table: &Table) -> Result<Vec<String>> {
+    let show = |column: &ravine::tabular::Column| {
+        Ok(if column.is_numeric()? {
+            format!("{:?}", column.numbers()?)
+        } else {
+            format!("{:?}", column.texts())
+        })
+    };
+    table.columns().iter().map(show).collect()
+}
+
+#[test]
+fn a_file_as_people_save_it_reads_like_a_clean_one() -> Result<()> {
+    let clean = read(CLEAN)?;
+    assert_eq!(clean.column("mass")?.numbers()?, [Some(1.5), Some(-0.25), None]);
+    let utf16: Vec<u8> =
+        format!("\u{feff}{CLEAN}").replace(',', "\t").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts = [
+        format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.replace(',', ";").replace('.', ","),
+        CLEAN.replace(',', ";").replace('.', ",").replace("1200", "1.200"),
+        CLEAN.replace("1200", "\"1,200\"").replace('-', "−"),
+        CLEAN.replace(',', " , ").replace("apple", " \"apple\""),
+        CLEAN.replace(',', "\",\"").lines().map(|line| format!("\"{line}\"\n")).collect(),
+        CLEAN.replace('\n', "\n\n,,,\n"),
+        CLEAN.replace('\n', ",\n").replace("NA", ""),
+        format!("Fruit, as weighed in 2027\n\n{CLEAN}"),
+        format!("Fruit,,,\n,,,\n{CLEAN}"),
+        format!("sep=;\n{}", CLEAN.replace(',', ";")),
+        CLEAN.lines().zip(["", "0", "1", "2"]).map(|(line, number)| format!("{number},{line}\n")).collect(),
+        CLEAN.split_once('\n').unwrap().1.into(),
+    ];
+    for bytes in texts.map(String::into_bytes).into_iter().chain([utf16, gzip(CLEAN.as_bytes())]) {
+        assert_eq!(
+            content(&Table::from_reader(&bytes[..])?)?,
+            content(&clean)?,
+            "{}",
+            String::from_utf8_lossy(&bytes)
+        );
+    }
+    assert_eq!(read(&format!("Fruit\n{CLEAN}"))?.notes(), ["line 1 is a title: \"Fruit\""]);
+    Ok(())
+}
+
+#[test]
+fn what_is_unclear_is_refused_with_its_place() -> Result<()> {
+    let refused = |text: &str, words| assert_refused(read(text).and_then(|table| content(&table)), words);
+    refused(
+        &CLEAN.replace(",3\n", ",few\n").replace("\npear", "\n\npear"),
+        &["line 4", "\"count\"", "\"few\""],
+    );
+    refused("a,b\n$5,x\n$7,y\n", &["line 2", "\"a\"", "$5"]);
+    refused("a;b\n1.234;x\n5.678;y\n", &["line 2", "decimal mark"]);
+    refused("a;b\n1.5;x\n2.5;x\n2,5;y\n", &["line 4", "same decimal mark"]);
+    refused(&CLEAN.replace("small,", ""), &["line 4", "4 cells", "got 3"]);
+    refused(&CLEAN.replace(",40", ",40,5"), &["line 4", "got 5"]);
+    refused(&CLEAN.replace(",1200", ",\"1200"), &["line 2", "closing quote"]);
+    refused("1,oops,3\n4,5,6\n7,8,9\n", &["line 1", "header"]);
+    refused("a,a\n1,2\n", &["\"a\"", "twice"]);
+    refused("a,b\n", &["rows below the header"]);
+    refused("", &["rows"]);
+    assert_refused(Table::from_reader(&b"a,b\n1,caf\xe9\n"[..]), &["line 2", "UTF-8"]);
+    assert_eq!(
+        Csv::default().header(false).read("1,oops,3\n4,5,6\n".as_bytes())?.with_text("column 2")?.rows(),
+        2
+    );
+    Ok(())
+}
+
+#[test]
+fn a_model_finds_its_columns_by_name_and_answers_in_the_users_terms() -> Result<()> {
+    let model = Classifier::fit(&read(CLEAN)?, "KIND", 1)?;
+    let expected = model.probabilities(&read(CLEAN)?)?;
+    assert_eq!(model.predict(&read(CLEAN)?)?, ["apple", "pear", "apple"]);
+    for text in [
+        "COUNT,Note,extra,Mass\n1200,Big Red,x,1.5\n3,,y,-0.25\n40,small,z,\n",
+        "1.5,big red,1200\n-0.25,NA,3\nNA,small,40\n",
+    ] {
+        assert_eq!(model.probabilities(&read(text)?)?, expected);
+    }
+    let (mut unseen, mut other) = ([0.0; 2], [0.0; 2]);
+    model.predict_row(&[Value::Number(1.5), Value::Text("big red"), Value::Number(1200.0)], &mut other)?;
+    assert_eq!(other, expected.row(0).transpose().as_slice());
+    model.predict_row(&[Value::Missing, Value::Text("new"), Value::Missing], &mut unseen)?;
+    model.predict_row(&[Value::Missing, Value::Text("newer"), Value::Missing], &mut other)?;
+    assert_eq!(unseen, other);
+
+    assert_refused(model.predict(&read("mass,note\n1,a\n")?), &["\"count\"", "not in the table"]);
+    assert_refused(
+        model.predict(&read("mass,note,count\nheavy,a,1\n2,b,3\n")?),
+        &["line 2", "\"mass\"", "heavy"],
+    );
+    assert_refused(model.predict_row(&[Value::Text("1"); 3], &mut other), &["\"mass\"", "numbers"]);
+    assert_refused(Regressor::fit(&read(CLEAN)?, "mass", 1), &["line 4", "without_missing"]);
+    assert_refused(Regressor::fit(&read(CLEAN)?, "kind", 1), &["line 2", "apple"]);
+    Ok(())
+}
+
+#[test]
+fn no_settings_are_needed_at_any_scale_or_size() -> Result<()> {
+    for (rows, scale) in [(30, 1e-200), (300, 1e200), (10_000, 1e6)] {
+        let wave = |speed: f64| (0..rows).map(move |row| (speed * f64::from(row)).sin());
+        let table = (Table::default().with_numbers("a", wave(1.0).map(|a| (a + 1e4) * scale))?)
+            .with_numbers("b", wave(2.3))?
+            .with_numbers("constant", wave(0.0))?;
+        let product = || wave(1.0).zip(wave(2.3)).map(|(a, b)| a * b);
+        let (amounts, signs) = (
+            table.clone().with_numbers("y", product().map(|y| y * scale))?,
+            table.with_numbers("y", product().map(f64::signum))?,
+        );
+        assert!(Regressor::fit(&amounts, "y", 1)?.score(&amounts)? > 0.97);
+        assert!(Classifier::fit(&signs, "y", 1)?.score(&signs)? > 0.93);
+        if rows == 30 {
+            assert_eq!(Regressor::fit(&signs, "constant", 1)?.predict(&signs)?, [0.0; 30]);
+            assert_eq!(Classifier::fit(&signs, "constant", 1)?.predict(&signs)?, ["0"; 30]);
+        }
+    }
+    Ok(())
+}
+
+proptest! {
+    #![proptest_config(seeded(2000))]
+
+    #[test]
+    fn a_damaged_table_is_refused_or_has_all_its_rows(at in 21..CLEAN.len(), damage in "[,;\"a-c0-9. é\t-]{0,3}") {
+        let text = format!("{}{damage}{}", &CLEAN[..at], &CLEAN[at..]);
+        if let Ok(table) = read(&text) {
+            prop_assert!(content(&table).is_err() || (table.rows(), table.notes().len()) == (3, 0), "{text}");
+        }
+    }
+
+    #[test]
+    fn no_text_makes_a_reader_panic(text in "[,;\"a0-2. é\t\n\r-]{0,40}") {
+        if let Ok(table) = read(&text) {
+            prop_assert!(table.columns().iter().all(|column| column.texts().len() == table.rows()));
+        }
+        prop_assert!(ravine::Dataset::<f32>::read_fann(text.as_bytes()).map_or(true, |data| data.len() > 0));
+    }
+}
