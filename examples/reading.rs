@@ -126,7 +126,7 @@ fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
         Sweep::new(shares, 20, seed).run(|share, seed| percent_right(&*lesion(share, seed)?, &scored))?;
     let summaries: Vec<Summary> = after_lesions.into_iter().map(Summary::of).collect();
     shares.iter().zip(&summaries).for_each(|(share, right)| {
-        println!("{:2.0}% of the input weights cut: {right:.1}% right", 100.0 * share)
+        println!("{:2.0}% of the input weights cut, % right: {right:.1}", 100.0 * share)
     });
     let curve = |pick: fn(&Summary) -> f64| {
         shares.iter().map(|share| 100.0 * share).zip(summaries.iter().map(pick)).collect::<Vec<_>>()

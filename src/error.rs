@@ -117,6 +117,14 @@ pub enum Error {
         /// What it needs.
         needs: &'static str,
     },
+    /// The ranks of an MPI job do not have the same net, settings or sweep.
+    #[error("ranks 0 and {other} differ in {what}")]
+    Ranks {
+        /// What was compared.
+        what: String,
+        /// The first rank that differs from rank 0.
+        other: usize,
+    },
     /// A file or stream could not be read or written.
     #[error("{what}: {source}")]
     Io {

@@ -2,12 +2,16 @@
 
 mod activation;
 pub mod analysis;
+#[cfg(feature = "mpi")]
+pub mod cluster;
 mod data;
 mod error;
 #[cfg(feature = "formats")]
 pub mod formats;
 mod instances;
 mod kernel;
+#[cfg(feature = "formats")]
+mod lasting;
 mod loss;
 mod net;
 #[cfg(feature = "onnx")]
@@ -31,12 +35,14 @@ pub use activation::{Activation, LeakyRelu, Linear, Logistic, Relu, Softmax, Tan
 pub use data::{Cases, Dataset, Event, Split, State};
 pub use error::{Error, Result};
 pub use kernel::{Block, BlockMut, Lanes, SimdLevel, Width};
+#[cfg(feature = "formats")]
+pub use lasting::LastingSweep;
 pub use loss::{CrossEntropy, Loss, Outputs, Radius, SquaredError, Targets};
 pub use net::{Damage, IterativeNet, Net, Network, Trajectory, Unit, UnitMut};
 pub use optim::{
     Adam, AdaptiveMoments, AdaptiveRates, Averaging, BackPropagation, DeltaBarDelta, DesiredStatePropagation,
     DesiredStates, GradientDescent, Learner, Momentum, Optimizer, OptimizerState, Resilient, Rprop, Schedule,
-    Update, UpdateRule,
+    Stop, Update, UpdateRule,
 };
 pub use pass::{BackwardRule, BackwardStep, Feedback, Gradient, Votes};
 pub use random::Random;
@@ -47,7 +53,7 @@ pub use topology::{Blueprint, Connection, Init, Integration, Layer, Role, Wiring
 #[cfg(feature = "progress")]
 pub use train::ProgressBar;
 pub use train::{
-    Blocks, Curve, EarlyStopping, Generator, Observer, Outcome, Progress, Run, Sampled, Source, Stop, Sweep,
+    Blocks, Curve, EarlyStopping, Generator, Observer, Outcome, Progress, Run, Sampled, Source, Sweep,
     Windows,
 };
 pub use {nalgebra, rand};

@@ -86,11 +86,14 @@ pub fn check_gradient<'a>(
             Ok((numeric, if discrepancy.is_nan() { f64::INFINITY } else { discrepancy }))
         };
         let (mut numeric, mut discrepancy) = compare(1e-5)?;
-        if discrepancy > 1e-6 {
-            // A shorter step clears a nearby kink or a sharp bend. A wrong derivative stays wrong.
-            let shorter = compare(1e-7)?;
-            if (shorter.0 - analytic).abs() < 0.1 * (numeric - analytic).abs() {
-                (numeric, discrepancy) = shorter;
+        // A shorter step clears a nearby kink, and a longer one clears rounding. A wrong derivative stays wrong.
+        for h in [1e-7, 3e-4, 1e-2] {
+            if discrepancy > 1e-6 {
+                let other = compare(h)?.0;
+                let shrinks = (other - analytic).abs() / (numeric - analytic).abs();
+                if shrinks < 0.1 {
+                    (numeric, discrepancy) = (other, discrepancy * shrinks);
+                }
             }
         }
         if discrepancy > worst.discrepancy {

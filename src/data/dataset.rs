@@ -38,6 +38,9 @@ pub struct Dataset<T = f64> {
     pub(crate) timeline: Option<Timeline>,
     /// One per case.
     pub(crate) names: Option<Vec<String>>,
+    /// Whether it only stands in for a rank's missing cases.
+    #[cfg(feature = "mpi")]
+    pub(crate) is_placeholder: bool,
 }
 
 impl<T: Real> Dataset<T> {
@@ -78,6 +81,8 @@ impl<T: Real> Dataset<T> {
             weights: None,
             timeline: None,
             names: None,
+            #[cfg(feature = "mpi")]
+            is_placeholder: false,
         })
     }
 

@@ -14,8 +14,8 @@ use crate::real::Real;
 /// | [`Logistic`](crate::Logistic), or your own with states from 0 to 1 | binary | `−Σ (d·ln y + (1 − d)·ln(1 − y))` |
 ///
 /// For the two built-in activations it is computed from the total inputs, so it is exact and finite however
-/// saturated a unit is. For others, and for [integrated states](crate::Integration::State), `y` is first kept
-/// within 1e-7 of its ends. The remaining built-in activations are refused.
+/// saturated a unit is. For others, and for [integrated states](crate::Integration::State), 1e-7 is added
+/// within each logarithm. The remaining built-in activations are refused.
 ///
 /// ```
 /// use ravine::{CrossEntropy, Dataset, Network};
@@ -40,14 +40,14 @@ impl<T: Real> Loss<T> for CrossEntropy {
                 c * (x.max(0.0) - d * x + (1.0 + (-x.abs()).exp()).ln())
             }),
             (false, None) => lanewise!(write = [gradient], read = [y, d, c], {
-                let (on, off) = (y.max(MARGIN), (1.0 - y).max(MARGIN));
+                let (on, off) = (y + MARGIN, 1.0 - y + MARGIN);
                 gradient += c * ((1.0 - d) / off - d / on);
                 -c * (d * on.ln() + (1.0 - d) * off.ln())
             }),
             (true, Some(x)) => categorical(x, y, targets, gradient),
             (true, None) => lanewise!(write = [gradient], read = [y, d, c], {
-                gradient -= c * d / y.max(MARGIN);
-                -c * d * y.max(MARGIN).ln()
+                gradient -= c * d / (y + MARGIN);
+                -c * d * (y + MARGIN).ln()
             }),
         }
     }

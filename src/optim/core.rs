@@ -11,7 +11,7 @@ use crate::net::Net;
 use crate::pass::{BackwardRule, Gains, Gradient};
 use crate::real::Real;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Settings {
     pub step_size: f64,

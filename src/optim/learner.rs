@@ -160,6 +160,11 @@ impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T>> Optimizer<T> for Learner<T, 
     fn state(&mut self) -> &mut OptimizerState<T> {
         &mut self.core.state
     }
+
+    fn describe(&mut self) -> String {
+        let rules = format!("{} by {}", self.backward.name(), self.update.name());
+        format!("{rules} {:?} {:?}", self.update.settings(), self.core.settings)
+    }
 }
 
 impl<T, B: fmt::Debug, U: fmt::Debug> fmt::Debug for Learner<T, B, U> {

@@ -13,6 +13,7 @@ mod schedule;
 mod split;
 mod state;
 mod steps;
+mod stop;
 mod update;
 
 #[cfg(feature = "formats")]
@@ -28,4 +29,5 @@ pub use rprop::{Resilient, Rprop};
 pub use schedule::Schedule;
 pub use state::OptimizerState;
 pub use steps::Averaging;
+pub use stop::Stop;
 pub use update::{Update, UpdateRule};

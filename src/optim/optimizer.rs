@@ -1,6 +1,7 @@
 //! What the training loop asks of an optimizer.
 
 use super::state::OptimizerState;
+use super::stop::Stop;
 use crate::data::Cases;
 use crate::error::Result;
 use crate::net::Net;
@@ -51,6 +52,25 @@ pub trait Optimizer<T: Real = f64> {
         self.update(net)?;
         Ok(error)
     }
+
+    /// Is called when a run starts, with its stop rule. A wrapper can check here that it is able to do the run.
+    ///
+    /// # Errors
+    /// An error is returned from the run, which then changes nothing.
+    fn start(&mut self, _net: &Net<T>, _stop: Option<Stop>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether the run ends, given whether this process's clock or observer wishes it to. Optimizers that work
+    /// together must all give the same answer.
+    fn should_end(&mut self, wish: bool) -> bool {
+        wish
+    }
+
+    /// Its rules and settings as text, so that two optimizers can be compared.
+    fn describe(&mut self) -> String {
+        String::new()
+    }
 }
 
 impl<T: Real, O: Optimizer<T> + ?Sized> Optimizer<T> for Box<O> {
@@ -64,5 +84,17 @@ impl<T: Real, O: Optimizer<T> + ?Sized> Optimizer<T> for Box<O> {
 
     fn state(&mut self) -> &mut OptimizerState<T> {
         (**self).state()
+    }
+
+    fn start(&mut self, net: &Net<T>, stop: Option<Stop>) -> Result<()> {
+        (**self).start(net, stop)
+    }
+
+    fn should_end(&mut self, wish: bool) -> bool {
+        (**self).should_end(wish)
+    }
+
+    fn describe(&mut self) -> String {
+        (**self).describe()
     }
 }

@@ -2,10 +2,12 @@
 
 mod archive;
 mod checkpoint;
+mod ledger;
 mod models;
 mod nets;
 
 pub(crate) use archive::write_atomically;
+pub(crate) use ledger::{Ledger, decode, encode};
 pub use nets::Activations;
 
 /// Gives a type its four methods, from `fn pack(&self) -> Archive` and `fn unpack(&Archive) -> Result<Self>`.

@@ -58,6 +58,12 @@ struct SavedClock {
 }
 
 impl<T: Real> Net<T> {
+    /// Bytes that differ if anything about two nets does.
+    #[cfg(feature = "mpi")]
+    pub(crate) fn fingerprint(&self) -> Vec<u8> {
+        self.archive().to_bytes()
+    }
+
     /// The archive of a net of either kind.
     pub(super) fn archive(&self) -> Archive {
         let mut archive = Archive::new(if self.model.is_iterative() { "IterativeNet" } else { "Network" });

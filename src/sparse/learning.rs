@@ -13,9 +13,10 @@ use crate::error::{Allowed, Result, not_empty, same_size};
 use crate::kernel::threads::even_ranges;
 use crate::kernel::{Block, Sheet, SparseMatrix};
 use crate::lanewise;
+use crate::optim::Stop;
 use crate::random::{Purpose, stream};
 use crate::real::Real;
-use crate::train::{Epoch, Observer, Run, Stop, Training, run};
+use crate::train::{Epoch, Observer, Run, Training, run};
 
 const FIT_BATCHES: usize = 300;
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use nalgebra::DMatrix;
 
-use super::column::{Column, Value};
+use super::column::{Column, Value, spelling_key};
 use super::encoding::Encoding;
 use super::fit::Pipeline;
 use super::table::Table;
@@ -32,15 +32,10 @@ pub struct Classifier {
 
 /// Labels that are all numbers are written one way, so that `1` and `1.0` are one class.
 fn labels(target: &Column) -> Vec<Cow<'_, str>> {
-    let by_value = !target.is_text && target.numbers.iter().all(|number| number.abs() < 1e15);
-    let label = |row: usize| {
-        if by_value {
-            (target.numbers[row] + 0.0_f64).to_string().into()
-        } else {
-            target.text(row).unwrap_or_default()
-        }
-    };
-    (0..target.numbers.len()).map(label).collect()
+    if target.is_text || !target.numbers.iter().all(|number| number.abs() < 1e15) {
+        return target.categories();
+    }
+    target.numbers.iter().map(|number| (number + 0.0).to_string().into()).collect()
 }
 
 impl Classifier {
@@ -139,7 +134,14 @@ impl Classifier {
     /// # Errors
     /// As for [`probabilities`](Self::probabilities), or if a target is absent.
     pub fn confusion(&self, table: &Table) -> Result<Confusion> {
-        Confusion::of(&labels(self.pipeline.encoding.target(table)?), &self.predict(table)?)
+        let mut actual = labels(self.pipeline.encoding.target(table)?);
+        for label in
+            actual.iter_mut().filter(|label| self.classes.iter().all(|class| class != label.as_ref()))
+        {
+            let class = self.classes.iter().find(|class| spelling_key(class) == spelling_key(label));
+            class.inspect(|&class| *label = class.into());
+        }
+        Confusion::of(&actual, &self.predict(table)?)
     }
 
     /// The share of the table's rows that it gets right.

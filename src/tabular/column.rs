@@ -1,6 +1,7 @@
 //! One column of a table.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 
 use super::number::{Readings, is_missing, is_quantity};
@@ -15,6 +16,10 @@ pub enum Value<'a> {
     Text(&'a str),
     /// No value.
     Missing,
+}
+
+pub(super) fn spelling_key(text: &str) -> String {
+    if text.len() > 2 { text.to_ascii_lowercase() } else { text.into() }
 }
 
 /// Many short strings in one allocation.
@@ -86,6 +91,19 @@ impl Column {
     /// The cells as text, with `None` where one is missing.
     pub fn texts(&self) -> Vec<Option<Cow<'_, str>>> {
         (0..self.numbers.len()).map(|row| self.text(row)).collect()
+    }
+
+    /// The cells as categories, with `""` where one is missing. Words that differ only in letter case take their
+    /// most common spelling. Codes of one or two letters do not, since `Aa` and `AA` may well differ.
+    pub(super) fn categories(&self) -> Vec<Cow<'_, str>> {
+        let texts: Vec<Cow<str>> = self.texts().into_iter().map(Option::unwrap_or_default).collect();
+        let (mut counts, mut usual) = (BTreeMap::<&Cow<str>, usize>::new(), BTreeMap::new());
+        texts.iter().for_each(|text| *counts.entry(text).or_default() += 1);
+        for (&text, &count) in &counts {
+            let best = usual.entry(spelling_key(text)).or_insert((count, text));
+            *best = (count, text).max(*best);
+        }
+        texts.iter().map(|text| usual[&spelling_key(text)].1.clone()).collect()
     }
 
     /// The cells as numbers, with `None` where one is missing.

@@ -72,7 +72,7 @@ impl Feature {
             });
         }
         let mut counts = BTreeMap::<_, usize>::new();
-        column.texts().into_iter().for_each(|text| *counts.entry(text.unwrap_or_default()).or_default() += 1);
+        column.categories().into_iter().for_each(|text| *counts.entry(text).or_default() += 1);
         // In a column of names, an input for each would only let the net learn the rows by heart.
         let least = if counts.len() > 16 { 2 } else { 1 };
         let mut kept: Vec<_> = counts.into_iter().filter(|&(_, count)| count >= least).collect();

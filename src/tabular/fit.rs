@@ -11,9 +11,9 @@ use crate::error::Result;
 use crate::kernel::with_scratch;
 use crate::loss::Loss;
 use crate::net::{Net, Network};
-use crate::optim::{Adam, Schedule};
+use crate::optim::{Adam, Schedule, Stop};
 use crate::topology::{Blueprint, Layer};
-use crate::train::{Observer, Stop};
+use crate::train::Observer;
 
 /// A net with the encoding of its inputs.
 #[derive(Clone, Debug)]

@@ -31,7 +31,11 @@ pub struct EarlyStopping<'a, T, L> {
     epochs: usize,
     waited: usize,
     best: Option<(usize, f64, Net<T>)>,
+    /// Turns this process's error into that of all.
+    pub(crate) pool: Option<Box<Pool<'a>>>,
 }
+
+type Pool<'a> = dyn Fn(f64) -> Result<f64> + 'a;
 
 impl<'a, T: Real, L: Loss<T>> EarlyStopping<'a, T, L> {
     /// Watches `loss` on the validation cases.
@@ -40,7 +44,15 @@ impl<'a, T: Real, L: Loss<T>> EarlyStopping<'a, T, L> {
     /// If `patience` is 0.
     pub fn new(validation: impl Into<Cases<'a, T>>, loss: L, patience: usize) -> Result<Self> {
         not_empty("epochs of patience", patience)?;
-        Ok(Self { validation: validation.into(), loss, patience, epochs: 0, waited: 0, best: None })
+        Ok(Self {
+            validation: validation.into(),
+            loss,
+            patience,
+            epochs: 0,
+            waited: 0,
+            best: None,
+            pool: None,
+        })
     }
 
     /// The best epoch, counted over all that this observer has seen, and its validation error.
@@ -61,6 +73,7 @@ impl<T: Real, L: Loss<T>> Observer<Net<T>> for EarlyStopping<'_, T, L> {
 
     fn observe(&mut self, progress: &Progress<Net<T>>) -> Result<ControlFlow<()>> {
         let error = progress.model.error_with(&self.loss, self.validation)?;
+        let error = self.pool.as_ref().map_or(Ok(error), |pool| pool(error))?;
         (self.epochs, self.waited) = (self.epochs + 1, self.waited + 1);
         if error < self.best().map_or(f64::INFINITY, |best| best.1) {
             (self.best, self.waited) = (Some((self.epochs, error, progress.model.clone())), 0);

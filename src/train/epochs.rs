@@ -5,11 +5,10 @@ use std::time::Instant;
 use super::observer::{Observer, Progress};
 use super::run::{Curve, Outcome, Run};
 use super::source::Source;
-use super::stop::Stop;
 use crate::error::{Error, Result, not_empty};
 use crate::kernel::first_not_finite;
 use crate::net::Net;
-use crate::optim::Optimizer;
+use crate::optim::{Optimizer, Stop};
 use crate::real::Real;
 
 impl<T: Real> Net<T> {
@@ -23,11 +22,17 @@ impl<T: Real> Net<T> {
     /// [diverges](Error::Diverged). Running out of epochs is an [`Outcome`], not an error.
     pub fn train(
         &mut self,
-        source: impl Source<T>,
+        mut source: impl Source<T>,
         optimizer: &mut dyn Optimizer<T>,
         stop: Stop,
     ) -> Result<Run> {
-        self.train_with(source, optimizer, stop, &mut ())
+        optimizer.start(self, Some(stop))?;
+        run(
+            self,
+            &mut Lesson { source: &mut source, optimizer, stop, may_end: stop.time.is_some() },
+            stop,
+            &mut (),
+        )
     }
 
     /// [`train`](Self::train) with an [`Observer`].
@@ -41,7 +46,8 @@ impl<T: Real> Net<T> {
         stop: Stop,
         observer: &mut dyn Observer<Self>,
     ) -> Result<Run> {
-        run(self, &mut Lesson { source: &mut source, optimizer, stop }, stop, observer)
+        optimizer.start(self, Some(stop))?;
+        run(self, &mut Lesson { source: &mut source, optimizer, stop, may_end: true }, stop, observer)
     }
 }
 
@@ -55,6 +61,11 @@ pub(crate) trait Training<M> {
 
     /// Checks, at the end of a run, that nothing has left the finite numbers.
     fn check_finite(&mut self, model: &M) -> Result<()>;
+
+    /// Whether the run ends, given this process's wish.
+    fn should_end(&mut self, wish: bool) -> bool {
+        wish
+    }
 }
 
 /// How an epoch went, with its error.
@@ -81,7 +92,7 @@ pub(crate) fn run<M>(
         if stop.epochs == Some(epochs) {
             break Outcome::OutOfEpochs;
         }
-        if started.is_some_and(|(start, limit)| start.elapsed() >= limit) {
+        if started.is_some_and(|(start, limit)| training.should_end(start.elapsed() >= limit)) {
             break Outcome::OutOfTime;
         }
         let epoch = training.epoch(model)?;
@@ -92,7 +103,8 @@ pub(crate) fn run<M>(
             break Outcome::Solved;
         }
         epochs += 1;
-        if observer.observe(&Progress { epoch: epochs, epoch_limit: stop.epochs, error, model })?.is_break() {
+        let progress = &Progress { epoch: epochs, epoch_limit: stop.epochs, error, model };
+        if training.should_end(observer.observe(progress)?.is_break()) {
             break Outcome::Stopped;
         }
         if matches!(epoch, Epoch::Running(_))
@@ -122,6 +134,8 @@ struct Lesson<'a, T> {
     source: &'a mut dyn Source<T>,
     optimizer: &'a mut dyn Optimizer<T>,
     stop: Stop,
+    /// Whether a clock or an observer can end the run. If not, the optimizer need not be asked.
+    may_end: bool,
 }
 
 impl<T: Real> Lesson<'_, T> {
@@ -150,6 +164,10 @@ impl<T: Real> Training<Net<T>> for Lesson<'_, T> {
         }
         self.optimizer.state().epochs += 1;
         Ok(if blocks == 1 { Epoch::Exact(error) } else { Epoch::Running(error) })
+    }
+
+    fn should_end(&mut self, wish: bool) -> bool {
+        self.may_end && self.optimizer.should_end(wish)
     }
 
     fn measure(&mut self, net: &Net<T>) -> Result<f64> {

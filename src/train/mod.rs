@@ -8,7 +8,6 @@ mod progress_bar;
 mod run;
 mod sampled;
 mod source;
-mod stop;
 mod sweep;
 mod windows;
 
@@ -20,6 +19,7 @@ pub use progress_bar::ProgressBar;
 pub use run::{Curve, Outcome, Run};
 pub use sampled::Sampled;
 pub use source::{Blocks, Generator, Source};
-pub use stop::Stop;
 pub use sweep::Sweep;
+#[cfg(feature = "formats")]
+pub(crate) use sweep::run_each;
 pub use windows::Windows;

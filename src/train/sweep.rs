@@ -13,7 +13,7 @@ const MOST_TRIALS: usize = 1 << 26;
 /// A grid of trials: every setting with every seed, shared among threads.
 ///
 /// All settings meet the same seeds, so their results can be compared in pairs. The results do not depend on
-/// the number of threads. With the `serde` feature, a sweep and its results can be serialised.
+/// the number of threads. A sweep can also be `recorded`, so that it survives a kill, or spread `across` a cluster.
 ///
 /// ```
 /// use ravine::analysis::Summary;
@@ -57,19 +57,32 @@ impl<S: Sync> Sweep<S> {
     /// # Errors
     /// The error of the first trial, in that order, to fail. More than 2²⁶ trials are refused.
     pub fn run<R: Send>(&self, trial: impl Fn(&S, u64) -> Result<R> + Sync) -> Result<Vec<Vec<R>>> {
+        Ok(self.by_setting(run_each(self.trials()?, |number| self.trial(number, &trial))?))
+    }
+
+    pub(crate) fn trials(&self) -> Result<usize> {
         within_limit("trials in a sweep", MOST_TRIALS, self.settings.len() as u128 * self.runs as u128)?;
-        let mut results: Vec<Option<Result<R>>> =
-            (0..self.settings.len() * self.runs).map(|_| None).collect();
-        let failed = AtomicBool::new(false);
-        // Trials are handed out in order, and the flag is read as they are, so none before a failure is skipped.
-        let trials = results.iter_mut().enumerate().map(|trial| (!failed.load(Relaxed)).then_some(trial));
-        Threads::All.for_each(trials, |next| {
-            let Some((number, result)) = next else { return };
-            let outcome = trial(&self.settings[number / self.runs], self.seed_of(number % self.runs));
-            failed.fetch_or(outcome.is_err(), Relaxed);
-            *result = Some(outcome);
-        });
-        let mut results = results.into_iter().flatten();
+        Ok(self.settings.len() * self.runs)
+    }
+
+    pub(crate) fn trial<R>(&self, number: usize, trial: impl Fn(&S, u64) -> R) -> R {
+        trial(&self.settings[number / self.runs], self.seed_of(number % self.runs))
+    }
+
+    pub(crate) fn by_setting<R>(&self, results: Vec<R>) -> Vec<Vec<R>> {
+        let mut results = results.into_iter();
         self.settings.iter().map(|_| results.by_ref().take(self.runs).collect()).collect()
     }
+}
+
+/// Does numbered jobs on all threads, and returns their results in order, or the first error in that order.
+pub(crate) fn run_each<R: Send>(count: usize, job: impl Fn(usize) -> Result<R> + Sync) -> Result<Vec<R>> {
+    let (mut results, failed): (Vec<_>, _) = ((0..count).map(|_| None).collect(), AtomicBool::new(false));
+    // Jobs are handed out in order, and the flag is read as they are, so none before a failure is skipped.
+    let jobs = results.iter_mut().enumerate().map(|next| (!failed.load(Relaxed)).then_some(next));
+    Threads::All.for_each(jobs, |next| {
+        let Some((number, result)) = next else { return };
+        failed.fetch_or(result.insert(job(number)).is_err(), Relaxed);
+    });
+    results.into_iter().flatten().collect()
 }

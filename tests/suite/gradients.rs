@@ -1,7 +1,7 @@
 //! The backward pass against central differences, on random topologies.
 
 use proptest::prelude::*;
-use ravine::analysis::check_gradient;
+use ravine::analysis::{GradientCheck, check_gradient};
 use ravine::nalgebra::DMatrix;
 use ravine::rand::seq::IndexedRandom;
 use ravine::rand::{RngExt, SeedableRng};
@@ -77,7 +77,8 @@ pub fn random_blueprint(random: &mut Random, iterative: bool) -> Blueprint {
 pub fn random_iterative(random: &mut Random) -> IterativeNet {
     let mut net = IterativeNet::new(&random_blueprint(random, true), 6, random.random()).unwrap();
     net.set_gains(&[(); 6].map(|()| random.random_range(0.5..1.5))).unwrap();
-    net.set_time_step(random.random_range(0.2..1.0)).unwrap();
+    // At a longer step, a lagging state comes so near 1 that rounding swamps the differences of ln(1 − y).
+    net.set_time_step(random.random_range(0.1..0.5)).unwrap();
     net.set_target_ticks((1..=6).filter(|&tick| tick == 6 || random.random())).unwrap();
     net
 }
@@ -109,12 +110,10 @@ pub fn random_sequences(net: &Net, random: &mut Random) -> Dataset {
     Dataset::from_sequences(&cases).unwrap().with_weights(&[0.5, 1.0, 2.0]).unwrap()
 }
 
-/// Cross-entropy wherever the outputs are probabilities.
-fn loss_for(net: &Net) -> &'static dyn Loss<f64> {
-    let suits = |layer: &Layer| {
-        layer.role() != Role::Output || Loss::<f64>::suits(&CrossEntropy, layer.activation_name())
-    };
-    if net.layers().all(suits) { &CrossEntropy } else { &SquaredError }
+/// Checks squared error, and cross-entropy too if the outputs are probabilities. Returns the worse.
+fn check_losses<'a>(net: &Net, cases: impl Into<Cases<'a>> + Copy) -> Result<GradientCheck> {
+    let squared = check_gradient(net, &SquaredError, cases)?;
+    Ok(check_gradient(net, &CrossEntropy, cases).ok().filter(|check| !check.passed()).unwrap_or(squared))
 }
 
 proptest! {
@@ -124,7 +123,7 @@ proptest! {
     fn layered_gradients_match_differences(seed: u64) {
         let random = &mut Random::seed_from_u64(seed);
         let net = Network::new(&random_blueprint(random, false), seed).unwrap();
-        let check = check_gradient(&net, loss_for(&net), &random_cases(&net, random)).unwrap();
+        let check = check_losses(&net, &random_cases(&net, random)).unwrap();
         prop_assert!(check.passed(), "{check} in {net:?}");
     }
 
@@ -132,7 +131,7 @@ proptest! {
     fn iterative_gradients_match_differences(seed: u64) {
         let random = &mut Random::seed_from_u64(seed);
         let net = random_iterative(random);
-        let check = check_gradient(&net, loss_for(&net), &random_cases(&net, random)).unwrap();
+        let check = check_losses(&net, &random_cases(&net, random)).unwrap();
         prop_assert!(check.passed(), "{check} in {net:?}");
     }
 
@@ -142,7 +141,7 @@ proptest! {
         let net = random_iterative(random);
         let data = random_sequences(&net, random);
         for chosen in [&[0, 1, 2][..], &[2]] {
-            let check = check_gradient(&net, loss_for(&net), data.pick(chosen).unwrap()).unwrap();
+            let check = check_losses(&net, data.pick(chosen).unwrap()).unwrap();
             prop_assert!(check.passed(), "{check} in {net:?}");
         }
     }

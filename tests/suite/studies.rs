@@ -60,6 +60,39 @@ fn a_sweep_and_its_results_survive_serialising() -> Result<()> {
     Ok(())
 }
 
+#[cfg(feature = "formats")]
+#[test]
+fn a_recorded_sweep_resumes_from_wherever_it_was_cut() -> Result<()> {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    let (folder, sweep, made) =
+        (tempfile::tempdir().unwrap(), Sweep::new([1.0, f64::INFINITY], 2, 5), AtomicUsize::new(0));
+    let (path, trial) = (folder.path().join("record"), |&setting: &f64, seed: u64| {
+        made.fetch_add(1, Relaxed);
+        Ok(setting / seed as f64)
+    });
+    let expected = sweep.run(trial)?;
+    assert_eq!(sweep.recorded(&path).run(trial)?, expected);
+    let whole = std::fs::read(&path).unwrap();
+    for cut in 0..=whole.len() {
+        std::fs::write(&path, &whole[..cut]).unwrap();
+        made.store(0, Relaxed);
+        assert_eq!(
+            [sweep.recorded(&path).run(trial)?, sweep.recorded(&path).run(trial)?],
+            [&expected[..], &expected[..]]
+        );
+        // The header and each whole entry end in a zero.
+        assert_eq!(
+            made.load(Relaxed),
+            4 - whole[..cut].iter().filter(|&&byte| byte == 0).count().saturating_sub(1)
+        );
+    }
+    assert_refused(Sweep::new([1.0, 2.0], 2, 5).recorded(&path).run(trial), &["other settings"]);
+    std::fs::write(&path, "my notes").unwrap();
+    assert_refused(sweep.recorded(&path).run(trial), &["another kind of file"]);
+    assert_eq!(std::fs::read(&path).unwrap(), b"my notes");
+    Ok(())
+}
+
 #[test]
 fn a_net_split_in_mid_run_goes_on_as_the_whole_one_does() -> Result<()> {
     let skip = Connection::new("hidden1", "output").wiring(Wiring::Random(0.5));

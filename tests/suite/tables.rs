@@ -114,6 +114,16 @@ fn a_model_finds_its_columns_by_name_and_answers_in_the_users_terms() -> Result<
 }
 
 #[test]
+fn a_word_in_another_letter_case_is_the_same_category() -> Result<()> {
+    let clean = "gene,colour,kind\nAa,red,pea\nAA,red,pea\naa,green,bean\nAa,red,pea\n";
+    let [clean, typed] = [read(clean)?, read(&clean.replacen("red,pea", "RED,Pea", 1))?];
+    let model = Classifier::fit(&typed, "kind", 1)?;
+    assert_eq!(model.to_bytes(), Classifier::fit(&clean, "kind", 1)?.to_bytes());
+    assert_eq!((model.net().input_count(), model.score(&typed.subset(&[0])?)?), (3 + 2, 1.0));
+    Ok(())
+}
+
+#[test]
 fn no_settings_are_needed_at_any_scale_or_size() -> Result<()> {
     for (rows, scale) in [(30, 1e-200), (300, 1e200), (10_000, 1e6)] {
         let wave = |speed: f64| (0..rows).map(move |row| (speed * f64::from(row)).sin());
@@ -125,7 +135,8 @@ fn no_settings_are_needed_at_any_scale_or_size() -> Result<()> {
             table.clone().with_numbers("y", product().map(|y| y * scale))?,
             table.with_numbers("y", product().map(f64::signum))?,
         );
-        assert!(Regressor::fit(&amounts, "y", 1)?.score(&amounts)? > 0.97);
+        // The decay holds a small table's fit back a little.
+        assert!(Regressor::fit(&amounts, "y", 1)?.score(&amounts)? > 0.93);
         assert!(Classifier::fit(&signs, "y", 1)?.score(&signs)? > 0.93);
         if rows == 30 {
             assert_eq!(Regressor::fit(&signs, "constant", 1)?.predict(&signs)?, [0.0; 30]);

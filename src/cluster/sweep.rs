@@ -1,0 +1,114 @@
+//! Sweeps over ranks. Rank 0 hands out each trial when a thread somewhere is free, since runs differ in length.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Mutex, mpsc};
+use std::time::Duration;
+
+use mpi::traits::*;
+
+use super::Cluster;
+use crate::error::Result;
+use crate::kernel::Threads;
+use crate::save::{Ledger, decode, encode};
+
+const TRIAL: i32 = 2;
+const RESULT: i32 = 3;
+const NO_MORE: u64 = u64::MAX;
+/// MPI is called from the main thread alone, which sleeps this long between looks for messages.
+const PAUSE: Duration = Duration::from_micros(500);
+
+impl Cluster {
+    /// Runs the trials that rank 0's ledger lacks, and returns all their results on every rank.
+    pub(crate) fn sweep(
+        &self,
+        header: &[u8],
+        open: impl FnOnce() -> Result<Ledger>,
+        trial: &(dyn Fn(usize) -> Result<Vec<u8>> + Sync),
+    ) -> Result<Vec<Vec<u8>>> {
+        self.agree("the sweep's settings", header)?;
+        let threads = self.gather(Threads::All.count() as u64);
+        let mut ledger = (self.rank() == 0).then(open).transpose().unwrap_or_else(|error| self.fail(error));
+        let ((start, queue), (finish, finished)) = (mpsc::channel::<usize>(), mpsc::channel());
+        let queue = Mutex::new(queue);
+        std::thread::scope(|scope| {
+            for _ in 0..Threads::All.count() {
+                scope.spawn(|| {
+                    for number in std::iter::from_fn(|| queue.lock().ok()?.recv().ok()) {
+                        let _ = finish.send((number, catch_unwind(AssertUnwindSafe(|| trial(number)))));
+                    }
+                });
+            }
+            let own_result = || match finished.recv_timeout(PAUSE).ok()? {
+                (number, Ok(Ok(bytes))) => Some((number, bytes)),
+                (number, Ok(Err(error))) => self.fail(format_args!("trial {number}: {error}")),
+                (number, Err(_)) => self.fail(format_args!("trial {number} panicked")),
+            };
+            let start = move |number| start.send(number).expect("the threads wait for trials");
+            match &mut ledger {
+                Some(ledger) => self.hand_out(ledger, &threads, start, own_result),
+                None => self.work_for_first(start, own_result),
+            }
+            .unwrap_or_else(|error| self.fail(error));
+        });
+
+        let mut all = ledger.map_or(Ok(Vec::new()), |ledger| encode(&ledger.into_results()))?;
+        all.resize(self.gather(all.len() as u64)[0] as usize, 0);
+        self.process(0).broadcast_into(&mut all[..]);
+        decode(&all)
+    }
+
+    fn hand_out(
+        &self,
+        ledger: &mut Ledger,
+        threads: &[u64],
+        start: impl Fn(usize),
+        own_result: impl Fn() -> Option<(usize, Vec<u8>)>,
+    ) -> Result<()> {
+        let mut missing = ledger.missing().into_iter();
+        let mut open = missing.len();
+        let mut give = |rank: usize| match missing.next() {
+            Some(number) if rank == 0 => start(number),
+            Some(number) => self.process(rank).send_with_tag(&(number as u64), TRIAL),
+            None => {}
+        };
+        // One trial for each thread, and then one in reserve for each rank, to hide the time that asking takes.
+        (0..self.size()).for_each(|rank| (0..threads[rank]).for_each(|_| give(rank)));
+        (0..self.size()).for_each(&mut give);
+        while open > 0 {
+            let arrived = match self
+                .world
+                .any_process()
+                .immediate_probe_with_tag(RESULT)
+                .map(|status| status.source_rank() as usize)
+            {
+                Some(rank) => Some((rank, decode(&self.process(rank).receive_vec_with_tag(RESULT).0)?)),
+                None => own_result().map(|result| (0, result)),
+            };
+            if let Some((rank, (number, bytes))) = arrived {
+                give(rank);
+                ledger.enter(number, bytes)?;
+                open -= 1;
+            }
+        }
+        (1..self.size()).for_each(|rank| self.process(rank).send_with_tag(&NO_MORE, TRIAL));
+        Ok(())
+    }
+
+    fn work_for_first(
+        &self,
+        start: impl Fn(usize),
+        own_result: impl Fn() -> Option<(usize, Vec<u8>)>,
+    ) -> Result<()> {
+        loop {
+            while self.process(0).immediate_probe_with_tag(TRIAL).is_some() {
+                match self.process(0).receive_with_tag::<u64>(TRIAL).0 {
+                    NO_MORE => return Ok(()),
+                    number => start(number as usize),
+                }
+            }
+            if let Some(result) = own_result() {
+                self.process(0).send_with_tag(&encode(&result)?[..], RESULT);
+            }
+        }
+    }
+}

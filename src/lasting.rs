@@ -1,0 +1,80 @@
+//! Sweeps whose results leave the process: to a record on disk, or to other ranks.
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+#[cfg(feature = "mpi")]
+use crate::cluster::Cluster;
+use crate::error::Result;
+use crate::save::{Ledger, decode, encode};
+use crate::train::{Sweep, run_each};
+
+/// A [`Sweep`] that is [recorded](Sweep::recorded), spread over a cluster, or both. Its settings and results must
+/// work with serde.
+pub struct LastingSweep<'a, S> {
+    sweep: &'a Sweep<S>,
+    record: Option<PathBuf>,
+    #[cfg(feature = "mpi")]
+    cluster: Option<&'a Cluster>,
+}
+
+impl<S: Sync + Serialize> Sweep<S> {
+    fn lasting(&self) -> LastingSweep<'_, S> {
+        LastingSweep {
+            sweep: self,
+            record: None,
+            #[cfg(feature = "mpi")]
+            cluster: None,
+        }
+    }
+
+    /// Adds each trial's result to a file as it ends. Run again after a kill, the sweep makes only the missing
+    /// trials. A file made with other settings, runs or seed is refused; a change in the trial's code cannot be seen.
+    pub fn recorded(&self, path: impl Into<PathBuf>) -> LastingSweep<'_, S> {
+        self.lasting().recorded(path)
+    }
+
+    /// Spreads the trials over all ranks, and over the threads of each. Every rank gets all the results, with the
+    /// same bits as on one thread. A trial that fails ends the job.
+    #[cfg(feature = "mpi")]
+    pub fn across<'a>(&'a self, cluster: &'a Cluster) -> LastingSweep<'a, S> {
+        LastingSweep { cluster: Some(cluster), ..self.lasting() }
+    }
+}
+
+impl<S: Sync + Serialize> LastingSweep<'_, S> {
+    /// As [`Sweep::recorded`]. On a cluster, rank 0 keeps the file.
+    pub fn recorded(self, path: impl Into<PathBuf>) -> Self {
+        Self { record: Some(path.into()), ..self }
+    }
+
+    /// As [`Sweep::run`].
+    ///
+    /// # Errors
+    /// A trial's, or if the record cannot be read, is for another sweep, or cannot be written.
+    pub fn run<R: Serialize + DeserializeOwned>(
+        &self,
+        trial: impl Fn(&S, u64) -> Result<R> + Sync,
+    ) -> Result<Vec<Vec<R>>> {
+        let (sweep, header, trials) = (self.sweep, encode(self.sweep)?, self.sweep.trials()?);
+        let open = || Ledger::open(self.record.as_deref(), &header, trials);
+        let trial = |number| encode(&sweep.trial(number, &trial)?);
+        let finish = |results: Vec<Vec<u8>>| {
+            Ok(sweep.by_setting(results.iter().map(|bytes| decode(bytes)).collect::<Result<_>>()?))
+        };
+        #[cfg(feature = "mpi")]
+        if let Some(cluster) = self.cluster {
+            return finish(cluster.sweep(&header, open, &trial)?);
+        }
+        let ledger = open()?;
+        let (missing, ledger) = (ledger.missing(), Mutex::new(ledger));
+        run_each(missing.len(), |place| {
+            let result = trial(missing[place])?;
+            ledger.lock().expect("entering does not panic").enter(missing[place], result)
+        })?;
+        finish(ledger.into_inner().expect("entering does not panic").into_results())
+    }
+}
