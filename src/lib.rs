@@ -63,3 +63,10 @@ pub use {nalgebra, rand};
 pub mod expansion {
     pub use crate::kernel::{Formula, Term, map};
 }
+
+/// The programs in the docs, as tests.
+#[cfg(all(doctest, feature = "formats"))]
+#[doc = include_str!("../docs/guide.md")]
+#[doc = include_str!("../docs/lens.md")]
+#[doc = include_str!("../docs/tables.md")]
+mod docs {}

@@ -87,7 +87,7 @@ impl<T: Real, B> Learner<T, B, AdaptiveMoments> {
 /// ```
 /// use ravine::{Adam, CrossEntropy, Network, Stop, tasks};
 ///
-/// let (mut net, data): (Network, _) = (Network::layered(&[8, 3, 8], 1)?, tasks::encoder(8)?);
+/// let (mut net, data): (Network, _) = (Network::layered(&[8, 8, 8], 1)?, tasks::encoder(8)?);
 /// net.train(&data, &mut Adam::new(0.05)?.with_loss(CrossEntropy), Stop::epochs(500))?;
 /// assert_eq!(ravine::analysis::accuracy(&net, &data)?, 1.0);
 /// # Ok::<(), ravine::Error>(())
