@@ -110,6 +110,8 @@ def figure(value):
 def table(title, goals, peers, contenders_of, describe, multiply_adds):
     """Prints one table, and returns whether every floor is met."""
     heads = [title, "ravine", *peers, "Ratio", "Share of limit"] + ["Floor", "Target"] * (len(cores) == 1)
+    if not set(goals) & set(options.only or goals):
+        return True
     print("\n| " + " | ".join(heads) + " |\n|---" + "|--:" * (len(heads) - 1) + "|")
     ratios = {}
     for workload in (workloads[name] for name in goals if name in (options.only or goals)):
@@ -120,7 +122,7 @@ def table(title, goals, peers, contenders_of, describe, multiply_adds):
         row += [f"**{ratios[workload.name]:.2f}**", f"{multiply_adds(workload) / peak / len(cores) / ours:.0%}"]
         print("| " + " | ".join(row + [str(goal) for goal in goals[workload.name] if len(cores) == 1]) + " |", flush=True)
     missed = [name for name, ratio in ratios.items() if ratio < goals[name][0] and len(cores) == 1]
-    if ratios:
+    if len(ratios) > 1 or missed:
         print(f"\nGeometric mean of the ratios: {geometric_mean(ratios.values()):.2f}.", *(f"{name} is below its floor." for name in missed))
     return not missed
 

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use super::desk::with_plan;
 use super::feed::Feed;
 use super::gradient::{Gains, Share};
 use super::model::Model;
 use super::noise::{add_noise, draw_mask};
-use super::plan::{Formula, Goal, Key, Plan, Step, Visit, with_plan};
+use super::plan::{Formula, Goal, Key, Plan, Step, Visit};
 use super::rule::{BackwardRule, BackwardStep, Lag, Votes};
 use super::slots::States;
 use crate::kernel::{Arena, Product, SimdLevel, Threads};

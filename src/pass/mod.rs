@@ -6,6 +6,7 @@
 
 mod backward;
 mod continuing;
+mod desk;
 mod execute;
 mod feed;
 mod forward;

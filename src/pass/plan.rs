@@ -1,15 +1,13 @@
-//! The list of steps for one shape of chunk, and each thread's store of recent lists.
+//! The list of steps for one shape of chunk.
 //!
 //! A small net's step is a dozen kernels of a few dozen nanoseconds each. Walking the graph for them would take
 //! as long again, so their addresses and tilings are worked out once.
 
-use std::any::Any;
-use std::cell::Cell;
 use std::ops::Range;
 
 use super::rule::Feedback;
 use super::slots::{Quantity, Results};
-use crate::kernel::{Base, Buffer, Left, Product, SimdLevel, Slot, Space};
+use crate::kernel::{Base, Left, Product, SimdLevel, Slot, Space};
 use crate::real::Real;
 use crate::topology::{Integration, Kind, Link, Node, Topology};
 
@@ -175,7 +173,7 @@ pub(super) struct Planner<'a, T> {
 
 impl<T: Real> Plan<T> {
     #[inline(never)]
-    fn new(topology: &Topology<T>, key: Key, mut steps: Vec<Step<T>>) -> Self {
+    pub(super) fn new(topology: &Topology<T>, key: Key, mut steps: Vec<Step<T>>) -> Self {
         let iterative = topology.kind == Kind::Iterative;
         let uses = |integration| topology.nodes.iter().any(|node| node.layer.integration == integration);
         let feedback = match key.goal {
@@ -288,62 +286,5 @@ impl<'a, T: Real> Planner<'a, T> {
         let rows = first..first + if transposed { right } else { out }.shape().0;
         let product = Product::new(out, base, Left::Given, right);
         self.steps.push(Step::InputProduct { product, rows, columns: source.columns.clone(), transposed });
-    }
-}
-
-/// A thread's recent plans, latest first, and the scratch space that they share.
-#[derive(Default)]
-struct Desk<T> {
-    plans: Vec<Plan<T>>,
-    scratch: Buffer<T>,
-}
-
-type Drawer<T> = Cell<Option<Box<Desk<T>>>>;
-
-thread_local! {
-    static DESKS: (Drawer<f32>, Drawer<f64>) = const { (Cell::new(None), Cell::new(None)) };
-}
-
-/// Lends the plan for `key`, with its scratch space.
-#[inline(always)]
-pub(super) fn with_plan<T: Real>(topology: &Topology<T>, key: Key, work: impl FnOnce(&Plan<T>, &mut [T])) {
-    // The desk is taken out while in use, so a pass within a pass gets a new one. `try_with`, because a net may
-    // be used while the thread's locals are being dropped.
-    let mut desk = DESKS.try_with(|desks| drawer::<T>(desks).take()).ok().flatten().unwrap_or_default();
-    if desk.plans.first().is_none_or(|plan| plan.key != key) {
-        desk.bring_forward(topology, key);
-    }
-    work(&desk.plans[0], &mut desk.scratch);
-    let _ = DESKS.try_with(|desks| drawer::<T>(desks).set(Some(desk)));
-}
-
-#[inline(always)]
-fn drawer<T: Real>((single, double): &(Drawer<f32>, Drawer<f64>)) -> &Drawer<T> {
-    let either: &dyn Any = if size_of::<T>() == size_of::<f32>() { single } else { double };
-    either.downcast_ref().expect("a Real is f32 or f64")
-}
-
-impl<T: Real> Desk<T> {
-    const MOST_PLANS: usize = 32;
-    /// Plans of long sequences are large, so few of them are kept.
-    const MOST_STEPS: usize = 1 << 14;
-
-    #[inline(never)]
-    fn bring_forward(&mut self, topology: &Topology<T>, key: Key) {
-        if let Some(position) = self.plans.iter().position(|plan| plan.key == key) {
-            return self.plans[..=position].rotate_right(1);
-        }
-        let mut steps = Vec::new();
-        while self.plans.len() >= Self::MOST_PLANS
-            || self.plans.iter().map(|plan| plan.steps.capacity()).sum::<usize>() > Self::MOST_STEPS
-        {
-            steps = self.plans.pop().map_or(steps, |oldest| oldest.steps);
-        }
-        let plan = Plan::new(topology, key, steps);
-        if self.scratch.len() < plan.room {
-            self.scratch = Buffer::default();
-            self.scratch = Buffer::zeros(plan.room);
-        }
-        self.plans.insert(0, plan);
     }
 }

@@ -31,6 +31,7 @@ pub(super) struct Archive {
     name: String,
     description: Map<String, Value>,
     tensors: BTreeMap<String, Tensor>,
+    is_finite: bool,
 }
 
 fn dtype_of<T>() -> Dtype {
@@ -49,7 +50,8 @@ fn checksum(description: &str, tensors: &BTreeMap<String, Tensor>) -> Vec<u8> {
 
 impl Archive {
     pub(super) fn new(kind: &str) -> Self {
-        let mut archive = Self { name: String::new(), description: Map::new(), tensors: BTreeMap::new() };
+        let mut archive =
+            Self { name: String::new(), description: Map::new(), tensors: BTreeMap::new(), is_finite: true };
         archive.describe("version", VERSION);
         archive.describe("kind", kind);
         archive
@@ -69,6 +71,7 @@ impl Archive {
     ) {
         let mut bytes = Vec::new();
         for value in values {
+            self.is_finite &= value.is_finite();
             match dtype_of::<T>() {
                 Dtype::F32 => bytes.extend((value.as_f64() as f32).to_le_bytes()),
                 _ => bytes.extend(value.as_f64().to_le_bytes()),
@@ -94,6 +97,17 @@ impl Archive {
             .expect("the tensors are valid")
     }
 
+    /// A model that has diverged could not be loaded, so it must not replace one that can.
+    pub(super) fn save(&self, path: &Path) -> Result<()> {
+        if !self.is_finite {
+            return Err(Error::Unsupported {
+                what: format!("saving {}", path.display()),
+                needs: "finite weights, but training has diverged",
+            });
+        }
+        write_atomically(path, &self.to_bytes())
+    }
+
     pub(super) fn open(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         Self::from_bytes(
@@ -103,7 +117,8 @@ impl Archive {
     }
 
     pub(super) fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
-        let mut archive = Self { name: name.into(), description: Map::new(), tensors: BTreeMap::new() };
+        let mut archive =
+            Self { name: name.into(), description: Map::new(), tensors: BTreeMap::new(), is_finite: true };
         let unreadable = |error| {
             archive.error(
                 "a whole safetensors file",
@@ -198,7 +213,7 @@ impl Archive {
 }
 
 /// Writes beside the file and then renames, so that a reader or a crash never meets half of it.
-pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> std::io::Result<()> {
         // Through any link, so that the link itself is not replaced.
         let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;

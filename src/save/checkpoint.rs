@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::archive::{Archive, write_atomically};
+use super::archive::Archive;
 use crate::error::Result;
 use crate::kernel::Buffer;
 use crate::net::Net;
@@ -29,9 +29,9 @@ impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T> + Clone> Learner<T, B, U> {
     /// net. If this fails, any old file stays whole.
     ///
     /// # Errors
-    /// If the optimizer has worked on a net of another shape, or the file cannot be written.
+    /// If the optimizer has worked on a net of another shape, if a weight is not finite, or if the file cannot be written.
     pub fn save_checkpoint(&self, net: &Net<T>, path: impl AsRef<Path>) -> Result<()> {
-        write_atomically(path.as_ref(), &self.checkpoint_bytes(net)?)
+        self.pack(net)?.save(path.as_ref())
     }
 
     /// The bytes that [`save_checkpoint`](Self::save_checkpoint) writes.
@@ -39,6 +39,10 @@ impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T> + Clone> Learner<T, B, U> {
     /// # Errors
     /// If the optimizer has worked on a net of another shape.
     pub fn checkpoint_bytes(&self, net: &Net<T>) -> Result<Vec<u8>> {
+        Ok(self.pack(net)?.to_bytes())
+    }
+
+    fn pack(&self, net: &Net<T>) -> Result<Archive> {
         self.core.check_layout(net)?;
         let (mut archive, state) = (net.archive(), &self.core.state);
         for (number, memory) in state.memory.iter().enumerate() {
@@ -66,7 +70,7 @@ impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T> + Clone> Learner<T, B, U> {
                 memories: state.memory.len(),
             },
         );
-        Ok(archive.to_bytes())
+        Ok(archive)
     }
 
     /// Takes up the run in a checkpoint, replacing this optimizer's settings and state. Load `net` from the same

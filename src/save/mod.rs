@@ -6,7 +6,6 @@ mod ledger;
 mod models;
 mod nets;
 
-pub(crate) use archive::write_atomically;
 pub(crate) use ledger::{Ledger, decode, encode};
 pub use nets::Activations;
 
@@ -17,9 +16,9 @@ macro_rules! saved_as_archive {
             /// Writes a safetensors file that holds everything, exactly. If this fails, any old file stays whole.
             ///
             /// # Errors
-            /// If the file cannot be written.
+            /// If a weight is not finite, or the file cannot be written.
             pub fn save(&self, path: impl AsRef<std::path::Path>) -> crate::Result<()> {
-                super::write_atomically(path.as_ref(), &self.to_bytes())
+                self.pack().save(path.as_ref())
             }
 
             /// The bytes that [`save`](Self::save) writes.

@@ -7,7 +7,7 @@ use nalgebra::DMatrix;
 
 use super::column::{Column, Value, spelling_key};
 use super::encoding::Encoding;
-use super::fit::Pipeline;
+use super::fit::{Pipeline, Recipe};
 use super::table::Table;
 use crate::activation::Softmax;
 use crate::analysis::Confusion;
@@ -68,10 +68,14 @@ impl Classifier {
             targets.row_mut(row)[classes.partition_point(|class| class.as_str() < &**label)] = 1.0;
         }
         let output = Layer::output("output", classes.len()).activation(Softmax);
-        Ok(Self {
-            pipeline: Pipeline::fit(encoding, table, targets, (output, CrossEntropy), seed, observer)?,
-            classes,
-        })
+        // A label says less than a quantity does, so the net is held back harder.
+        let recipe = Recipe {
+            output,
+            loss: CrossEntropy,
+            dropout: 0.2,
+            decay: (1200.0 / labels.len() as f64).powf(1.5),
+        };
+        Ok(Self { pipeline: Pipeline::fit(encoding, table, targets, recipe, seed, observer)?, classes })
     }
 
     /// The labels, sorted as text.

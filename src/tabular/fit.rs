@@ -22,17 +22,26 @@ pub(crate) struct Pipeline {
     pub net: Network<f32>,
 }
 
+/// What differs between predicting a label and a quantity.
+pub(super) struct Recipe<L> {
+    pub output: Layer,
+    pub loss: L,
+    pub dropout: f64,
+    /// It stands for a prior, whose weight falls as the rows add up. Unlike early stopping, it needs no rows held out.
+    pub decay: f64,
+}
+
 impl Pipeline {
     pub(super) fn fit(
         encoding: Encoding,
         table: &Table,
         targets: Records<f32>,
-        (output, loss): (Layer, impl Loss<f32>),
+        Recipe { output, loss, dropout, decay }: Recipe<impl Loss<f32>>,
         seed: u64,
         observer: &mut dyn Observer<Net<f32>>,
     ) -> Result<Self> {
         let data = Dataset::from_records(encoding.inputs(table)?, targets)?;
-        let hidden = |name, size| Layer::hidden(name, size).activation(Relu).dropout(0.1);
+        let hidden = |name, size| Layer::hidden(name, size).activation(Relu).dropout(dropout);
         let layers =
             [Layer::input("input", encoding.width()), hidden("hidden1", 128), hidden("hidden2", 32), output];
         let mut net = Network::new(&Blueprint::chain(layers), seed)?;
@@ -41,9 +50,7 @@ impl Pipeline {
         let blocks = data.len().div_ceil(batch);
         let epochs = 600_usize.div_ceil(blocks).max(60);
         let updates = (epochs * blocks) as u64;
-        // Decay stands for a prior, whose weight falls as the rows add up. It needs no rows held out.
-        let decay = (600.0 / data.len() as f64).min(3.0);
-        let mut optimizer = (Adam::new(0.01)?.with_loss(loss).with_decay(decay)?)
+        let mut optimizer = (Adam::new(0.01)?.with_loss(loss).with_decay(decay.min(3.0))?)
             .with_schedule(Schedule::Cosine { warm_up: updates / 20, updates })?;
         net.train_with(data.blocks(batch).shuffled(seed), &mut optimizer, Stop::epochs(epochs), observer)?;
         Ok(Self { encoding, net })

@@ -2,7 +2,7 @@
 
 use super::column::Value;
 use super::encoding::{Encoding, Scale};
-use super::fit::Pipeline;
+use super::fit::{Pipeline, Recipe};
 use super::table::Table;
 use crate::activation::Linear;
 use crate::analysis::r_squared;
@@ -63,10 +63,8 @@ impl Regressor {
         let (scale, mut scaled) = (Scale::of(values), Records::filled(values.len(), 1, 0.0));
         values.iter().enumerate().for_each(|(row, &value)| scaled.row_mut(row)[0] = scale.apply(value));
         let output = Layer::output("output", 1).activation(Linear);
-        Ok(Self {
-            pipeline: Pipeline::fit(encoding, table, scaled, (output, SquaredError), seed, observer)?,
-            scale,
-        })
+        let recipe = Recipe { output, loss: SquaredError, dropout: 0.1, decay: 600.0 / values.len() as f64 };
+        Ok(Self { pipeline: Pipeline::fit(encoding, table, scaled, recipe, seed, observer)?, scale })
     }
 
     /// The names of the columns that it reads.

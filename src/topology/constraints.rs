@@ -1,6 +1,7 @@
 //! Masks and symmetry: which stored values are free parameters, and how the rest follow from them.
 
-use super::graph::{Link, Node, Parameter, Topology};
+use super::graph::{Parameter, Topology};
+use super::parts::{Link, Node};
 use crate::kernel::Block;
 use crate::lanewise;
 use crate::real::Real;

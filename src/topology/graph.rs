@@ -5,17 +5,15 @@
 //! on the precision, but not on the processor.
 
 use std::collections::HashMap;
-use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-
-use nalgebra::DMatrix;
 
 use super::blueprint::Blueprint;
 use super::connection::{Connection, Wiring};
 use super::layer::{Integration, Layer, Role};
+use super::parts::{Link, Node};
 use crate::error::{Allowed, Error, Result, not_empty, within_limit};
-use crate::kernel::{Block, BlockMut, Buffer, stride_for};
+use crate::kernel::stride_for;
 use crate::random::{Purpose, stream};
 use crate::real::Real;
 
@@ -26,106 +24,6 @@ const MOST_PARAMETERS: usize = 1 << 28;
 pub(crate) enum Kind {
     Layered,
     Iterative,
-}
-
-/// A layer in its place.
-#[derive(Clone)]
-pub(crate) struct Node {
-    pub layer: Layer,
-    /// The length of a padded row of this layer's values.
-    pub stride: usize,
-    /// The sum of `stride` over the computed layers before this one.
-    pub place: usize,
-    /// Where its biases start.
-    pub biases: usize,
-    /// Its columns in a dataset's inputs or targets.
-    pub columns: Range<usize>,
-    pub incoming: Vec<usize>,
-    pub outgoing: Vec<usize>,
-    /// The ticks that its states need to reach an output.
-    pub delay_to_output: usize,
-}
-
-impl Node {
-    #[inline(always)]
-    pub(crate) fn size(&self) -> usize {
-        self.layer.size
-    }
-
-    #[inline(always)]
-    pub(crate) fn is_input(&self) -> bool {
-        self.layer.role == Role::Input
-    }
-
-    #[inline(always)]
-    pub(crate) fn bias_row_mut<'a, T: Real>(&self, buffer: &'a mut [T]) -> BlockMut<'a, T> {
-        BlockMut::new(&mut buffer[self.biases..], 1, self.size(), self.stride)
-    }
-
-    pub(crate) fn error(&self, problem: &'static str) -> Error {
-        Error::Layer { name: self.layer.name.clone(), problem }
-    }
-}
-
-/// One direction of a connection, in its place.
-#[derive(Clone)]
-pub(crate) struct Link<T> {
-    pub from: usize,
-    pub to: usize,
-    /// 0 or 1 ticks.
-    pub delay: usize,
-    pub senders: usize,
-    pub receivers: usize,
-    pub stride: usize,
-    /// Where its weights start.
-    pub start: usize,
-    /// Where their transpose starts, in the backward pass's buffer. Links from inputs need none.
-    pub transposed_start: usize,
-    /// 1 where units are joined and 0 elsewhere, laid out like the weights.
-    pub mask: Option<Buffer<T>>,
-    /// The link whose weights are the transpose of these. It may be this one.
-    pub twin: Option<usize>,
-    pub frozen: bool,
-}
-
-impl<T: Real> Link<T> {
-    pub(crate) fn range(&self) -> Range<usize> {
-        self.start..self.start + self.senders * self.stride
-    }
-
-    #[inline(always)]
-    pub(crate) fn at(&self, sender: usize, receiver: usize) -> usize {
-        self.start + sender * self.stride + receiver
-    }
-
-    #[inline(always)]
-    pub(crate) fn joins(&self, sender: usize, receiver: usize) -> bool {
-        self.mask.as_ref().is_none_or(|mask| !mask[sender * self.stride + receiver].is_zero())
-    }
-
-    #[inline(always)]
-    pub(crate) fn block<'a>(&self, buffer: &'a [T]) -> Block<'a, T> {
-        Block::new(&buffer[self.start..], self.senders, self.receivers, self.stride)
-    }
-
-    #[inline(always)]
-    pub(crate) fn block_mut<'a>(&self, buffer: &'a mut [T]) -> BlockMut<'a, T> {
-        BlockMut::new(&mut buffer[self.start..], self.senders, self.receivers, self.stride)
-    }
-
-    /// The wiring as a [`Wiring::Mask`] holds it.
-    pub(crate) fn joined(&self) -> DMatrix<bool> {
-        DMatrix::from_fn(self.receivers, self.senders, |receiver, sender| self.joins(sender, receiver))
-    }
-
-    /// Takes a [`Wiring::Mask`].
-    pub(crate) fn set_mask(&mut self, joined: &DMatrix<bool>) {
-        let mut mask = Buffer::zeros(self.senders * self.stride);
-        for (row, sender) in mask.chunks_mut(self.stride).zip(joined.column_iter()) {
-            row.iter_mut().zip(&sender).for_each(|(value, &joined)| *value = joined.into());
-        }
-        self.mask = Some(mask);
-    }
 }
 
 /// One free parameter.

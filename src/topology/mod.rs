@@ -6,10 +6,12 @@ mod constraints;
 mod graph;
 mod init;
 mod layer;
+mod parts;
 mod paths;
 
 pub use blueprint::Blueprint;
 pub use connection::{Connection, Wiring};
-pub(crate) use graph::{Kind, Link, Node, Parameter, Topology};
+pub(crate) use graph::{Kind, Parameter, Topology};
 pub use init::Init;
 pub use layer::{Integration, Layer, Role};
+pub(crate) use parts::{Link, Node};

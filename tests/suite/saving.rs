@@ -116,6 +116,12 @@ fn a_save_replaces_the_file_whole_or_not_at_all() -> Result<()> {
         (std::fs::read(&path).unwrap(), std::fs::read(&link).unwrap()),
         (net.to_bytes(), b"old".into())
     );
+    let mut diverged = net.clone();
+    let huge = Dataset::from_pairs(&[([1e300, -1e300], [0.5])])?;
+    diverged.set_parameters(&[0.0, 0.0, 1.0])?;
+    assert!(diverged.train(&huge, &mut GradientDescent::new(1e300, 0.0)?, Stop::epochs(1)).is_err());
+    assert_refused(diverged.save(&path), &["diverged"]);
+    assert_eq!(std::fs::read(&path).unwrap(), net.to_bytes());
     std::fs::create_dir(folder.path().join("folder")).unwrap();
     assert_refused(net.save(folder.path().join("folder")), &["folder"]);
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 3);
