@@ -59,10 +59,11 @@ impl fmt::Display for GradientCheck {
 /// # Errors
 /// If the cases do not fit the net.
 pub fn check_gradient<'a>(
-    net: &Net,
+    net: &impl AsRef<Net>,
     loss: &dyn Loss<f64>,
     cases: impl Into<Cases<'a>>,
 ) -> Result<GradientCheck> {
+    let net = net.as_ref();
     let (cases, topology) = (cases.into(), net.topology());
     let gradient = from_the_same_state(cases, |cases| net.gradient(loss, cases))?;
     let mut probes = Vec::new();

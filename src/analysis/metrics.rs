@@ -13,7 +13,8 @@ use crate::real::Real;
 ///
 /// # Errors
 /// If the cases do not fit the net, or none has a target.
-pub fn accuracy<T: Real>(net: &Net<T>, dataset: &Dataset<T>) -> Result<f64> {
+pub fn accuracy<T: Real>(net: &impl AsRef<Net<T>>, dataset: &Dataset<T>) -> Result<f64> {
+    let net = net.as_ref();
     same_size("number of targets per case", net.output_count(), dataset.targets.columns())?;
     let outputs = net.predict_dataset(dataset)?;
     let answer = |values: &mut dyn Iterator<Item = &T>| -> usize {

@@ -6,7 +6,7 @@ use nalgebra::{DMatrix, DMatrixView, Dyn};
 
 use super::records::Records;
 use super::sequence::Timeline;
-use crate::error::{Allowed, Result, index_below, not_empty, same_size};
+use crate::error::{Allowed, Error, Result, index_below, not_empty, same_size};
 use crate::kernel::SparseMatrix;
 use crate::real::Real;
 
@@ -31,6 +31,8 @@ pub struct Dataset<T = f64> {
     pub(crate) sparse_inputs: Option<SparseMatrix<T>>,
     pub(crate) targets: Records<T>,
     pub(crate) criticalities: Option<Records<T>>,
+    /// The least and the greatest of the targets that count.
+    pub(crate) target_range: (f64, f64),
     /// One row of ones, which stands in for `criticalities`.
     pub(crate) ones: Records<T>,
     /// One per case.
@@ -41,6 +43,16 @@ pub struct Dataset<T = f64> {
     /// Whether it only stands in for a rank's missing cases.
     #[cfg(feature = "mpi")]
     pub(crate) is_placeholder: bool,
+}
+
+fn range_of<T: Real>(targets: &Records<T>, criticalities: Option<&Records<T>>) -> (f64, f64) {
+    let counted = (0..targets.rows()).flat_map(|row| {
+        let counts = move |column: usize| criticalities.is_none_or(|all| !all.row(row)[column].is_zero());
+        targets.row(row).iter().enumerate().filter(move |&(column, _)| counts(column))
+    });
+    counted.fold((f64::MAX, f64::MIN), |(least, most), (_, target)| {
+        (least.min(target.as_f64()), most.max(target.as_f64()))
+    })
 }
 
 impl<T: Real> Dataset<T> {
@@ -74,6 +86,7 @@ impl<T: Real> Dataset<T> {
         not_empty("number of targets", targets.columns())?;
         Ok(Self {
             sparse_inputs: SparseMatrix::if_faster(inputs.block()),
+            target_range: range_of(&targets, None),
             ones: Records::filled(1, targets.columns(), T::one()),
             inputs,
             targets,
@@ -94,7 +107,7 @@ impl<T: Real> Dataset<T> {
     ///
     /// # Errors
     /// If the shape differs or a value is out of range.
-    pub fn with_criticalities(mut self, criticalities: &DMatrix<T>) -> Result<Self> {
+    pub fn with_criticalities(self, criticalities: &DMatrix<T>) -> Result<Self> {
         same_size("number of rows of criticalities", self.targets.rows(), criticalities.nrows())?;
         same_size("number of columns of criticalities", self.targets.columns(), criticalities.ncols())?;
         let mut table = Records::from_matrix("criticalities", criticalities)?;
@@ -105,8 +118,26 @@ impl<T: Real> Dataset<T> {
                 *value *= self.criticalities.as_ref().map_or(T::one(), |old| old.row(row)[column]);
             }
         }
-        self.criticalities = Some(table);
-        Ok(self)
+        Ok(self.counting(Some(table)))
+    }
+
+    pub(super) fn counting(self, criticalities: Option<Records<T>>) -> Self {
+        Self { target_range: range_of(&self.targets, criticalities.as_ref()), criticalities, ..self }
+    }
+
+    /// Checks the targets against the range that a loss allows.
+    #[inline(always)]
+    pub(crate) fn check_targets(&self, (least, greatest): (f64, f64)) -> Result<()> {
+        let (low, high) = self.target_range;
+        if least <= low && high <= greatest {
+            return Ok(());
+        }
+        let expected = format!("values from {least} to {greatest}");
+        Err(Error::Range {
+            what: "targets for this loss or rule".into(),
+            expected,
+            actual: if low < least { low } else { high },
+        })
     }
 
     /// Gives each case a weight. A case of weight 2 teaches as much as two copies of it.
@@ -161,11 +192,11 @@ impl<T: Real> Dataset<T> {
         cases.iter().try_for_each(|&case| index_below("case", self.len(), case))?;
         let rows: Vec<usize> = cases.iter().flat_map(|&case| self.rows_of(case)).collect();
         Ok(Self {
-            criticalities: self.criticalities.as_ref().map(|table| table.select(&rows)),
             weights: self.weights.as_ref().map(|weights| cases.iter().map(|&case| weights[case]).collect()),
             names: self.names.as_ref().map(|names| cases.iter().map(|&case| names[case].clone()).collect()),
             timeline: self.timeline.as_ref().map(|timeline| timeline.select(cases)),
             ..Self::from_records(self.inputs.select(&rows), self.targets.select(&rows))?
+                .counting(self.criticalities.as_ref().map(|table| table.select(&rows)))
         })
     }
 

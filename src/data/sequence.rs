@@ -157,6 +157,10 @@ impl<T: Real> Dataset<T> {
         }
         let events = || sequences.iter().flat_map(AsRef::as_ref);
         let width = events().find_map(|event| event.target.as_ref()).map_or(0, Vec::len);
+        not_empty(
+            "number of targets",
+            events().filter_map(|event| event.target.as_ref()).flatten().flatten().count(),
+        )?;
         let mut criticalities = Records::filled(events().count(), width, T::zero());
         let mut targets = criticalities.clone();
         for (row, target) in
@@ -168,12 +172,12 @@ impl<T: Real> Dataset<T> {
             }
         }
         Ok(Self {
-            criticalities: Some(criticalities),
             timeline: Some(Timeline::new(sequences.iter().map(|case| case.as_ref().iter().map(|e| e.span)))),
             ..Self::from_records(
                 Records::from_rows("inputs", events().map(|event| &event.input[..]))?,
                 targets.checked("targets")?,
             )?
+            .counting(Some(criticalities))
         })
     }
 }

@@ -6,7 +6,7 @@ use crate::kernel::{Block, BlockMut};
 use crate::lanewise;
 use crate::real::Real;
 
-/// The loss for outputs that are probabilities, in nats. Targets should lie from 0 to 1.
+/// The loss for outputs that are probabilities, in nats. Targets must lie from 0 to 1.
 ///
 /// | Output layer | Form | `E` |
 /// |---|---|---|
@@ -58,6 +58,10 @@ impl<T: Real> Loss<T> for CrossEntropy {
 
     fn suits(&self, activation: &str) -> bool {
         !matches!(activation, "linear" | "tanh" | "relu") && LeakyRelu::slope_in(activation).is_none()
+    }
+
+    fn target_range(&self) -> (f64, f64) {
+        (0.0, 1.0)
     }
 
     fn name(&self) -> &str {

@@ -73,6 +73,11 @@ pub trait Loss<T: Real>: Send + Sync {
         true
     }
 
+    /// The least and the greatest target that it makes sense for. A dataset with others is refused.
+    fn target_range(&self) -> (f64, f64) {
+        (f64::MIN, f64::MAX)
+    }
+
     /// What a checkpoint calls it, so that a run is not resumed with another.
     fn name(&self) -> &str {
         "your own"
@@ -90,6 +95,10 @@ impl<T: Real, L: Loss<T> + ?Sized> Loss<T> for &L {
 
     fn suits(&self, activation: &str) -> bool {
         (**self).suits(activation)
+    }
+
+    fn target_range(&self) -> (f64, f64) {
+        (**self).target_range()
     }
 
     fn name(&self) -> &str {

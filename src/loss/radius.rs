@@ -71,6 +71,10 @@ impl<T: Real, L: Loss<T>> Loss<T> for Radius<L> {
         self.loss.suits(activation)
     }
 
+    fn target_range(&self) -> (f64, f64) {
+        self.loss.target_range()
+    }
+
     fn name(&self) -> &str {
         &self.name
     }

@@ -194,6 +194,12 @@ impl<T: Real> Net<T> {
     }
 }
 
+impl<T> AsRef<Self> for Net<T> {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}
+
 impl<T: Real> fmt::Debug for Net<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Net")

@@ -28,6 +28,12 @@ macro_rules! derefs_to_net {
             }
         }
 
+        impl<T> AsRef<Net<T>> for $Kind<T> {
+            fn as_ref(&self) -> &Net<T> {
+                &self.0
+            }
+        }
+
         impl<T> std::ops::DerefMut for $Kind<T> {
             fn deref_mut(&mut self) -> &mut Net<T> {
                 &mut self.0

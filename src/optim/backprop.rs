@@ -31,6 +31,10 @@ impl<T: Real, L: Loss<T>> BackwardRule<T> for BackPropagation<L> {
         self.0.suits(output.activation_name())
     }
 
+    fn target_range(&self) -> (f64, f64) {
+        self.0.target_range()
+    }
+
     fn name(&self) -> &str {
         self.0.name()
     }
@@ -78,6 +82,7 @@ impl<T: Real> Net<T> {
     pub fn gradient<'a>(&self, loss: &dyn Loss<T>, cases: impl Into<Cases<'a, T>>) -> Result<Gradient<T>> {
         let (rule, cases) = (BackPropagation(loss), cases.into());
         self.model.check_rule(&rule)?;
+        cases.dataset.check_targets(loss.target_range())?;
         let ticks = self.model.check_cases(cases)?;
         let mut gradient = Gradient::zeros(&self.model);
         self.model.gradient(&rule, Gains::Learned, None, cases, ticks, &mut gradient);

@@ -89,6 +89,7 @@ impl<T: Real> Core<T> {
         if !self.is_fitted_to(net) {
             self.fit_to(rule, net)?;
         }
+        cases.dataset.check_targets(rule.target_range())?;
         let gradient = self.state.gradient.as_mut().expect("fitted above");
         let gains = if self.settings.gain_step > 0.0 { Gains::Learned } else { Gains::Fixed };
         net.model.gradient(rule, gains, Some(self.state.updates), cases, ticks, gradient);

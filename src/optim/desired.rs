@@ -59,6 +59,10 @@ impl<T: Real> BackwardRule<T> for DesiredStates {
         Feedback::Votes
     }
 
+    fn target_range(&self) -> (f64, f64) {
+        (0.0, 1.0)
+    }
+
     fn name(&self) -> &str {
         match self {
             Self::Printed => "desired states",

@@ -261,6 +261,7 @@ impl<T: Real> Model<T> {
     pub(crate) fn error(&self, rule: &dyn BackwardRule<T>, cases: Cases<T>) -> Result<f64> {
         const MOST_PARTS: usize = 16;
         self.check_rule(rule)?;
+        cases.dataset.check_targets(rule.target_range())?;
         let ticks = self.check_cases(cases)?;
         let (across, within) = self.threads_for_chunks(cases.len(), ticks);
         let parts = self.chunks(cases.len(), ticks).len().min(MOST_PARTS);

@@ -39,6 +39,11 @@ pub trait BackwardRule<T: Real>: Send + Sync {
         true
     }
 
+    /// The least and the greatest target that it can train towards. A dataset with others is refused.
+    fn target_range(&self) -> (f64, f64) {
+        (f64::MIN, f64::MAX)
+    }
+
     /// What a checkpoint calls it, so that a run is not resumed with another.
     fn name(&self) -> &str {
         "your own"

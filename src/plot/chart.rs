@@ -120,9 +120,13 @@ impl Chart {
         let mut chart = self.clone();
         for series in &mut chart.series {
             for &(x, y) in &series.points {
-                // With room to spare, so that the axes' own sums stay finite.
                 Allowed::Finite
-                    .check(format_args!("a point of {:?}", series.name), (x.abs() + y.abs()) * 1e8)?;
+                    .check(format_args!("a point of {:?}", series.name), if x.is_finite() { y } else { x })?;
+                // The axes' own sums must stay finite.
+                Allowed::ZeroToOne.check(
+                    format_args!("a point of {:?}, over 1e300", series.name),
+                    x.abs().max(y.abs()) / 1e300,
+                )?;
             }
             series.points.retain(|point| point.1 > 1e-290 || !self.logarithmic);
         }
@@ -162,8 +166,8 @@ impl Chart {
         (chart.configure_mesh().x_desc(&self.axes[0]).y_desc(&self.axes[1]))
             .x_labels(usize::from(self.size.0 / 55))
             .y_labels(7)
-            .x_label_formatter(&|&x| short(x))
-            .y_label_formatter(&|&y| short(y))
+            .x_label_formatter(&|&x| short(x, 8))
+            .y_label_formatter(&|&y| short(y, 8))
             .max_light_lines(0)
             .bold_line_style(RGBColor(0xe8, 0xe8, 0xe8).stroke_width(ZOOM as u32))
             .axis_style(GREY.stroke_width(ZOOM as u32))
@@ -230,7 +234,7 @@ impl Chart {
 fn span(values: impl Iterator<Item = f64>, margin: f64) -> Range<f64> {
     let (least, greatest) =
         values.fold((f64::MAX, f64::MIN), |(least, greatest), v| (least.min(v), greatest.max(v)));
-    let margin = (margin * (greatest - least)).max(1e-3 * least.abs().max(greatest.abs()));
+    let margin = (margin * (greatest - least)).max(1e-6 * least.abs().max(greatest.abs()));
     let margin = if margin > 1e-290 { margin } else { 1.0 };
     least - margin..greatest + margin
 }

@@ -85,9 +85,9 @@ pub(super) fn write(
     canvas.draw_text(&printable(text), &font(size, colour).pos(Pos::new(align, VPos::Center)), at)
 }
 
-/// A number in few characters, to four digits.
-pub(super) fn short(value: f64) -> String {
-    let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
+/// A number in few characters, to at most so many digits.
+pub(super) fn short(value: f64, digits: usize) -> String {
+    let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
     if rounded == 0.0 || (1e-4..1e6).contains(&rounded.abs()) {
         format!("{}", rounded + 0.0)
     } else {

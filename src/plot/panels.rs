@@ -70,7 +70,7 @@ impl Panels {
     pub fn hinton(&self) -> Result<Figure> {
         let (least, greatest) = self.range()?;
         let largest = greatest.max(-least).max(f64::MIN_POSITIVE);
-        let key = format!("White is positive, black negative. A full square is {}.", short(largest));
+        let key = format!("White is positive, black negative. A full square is {}.", short(largest, 3));
         self.draw(&key, |value| (0.94 * (value.abs() / largest).sqrt(), if value > 0.0 { 255 } else { 0 }))
     }
 
@@ -83,7 +83,7 @@ impl Panels {
         let (least, greatest) = self.range()?;
         let white = greatest.max(-least).max(f64::MIN_POSITIVE);
         let black = if least < 0.0 { -white } else { 0.0 };
-        let key = format!("Black is {}, white is {}.", short(black), short(white));
+        let key = format!("Black is {}, white is {}.", short(black, 3), short(white, 3));
         self.draw(&key, |value| (1.0, (255.0 * (value - black) / (white - black)).round() as u8))
     }
 

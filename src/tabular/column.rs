@@ -19,7 +19,7 @@ pub enum Value<'a> {
 }
 
 pub(super) fn spelling_key(text: &str) -> String {
-    if text.len() > 2 { text.to_ascii_lowercase() } else { text.into() }
+    if text.len() > 2 || text.eq_ignore_ascii_case("no") { text.to_ascii_lowercase() } else { text.into() }
 }
 
 /// Many short strings in one allocation.

@@ -109,9 +109,16 @@ impl Csv {
         } else {
             layout::usual_length(&sample).0
         };
+        if has_header
+            && self.header.is_none()
+            && !body.iter().flat_map(Row::cells).any(|cell| Readings::of(cell).is_number())
+        {
+            notes.push(format!("line {} is taken for the header", first.line));
+        }
         let header = has_header.then(|| sample.remove(0));
 
         let (mut cells, mut lines) = (vec![Cells::default(); width], Vec::new());
+        let (mut next_line, mut first_blank) = (0, None);
         for row in sample.into_iter().chain(rows) {
             if row.len() < width || row.used() > width {
                 let expected = format!("{width} cells separated by {:?}", char::from(separator));
@@ -132,12 +139,17 @@ impl Csv {
                 ));
             }
             cells.iter_mut().zip(row.cells()).for_each(|(column, cell)| column.push(cell));
+            if !lines.is_empty() && row.line > next_line {
+                first_blank.get_or_insert(next_line);
+            }
+            next_line = row.line + 1 + row.cells().map(|cell| cell.matches('\n').count() as u64).sum::<u64>();
             lines.push(row.line);
         }
         if lines.is_empty() {
             return Err(content.error("rows below the header", "none"));
         }
 
+        notes.extend(first_blank.map(|first| format!("blank rows, first at line {first}")));
         let origin = Arc::new(Origin { file: content.name.clone(), lines });
         let numbers = self.numbers(&cells, separator);
         let (mut columns, mut names) = (Vec::new(), HashSet::new());
@@ -150,7 +162,7 @@ impl Csv {
                 && has_header
                 && at == 0
                 && numbers.iter().all(|n| n.fract() == 0.0)
-                && numbers.is_sorted_by(|a, b| a < b)
+                && cells.iter().collect::<HashSet<_>>().len() == numbers.len()
             {
                 notes.push("the first column has no name and numbers the rows".into());
                 continue;

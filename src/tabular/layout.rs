@@ -69,6 +69,13 @@ pub(super) fn usual_length(rows: &[Row]) -> (usize, usize) {
 
 /// The separator that gives the most rows of one length. A comma loses a tie, as it may be a decimal mark.
 pub(super) fn separator(text: &str) -> u8 {
+    // One name above numbers with commas in them is a single column.
+    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty()).take(SAMPLE);
+    if lines.next().is_some_and(|first| is_word(first) && !first.contains([',', '|', '\t']))
+        && lines.all(|line| !is_word(line))
+    {
+        return b';';
+    }
     let agreement = |separator: &u8| {
         let (len, count) = usual_length(&rows(text, *separator).take(SAMPLE).collect::<Vec<_>>());
         if len > 1 { count } else { 0 }
@@ -88,6 +95,18 @@ fn is_word(cell: &str) -> bool {
 pub(super) fn is_header(first: &Row, body: &[Row]) -> Option<bool> {
     if body.is_empty() {
         return Some(first.cells().all(|cell| cell.is_empty() || is_word(cell)));
+    }
+    // Rising years above columns that hold no years are names.
+    let year = |cell: &str| cell.parse::<u16>().ok().filter(|year| (1700..2200).contains(year));
+    let numeric = || first.cells().enumerate().filter(|(_, cell)| Readings::of(cell).is_number());
+    let is_name = |(column, cell)| {
+        year(cell).is_some() && 2 * body.iter().filter_map(|row| year(row.cell(column))).count() < body.len()
+    };
+    if numeric().count() >= 2
+        && numeric().all(is_name)
+        && numeric().map(|(_, cell)| year(cell)).is_sorted_by(|a, b| a < b)
+    {
+        return Some(true);
     }
     // A word above numbers speaks for a header, and a number above them against it.
     let (mut words, mut numbers, mut counts_columns) = (0, 0, true);

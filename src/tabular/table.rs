@@ -116,7 +116,8 @@ impl Table {
         &self.columns
     }
 
-    /// What the reader left out of the file: titles above the header, and a column of row numbers.
+    /// What the reader left out of the file: titles, blank rows between others, a column of row numbers, and a
+    /// header that had to be guessed from text alone.
     pub fn notes(&self) -> &[String] {
         &self.notes
     }

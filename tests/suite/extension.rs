@@ -79,8 +79,8 @@ pub fn sine_net(slope: fn(f64) -> f64) -> Result<Network> {
 #[test]
 fn the_checker_passes_a_right_derivative_and_names_a_wrong_one() -> Result<()> {
     let data = random_dataset(4, 2, 1);
-    assert!(check_gradient(&*sine_net(f64::cos)?, &PseudoHuber, &data)?.passed());
-    let check = check_gradient(&*sine_net(|x| 1.001 * x.cos())?, &PseudoHuber, &data)?;
+    assert!(check_gradient(&sine_net(f64::cos)?, &PseudoHuber, &data)?.passed());
+    let check = check_gradient(&sine_net(|x| 1.001 * x.cos())?, &PseudoHuber, &data)?;
     assert!(!check.passed() && check.parameter.contains("hidden["), "{check}");
     Ok(())
 }

@@ -57,10 +57,10 @@ fn times_and_missing_targets_decide_where_error_counts() -> Result<()> {
     for (text, scored) in [
         ("I:;", 4),
         ("T: - 1;", 2),
-        ("t:{-}*;", 0),
+        ("t:{-}*; t:{-}0;", 2),
         ("defT:- t:0;", 2),
         ("max:3 min:1 grace:0.5 I:;", 10),
-        ("[grace:1];", 0),
+        ("[grace:1];;", 4),
         ("; 2 [1 max:0.5];", 6),
     ] {
         assert_eq!(net.error(&read(text)?)?, 0.125 * f64::from(scored), "{text}");
@@ -96,6 +96,7 @@ fn mistakes_are_refused_with_their_line() {
         ("; 2 [2] I:1;", &["an event below 2"]),
         ("; 0 I:1;", &["at least one event"]),
         ("i:3-1;", &["rising"]),
+        ("grace:1 t:1;", &["number of targets"]),
         ("I: - ;", &["unclamped"]),
         ("name:{a ;", &["'}'"]),
         ("; 99999999999 ;", &["at most"]),

@@ -23,6 +23,13 @@ fn cross_entropy_is_exact_and_finite_at_extreme_total_inputs() -> Result<()> {
         check::<f32>(output.clone(), |x| 2.0 * x)?;
         check::<f64>(output, |x| 2.0 * x)?;
     }
+    let (net, signs): (Network, _) =
+        (Network::layered(&[1, 1], 0)?, Dataset::from_pairs(&[([0.], [-1.]), ([1.], [1.])])?);
+    assert_refused(
+        Adam::new(0.1)?.with_loss(CrossEntropy).backward(&net, signs.cases()),
+        &["from 0 to 1", "-1"],
+    );
+    assert!(net.error_with(&CrossEntropy, &signs.with_criticalities(&dmatrix![0.; 1.])?)? > 0.0);
     let linear = Blueprint::chain([Layer::input("in", 1), Layer::output("out", 1).activation(Linear)]);
     let (mut net, data): (Network, _) = (Network::new(&linear, 0)?, random_dataset(2, 1, 1));
     assert_refused(

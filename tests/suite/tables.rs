@@ -55,6 +55,14 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() -> Result<()> {
             String::from_utf8_lossy(&bytes)
         );
     }
+    assert_eq!(
+        read("country,2020,2021\na,1.5,2\nb,3,4\n")?.column("2021")?.numbers()?,
+        [Some(2.0), Some(4.0)]
+    );
+    assert_eq!(read("x\n1,5\n2,5\n")?.column("x")?.numbers()?, [Some(1.5), Some(2.5)]);
+    assert_eq!(read(",a\n7,1\n3,2\n")?.columns().len(), 1);
+    assert_eq!(read("a,b\n1,2\n,\n3,4\n")?.notes(), ["blank rows, first at line 3"]);
+    assert_eq!(read("ann,red\nbob,blue\ncy,blue\n")?.notes(), ["line 1 is taken for the header"]);
     assert_eq!(read(&format!("Fruit\n{CLEAN}"))?.notes(), ["line 1 is a title: \"Fruit\""]);
     Ok(())
 }
