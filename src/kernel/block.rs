@@ -82,11 +82,6 @@ impl<'a, T: Real> Block<'a, T> {
     }
 
     #[inline(always)]
-    pub(crate) fn padded_row(&self, row: usize) -> &'a [T] {
-        &self.values[row * self.stride..][..padded::<T>(self.columns)]
-    }
-
-    #[inline(always)]
     pub(crate) fn values_and_stride(&self) -> (&'a [T], usize) {
         (self.values, self.stride)
     }

@@ -2,6 +2,7 @@
 
 use fearless_simd::prelude::*;
 
+use super::block::Block;
 use super::lanes::{Lanes, Width};
 use super::level::dispatch;
 use crate::real::Real;
@@ -38,6 +39,12 @@ impl<W: Width> Lanes<W> {
         );
         // SAFETY: a vector is its numbers and a token without bytes, and `self` shows that the token is due.
         unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), values.len() / Self::LEN) }
+    }
+
+    /// The vectors that hold a row's values. Kernels write no padding beyond these, so the rest may be stale.
+    #[inline(always)]
+    pub(crate) fn vectors_of_row<'a>(self, block: Block<'a, W::Real>, row: usize) -> &'a [Self] {
+        self.vectors(&block.values[row * block.stride..][..block.columns.next_multiple_of(Self::LEN)])
     }
 
     /// [`vectors`](Self::vectors) to write.

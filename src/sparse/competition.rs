@@ -64,7 +64,7 @@ impl<T: Real> Competition<'_, '_, T> {
         let (c, stride) = self.correlations.values_and_stride();
         let (c_vectors, row) = (zero.vectors(c), stride / Lanes::<W>::LEN);
         let ((winners, p), mut count) = (self.found.room(case), 0);
-        for (vector, &candidates) in zero.vectors(self.projections.padded_row(case)).iter().enumerate() {
+        for (vector, &candidates) in zero.vectors_of_row(self.projections, case).iter().enumerate() {
             let mut open = candidates.lanes_above(zero);
             // What a candidate must exceed. c is read along the winners' rows, which stay in cache.
             let (mut bar, mut counted) = (zero, 0);

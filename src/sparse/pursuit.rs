@@ -4,7 +4,7 @@
 //! products with *all* the weight vectors, so the lanes hold neurons and no step has to solve a system.
 
 use super::encode::Found;
-use crate::kernel::{Block, Lanes, Routine, Width, with_scratch};
+use crate::kernel::{Block, Lanes, Routine, Width, padded, with_scratch};
 use crate::real::Real;
 
 pub(super) struct Pursuit<'a, 'b, T> {
@@ -16,7 +16,7 @@ pub(super) struct Pursuit<'a, 'b, T> {
 impl<T: Real> Routine<T> for Pursuit<'_, '_, T> {
     #[inline(always)]
     fn run<W: Width<Real = T>>(mut self, zero: Lanes<W>) {
-        let row = self.projections.padded_row(0).len();
+        let row = padded::<T>(self.projections.columns());
         with_scratch(
             (self.found.capacity + 3) * row,
             #[inline(always)]
@@ -33,8 +33,7 @@ impl<T: Real> Pursuit<'_, '_, T> {
     #[inline(always)]
     #[allow(clippy::needless_range_loop, reason = "the loops walk several vectors in step")]
     fn pursue<W: Width<Real = T>>(&mut self, case: usize, room: &mut [Lanes<W>], zero: Lanes<W>) -> usize {
-        let p = &zero.vectors(self.projections.padded_row(case))
-            [..self.projections.columns().div_ceil(Lanes::<W>::LEN)];
+        let p = zero.vectors_of_row(self.projections, case);
         let (row, epsilon) = (p.len(), T::default_epsilon().as_f64());
         // For each neuron: its product with the residual, the squared length of its part outside the chosen
         // directions, and by how much it would lower the squared error.
@@ -69,7 +68,7 @@ impl<T: Real> Pursuit<'_, '_, T> {
 
             let (earlier, new) = directions.split_at_mut(count * row);
             let new = &mut new[..row];
-            new.copy_from_slice(&zero.vectors(self.correlations.padded_row(neuron))[..row]);
+            new.copy_from_slice(zero.vectors_of_row(self.correlations, neuron));
             let (fours, rest) = earlier.split_at(count / 4 * 4 * row);
             for four in fours.chunks_exact(4 * row) {
                 subtract::<W, 4>(new, four, neuron);
