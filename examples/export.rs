@@ -63,7 +63,7 @@ fn main() -> Result<()> {
     iterative.set_gains(&[0.5, 1.0, 1.5, 2.0])?;
     iterative.set_time_step(0.3)?;
 
-    let table = Table::from_reader(
+    let table = Table::read(
         "size,colour,kind,price\n1,red,cherry,2\n2,,cherry,3\n8,red,apple,40\nNA,green,apple,55\n".as_bytes(),
     )?;
     let (classifier, regressor) = (Classifier::fit(&table, "kind", 1)?, Regressor::fit(&table, "price", 1)?);

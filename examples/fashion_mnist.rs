@@ -28,7 +28,7 @@ fn load(folder: &Path, part: &str) -> ravine::Result<Dataset<f32>> {
     let images = Idx::open(folder.join(format!("{part}-images-idx3-ubyte.gz")))?;
     let labels = Idx::open(folder.join(format!("{part}-labels-idx1-ubyte.gz")))?;
     // Inputs with a mean near 0 train faster.
-    Dataset::new(images.matrix::<f32>().map(|pixel| pixel / 255.0 - 0.3), labels.one_hot(10)?)
+    Dataset::from_labels(images.matrix::<f32>().map(|pixel| pixel / 255.0 - 0.3), &labels.labels()?, 10)
 }
 
 fn main() -> ravine::Result<()> {

@@ -58,7 +58,7 @@ fn main() -> Result<()> {
     let Options { file, target, task, seed, save, text, header, decimal_mark } = Options::parse();
     let csv = header.map_or(Csv::default(), |header| Csv::default().header(header));
     let whole = decimal_mark.map_or(csv, |mark| csv.decimal_mark(mark)).open(file)?;
-    let whole = text.iter().try_fold(whole, |table, column| table.with_text(column))?;
+    let whole = text.iter().try_fold(whole, |table, column| table.mark_as_text(column))?;
     whole.notes().iter().for_each(|note| eprintln!("left out: {note}"));
     // Before the split, so that a stray word is found wherever it is.
     whole.columns().iter().try_for_each(|column| column.is_numeric().map(drop))?;

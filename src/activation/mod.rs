@@ -3,7 +3,7 @@
 mod pointwise;
 mod softmax;
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::sync::Arc;
 
 pub use pointwise::{LeakyRelu, Linear, Logistic, Relu, Tanh, Threshold};
@@ -41,7 +41,8 @@ use crate::real::Real;
 /// # Ok::<(), ravine::Error>(())
 /// ```
 pub trait Activation<T: Real>: Send + Sync {
-    /// What messages and saved files call this function. Include any settings in it.
+    /// What messages and saved files call this function. Include any settings in it. The names of the built-in
+    /// activations are taken, and a net that reuses one is refused.
     fn name(&self) -> String;
 
     /// Writes the states `y` for the total inputs `x`.
@@ -62,6 +63,7 @@ pub trait Activation<T: Real>: Send + Sync {
 #[derive(Clone)]
 pub(crate) struct AnyActivation {
     name: String,
+    type_id: TypeId,
     single: Arc<dyn Activation<f32>>,
     double: Arc<dyn Activation<f64>>,
 }
@@ -69,21 +71,30 @@ pub(crate) struct AnyActivation {
 impl AnyActivation {
     pub(crate) fn new<A: Activation<f32> + Activation<f64> + 'static>(activation: A) -> Self {
         let shared = Arc::new(activation);
-        Self { name: Activation::<f64>::name(&*shared), single: shared.clone(), double: shared }
+        Self {
+            name: Activation::<f64>::name(&*shared),
+            type_id: TypeId::of::<A>(),
+            single: shared.clone(),
+            double: shared,
+        }
     }
 
     /// The built-in activation of this name.
     pub(crate) fn built_in(name: &str) -> Option<Self> {
-        let leaky = LeakyRelu::slope_in(name).and_then(|slope| LeakyRelu::new(slope).ok()).map(Self::new);
-        let plain = [
-            Self::new(Logistic),
-            Self::new(Linear),
-            Self::new(Threshold),
-            Self::new(Tanh),
-            Self::new(Relu),
-            Self::new(Softmax),
-        ];
-        plain.into_iter().chain(leaky).find(|activation| activation.name == name)
+        Some(match name {
+            "logistic" => Self::new(Logistic),
+            "linear" => Self::new(Linear),
+            "threshold" => Self::new(Threshold),
+            "tanh" => Self::new(Tanh),
+            "relu" => Self::new(Relu),
+            "softmax" => Self::new(Softmax),
+            _ => Self::new(LeakyRelu::new(LeakyRelu::slope_in(name)?).ok()?),
+        })
+    }
+
+    /// Whether losses, saved files and ONNX would take it for a built-in activation that it is not.
+    pub(crate) fn borrows_a_name(&self) -> bool {
+        Self::built_in(&self.name).is_some_and(|built_in| built_in.type_id != self.type_id)
     }
 
     pub(crate) fn name(&self) -> &str {

@@ -78,6 +78,20 @@ impl<T: Real> Dataset<T> {
         )
     }
 
+    /// Takes one case per row, and its class as a number. The targets are 1 for that class and 0 for the others.
+    ///
+    /// ```
+    /// let data = ravine::Dataset::from_labels(ravine::nalgebra::dmatrix![0.3; 0.8], &[2, 0], 3)?;
+    /// assert_eq!(data.target(0), [0., 0., 1.]);
+    /// # Ok::<(), ravine::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new), if a label is not below `classes`, or past 2³¹ targets.
+    pub fn from_labels(inputs: DMatrix<T>, labels: &[usize], classes: usize) -> Result<Self> {
+        Self::from_records(Records::from_matrix("inputs", &inputs)?, Records::one_hot(labels, classes)?)
+    }
+
     #[inline(never)]
     pub(crate) fn from_records(inputs: Records<T>, targets: Records<T>) -> Result<Self> {
         not_empty("number of cases", inputs.rows())?;

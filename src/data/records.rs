@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use nalgebra::{DMatrix, DMatrixView, Dyn};
 
-use crate::error::{Error, Result, same_size};
+use crate::error::{Error, Result, index_below, same_size, within_limit};
 use crate::kernel::{Block, copy_rows, first_not_finite, line, padded, stride_for};
 use crate::real::Real;
 
@@ -48,6 +48,17 @@ impl<T: Real> Records<T> {
         let mut table = Self::filled(matrix.nrows(), matrix.ncols(), T::zero());
         copy_rows(matrix, &mut table.values, table.stride);
         table.checked(what)
+    }
+
+    /// One row per label, with a 1 in that label's column.
+    pub(crate) fn one_hot(labels: &[usize], classes: usize) -> Result<Self> {
+        within_limit("cases times classes", 1 << 31, labels.len().max(1) as u128 * classes as u128)?;
+        let mut table = Self::filled(labels.len(), classes, T::zero());
+        for (case, &label) in labels.iter().enumerate() {
+            index_below(format_args!("label of case {case}"), classes, label)?;
+            table.row_mut(case)[label] = T::one();
+        }
+        Ok(table)
     }
 
     /// The listed rows, which may repeat.

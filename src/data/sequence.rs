@@ -99,19 +99,19 @@ impl Timeline {
         self.ends[self.starts[case + 1] - 1]
     }
 
-    pub(crate) fn ticks_of_row(&self, row: usize) -> usize {
-        self.spans[row].ticks
+    /// The rows of a case that end after its first `skipped` ticks, each with the ticks from there to its end.
+    pub(crate) fn ends_after(&self, case: usize, skipped: usize) -> impl Iterator<Item = (usize, usize)> {
+        let rows = self.rows_of(case);
+        let first = rows.start + self.ends[rows.clone()].partition_point(|&end| end <= skipped);
+        (first..rows.end).map(move |row| (row, self.ends[row] - skipped))
     }
 
     /// For each tick of a case after the first `skipped`: the row in force, and whether error counts.
     pub(crate) fn unfold(&self, case: usize, skipped: usize) -> impl Iterator<Item = (usize, bool)> {
-        let rows = self.rows_of(case);
-        (rows.start + self.ends[rows.clone()].partition_point(|&end| end <= skipped)..rows.end).flat_map(
-            move |row| {
-                let Span { ticks, grace } = self.spans[row];
-                (skipped.saturating_sub(self.ends[row] - ticks)..ticks).map(move |tick| (row, tick >= grace))
-            },
-        )
+        self.ends_after(case, skipped).flat_map(|(row, end)| {
+            let Span { ticks, grace } = self.spans[row];
+            (ticks.saturating_sub(end)..ticks).map(move |tick| (row, tick >= grace))
+        })
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use nalgebra::DMatrix;
 
 use super::source::Content;
-use crate::error::{Error, Result, same_size, within_limit};
+use crate::error::{Error, Result, same_size};
 use crate::real::Real;
 
 /// An array from an IDX file: images, or their labels.
@@ -15,8 +15,8 @@ use crate::real::Real;
 /// ```
 /// use ravine::formats::Idx;
 ///
-/// let labels = Idx::from_reader(&[0, 0, 8, 1, 0, 0, 0, 2, 1, 0][..])?;
-/// assert_eq!(labels.one_hot::<f32>(2)?, ravine::nalgebra::dmatrix![0., 1.; 1., 0.]);
+/// let file = Idx::read(&[0, 0, 8, 1, 0, 0, 0, 2, 1, 0][..])?;
+/// assert_eq!(file.labels()?, [1, 0]);
 /// # Ok::<(), ravine::Error>(())
 /// ```
 #[derive(Clone)]
@@ -49,7 +49,7 @@ impl Idx {
     ///
     /// # Errors
     /// As for [`open`](Self::open).
-    pub fn from_reader(reader: impl Read) -> Result<Self> {
+    pub fn read(reader: impl Read) -> Result<Self> {
         Self::parse(Content::read("IDX data", reader)?)
     }
 
@@ -118,23 +118,20 @@ impl Idx {
         matrix
     }
 
-    /// Labels as targets: one row per case, with a 1 in the label's column.
+    /// The values as labels, for [`Dataset::from_labels`](crate::Dataset::from_labels).
     ///
     /// # Errors
-    /// Unless each case is one whole number below `classes`.
-    pub fn one_hot<T: Real>(&self, classes: usize) -> Result<DMatrix<T>> {
+    /// Unless each case is one whole number, 0 or more.
+    pub fn labels(&self) -> Result<Vec<usize>> {
         same_size("number of values per case in a file of labels", 1, self.shape[1..].iter().product())?;
-        within_limit("values in a matrix of targets", 1 << 31, self.shape[0] as u128 * classes as u128)?;
-        let mut targets = DMatrix::zeros(self.shape[0], classes);
-        for case in 0..self.shape[0] {
-            let label = self.value(case);
-            if label.fract() != 0.0 || !(0.0..classes as f64).contains(&label) {
-                let expected = format!("a whole number below {classes}");
-                return Err(Error::Range { what: format!("label of case {case}"), expected, actual: label });
+        let label = |case: usize| match self.value(case) {
+            whole if whole >= 0.0 && whole.fract() == 0.0 => Ok(whole as usize),
+            actual => {
+                let expected = "a whole number, 0 or more".into();
+                Err(Error::Range { what: format!("label of case {case}"), expected, actual })
             }
-            targets[(case, label as usize)] = T::one();
-        }
-        Ok(targets)
+        };
+        (0..self.shape[0]).map(label).collect()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use nalgebra::{DMatrix, DMatrixView, Dyn, U1};
+use nalgebra::{DMatrixView, Dyn, U1};
 
 use super::buffer::line;
 use crate::real::Real;
@@ -185,10 +185,6 @@ impl<'a, T: Real> Strided<'a, T> {
             assert_reaches(values.len(), rows, row_stride, (columns - 1) * column_stride + 1);
         }
         Self { values, rows, columns, row_stride, column_stride }
-    }
-
-    pub(crate) fn of_matrix(matrix: &'a DMatrix<T>) -> Self {
-        Self::new(matrix.as_slice(), matrix.shape(), matrix.strides())
     }
 
     #[inline(always)]

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use nalgebra::DMatrix;
+
 use super::block::{Block, Strided};
 use super::sparse::SparseView;
 use crate::real::Real;
@@ -13,7 +15,16 @@ pub(crate) enum Factor<'a, T> {
     Sparse(SparseView<'a, T>),
 }
 
-impl<T: Real> Factor<'_, T> {
+impl<'a, T: Real> Factor<'a, T> {
+    #[inline(always)]
+    pub(crate) fn of_row(row: &'a [T]) -> Self {
+        Self::Dense(Strided::new(row, (1, row.len()), (0, 1)))
+    }
+
+    pub(crate) fn of_matrix(matrix: &'a DMatrix<T>) -> Self {
+        Self::Dense(Strided::new(matrix.as_slice(), matrix.shape(), matrix.strides()))
+    }
+
     #[inline(always)]
     pub(crate) fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
         match self {

@@ -6,7 +6,7 @@
 //! The inner loops work on raw pointers, for two reasons. Threads write interleaved columns of one result, which
 //! slices cannot express. And a small net's kernel lasts tens of nanoseconds, so its shapes and overlaps are
 //! checked once, when it is planned. The loops rely on one fact, asserted whenever a [`Block`], [`BlockMut`],
-//! [`Strided`] or [`Slot`] is made or located: its buffer reaches to the end of its last padded row.
+//! `Strided` or [`Slot`] is made or located: its buffer reaches to the end of its last padded row.
 
 #![allow(unsafe_code)]
 
@@ -29,7 +29,7 @@ mod transpose;
 
 pub(crate) use arena::{Arena, Slot, Space};
 pub use block::{Block, BlockMut};
-pub(crate) use block::{Strided, padded, stride_for};
+pub(crate) use block::{padded, stride_for};
 pub(crate) use buffer::{Buffer, line, with_indices, with_scratch};
 pub(crate) use factor::Factor;
 pub use lanes::{Lanes, Width};

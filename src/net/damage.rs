@@ -84,11 +84,9 @@ impl<T: Real> Net<T> {
                 self.change_weights(from, to, |weight| weight * factor)?
             }
             Damage::StateNoise { layer, deviation } => {
-                if self.topology().computed_node(layer)?.outgoing.is_empty() {
-                    return Err(self
-                        .topology()
-                        .computed_node(layer)?
-                        .error("sends its states nowhere, so noise would do nothing"));
+                let sender = self.topology().computed_node(layer)?;
+                if sender.outgoing.is_empty() {
+                    return Err(sender.error("sends its states nowhere, so noise would do nothing"));
                 }
                 let node = self.topology().node_index(layer)?;
                 let noise = &mut Topology::edit(&mut self.model.topology).nodes[node].layer.noise;
@@ -101,8 +99,7 @@ impl<T: Real> Net<T> {
 
     /// The link that holds a connection's parameters, and their `(sender, receiver)` pairs.
     fn free_weights(&self, from: &str, to: &str) -> Result<(usize, Vec<(usize, usize)>)> {
-        let (named, mut pairs) = (self.topology().link_index(from, to)?, Vec::new());
-        let holder = self.topology().links[named].twin.map_or(named, |twin| twin.min(named));
+        let (holder, mut pairs) = (self.topology().holder_index(from, to)?, Vec::new());
         self.topology().for_each_parameter(|parameter, _| match parameter {
             Parameter::Weight { link, sender, receiver } if link == holder => pairs.push((sender, receiver)),
             _ => {}

@@ -5,6 +5,7 @@ mod damage;
 mod iterative;
 mod layered;
 mod predict;
+mod sequences;
 mod split;
 mod ticking;
 mod trajectory;

@@ -8,7 +8,7 @@ use nalgebra::DMatrix;
 use super::Net;
 use crate::data::{Dataset, check_finite, check_finite_row};
 use crate::error::{Result, same_size};
-use crate::kernel::{BlockMut, Factor, Strided, Threads, first_not_finite, padded, transpose, with_scratch};
+use crate::kernel::{BlockMut, Factor, Threads, first_not_finite, padded, transpose, with_scratch};
 use crate::pass::{Feed, States};
 use crate::real::Real;
 use crate::topology::Node;
@@ -21,7 +21,7 @@ impl<T: Real> Net<T> {
     #[inline(never)]
     pub fn predict(&self, input: &[T]) -> Result<Vec<T>> {
         let mut output = Vec::with_capacity(self.output_count());
-        self.run_one(input, |slots| slots.first_outputs().for_each(|layer| output.extend_from_slice(layer)))?;
+        self.run_one(input, |ran| ran.first_outputs().for_each(|layer| output.extend_from_slice(layer)))?;
         Ok(output)
     }
 
@@ -32,19 +32,19 @@ impl<T: Real> Net<T> {
     #[inline(never)]
     pub fn predict_into(&self, input: &[T], output: &mut [T]) -> Result<()> {
         same_size("number of outputs", self.output_count(), output.len())?;
-        self.run_one(input, |slots| slots.copy_first_outputs(output))
+        self.run_one(input, |ran| ran.copy_first_outputs(output))
     }
 
-    /// Runs one case, and lends its slots.
+    /// Runs one case, and lends its states.
     #[inline(always)]
     pub(super) fn run_one(&self, input: &[T], mut read: impl FnMut(&States<T>)) -> Result<()> {
         same_size("number of inputs", self.input_count(), input.len())?;
-        let (inputs, mut finite) = (Factor::Dense(Strided::new(input, (1, input.len()), (0, 1))), true);
-        self.model.forward(&Feed::clamped(inputs, 1, self.model.clock.ticks()), Threads::One, |slots| {
+        let (inputs, mut finite) = (Factor::of_row(input), true);
+        self.model.forward(&Feed::clamped(inputs, 1, self.model.clock.ticks()), Threads::One, |ran| {
             // A finite input can overflow a sum too, and that is no error.
-            finite = slots.inputs_were_finite(1) || first_not_finite(input).is_none();
+            finite = ran.inputs_were_finite(1) || first_not_finite(input).is_none();
             if finite {
-                read(slots);
+                read(ran);
             }
         });
         if finite { Ok(()) } else { check_finite_row("inputs", input) }
@@ -86,8 +86,8 @@ impl<T: Real> Net<T> {
 
     fn run_dataset(&self, dataset: &Dataset<T>, wanted: &[&Node]) -> Result<DMatrix<T>> {
         same_size("number of inputs per case", self.input_count(), dataset.inputs.columns())?;
-        if dataset.timeline.is_some() {
-            return self.run_sequences(dataset, wanted);
+        if let Some(timeline) = &dataset.timeline {
+            return self.run_sequences(dataset, timeline, wanted);
         }
         let inputs = dataset
             .sparse_inputs
@@ -112,8 +112,7 @@ impl<T: Real> Net<T> {
 
     fn run_matrix(&self, inputs: &DMatrix<T>, wanted: &[&Node]) -> Result<DMatrix<T>> {
         same_size("number of inputs per case", self.input_count(), inputs.ncols())?;
-        let (states, finite) =
-            self.run_many(Factor::Dense(Strided::of_matrix(inputs)), inputs.nrows(), wanted);
+        let (states, finite) = self.run_many(Factor::of_matrix(inputs), inputs.nrows(), wanted);
         if !finite {
             check_finite("inputs", inputs)?;
         }
@@ -133,8 +132,8 @@ impl<T: Real> Net<T> {
         let (across, within) = model.threads_for_chunks(cases, ticks);
         across.for_each(model.chunks(cases, ticks), |chunk| {
             let rows = inputs.part(chunk.clone(), 0..self.input_count());
-            model.forward(&Feed::clamped(rows, chunk.len(), ticks), within, |slots| {
-                finite.fetch_and(slots.inputs_were_finite(chunk.len()), Relaxed);
+            model.forward(&Feed::clamped(rows, chunk.len(), ticks), within, |ran| {
+                finite.fetch_and(ran.inputs_were_finite(chunk.len()), Relaxed);
                 // nalgebra keeps a unit's values together, and the workspace a case's.
                 let stride = padded::<T>(chunk.len());
                 with_scratch(units * stride, |by_unit: &mut [T]| {
@@ -142,7 +141,7 @@ impl<T: Real> Net<T> {
                     for node in wanted {
                         let out =
                             BlockMut::new(&mut by_unit[first * stride..], node.size(), chunk.len(), stride);
-                        transpose(out, slots.at(node, ticks), Threads::One);
+                        transpose(out, ran.at(node, ticks), Threads::One);
                         first += node.size();
                     }
                     let mut columns = columns.lock().expect("copying does not panic");

@@ -1,40 +1,12 @@
 //! Running an iterative net one tick at a time.
 
-use nalgebra::DMatrix;
-
-use super::{IterativeNet, Net};
-use crate::data::{Dataset, Event, State, check_finite_row};
+use super::IterativeNet;
+use crate::data::{Event, State, check_finite_row};
 use crate::error::{Allowed, Result, same_size};
-use crate::kernel::{Factor, Strided, Threads};
-use crate::pass::{Feed, States};
+use crate::kernel::{Factor, Threads};
+use crate::pass::Feed;
 use crate::real::Real;
-use crate::topology::{Node, Role};
-
-impl<T: Real> Net<T> {
-    /// Runs one tick from `state`, which has passed `check_state`.
-    #[inline(never)]
-    fn advance(&self, state: &State<T>, input: &[T], read: &mut dyn FnMut(&States<T>)) {
-        let inputs = Factor::Dense(Strided::new(input, (1, input.len()), (0, 1)));
-        self.model.forward(&Feed::clamped(inputs, 1, 1).continuing(state), Threads::One, read);
-    }
-
-    /// The states of some layers at the end of each row of a dataset of sequences.
-    pub(super) fn run_sequences(&self, dataset: &Dataset<T>, wanted: &[&Node]) -> Result<DMatrix<T>> {
-        let (mut values, mut state) = (Vec::new(), State::default());
-        for case in 0..dataset.len() {
-            state.reset();
-            self.model.check_cases(dataset.pick(&[case])?.window(0, 1).continuing(&state))?;
-            for row in dataset.rows_of(case) {
-                let ticks = dataset.timeline.as_ref().map_or(1, |timeline| timeline.ticks_of_row(row));
-                (1..ticks).for_each(|_| self.advance(&state, dataset.input(row), &mut |_| {}));
-                self.advance(&state, dataset.input(row), &mut |slots| {
-                    wanted.iter().for_each(|node| values.extend_from_slice(slots.at(node, 1).row(0)));
-                });
-            }
-        }
-        Ok(DMatrix::from_row_slice(dataset.inputs.rows(), values.len() / dataset.inputs.rows(), &values))
-    }
-}
+use crate::topology::Role;
 
 impl<T: Real> IterativeNet<T> {
     /// Runs one tick from `state`, moves the state on, and writes the outputs. After the first call on a thread
@@ -54,12 +26,14 @@ impl<T: Real> IterativeNet<T> {
     ///
     /// # Errors
     /// If a length is wrong, an input is not finite, or the state has run with another net or with several cases.
+    #[inline(never)]
     pub fn tick(&self, state: &mut State<T>, input: &[T], output: &mut [T]) -> Result<()> {
         same_size("number of inputs", self.input_count(), input.len())?;
         same_size("number of outputs", self.output_count(), output.len())?;
         check_finite_row("inputs", input)?;
         self.model.check_state(state, 1)?;
-        self.advance(state, input, &mut |slots| slots.copy_first_outputs(output));
+        let feed = Feed::clamped(Factor::of_row(input), 1, 1).continuing(state);
+        self.model.forward(&feed, Threads::One, |ran| ran.copy_first_outputs(output));
         Ok(())
     }
 

@@ -23,10 +23,10 @@ pub struct Trajectory<T = f64> {
 }
 
 impl<T: Real> Trajectory<T> {
-    fn record(topology: &Arc<Topology<T>>, slots: &States<T>, ticks: usize) -> Self {
+    fn record(topology: &Arc<Topology<T>>, ran: &States<T>, ticks: usize) -> Self {
         let states = topology.nodes.iter().map(|node| match node.is_input() {
             true => DMatrix::zeros(0, 0),
-            false => slots.over(node, 0..ticks + 1).as_transposed_matrix().transpose(),
+            false => ran.over(node, 0..ticks + 1).as_transposed_matrix().transpose(),
         });
         Self { topology: topology.clone(), ticks, states: states.collect() }
     }
@@ -61,8 +61,8 @@ impl<T: Real> IterativeNet<T> {
     /// Unless there is one finite value per input unit.
     pub fn trajectory(&self, input: &[T]) -> Result<Trajectory<T>> {
         let mut trajectory = None;
-        self.run_one(input, |slots| {
-            trajectory = Some(Trajectory::record(&self.model.topology, slots, self.ticks()));
+        self.run_one(input, |ran| {
+            trajectory = Some(Trajectory::record(&self.model.topology, ran, self.ticks()));
         })?;
         Ok(trajectory.expect("a run that succeeds is read"))
     }

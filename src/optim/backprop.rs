@@ -81,9 +81,7 @@ impl<T: Real> Net<T> {
     /// If the cases do not fit the net.
     pub fn gradient<'a>(&self, loss: &dyn Loss<T>, cases: impl Into<Cases<'a, T>>) -> Result<Gradient<T>> {
         let (rule, cases) = (BackPropagation(loss), cases.into());
-        self.model.check_rule(&rule)?;
-        cases.dataset.check_targets(loss.target_range())?;
-        let ticks = self.model.check_cases(cases)?;
+        let ticks = self.model.check_task(&rule, cases)?;
         let mut gradient = Gradient::zeros(&self.model);
         self.model.gradient(&rule, Gains::Learned, None, cases, ticks, &mut gradient);
         Ok(gradient)

@@ -3,7 +3,7 @@
 use super::schedule::Schedule;
 use super::state::OptimizerState;
 use super::steps::{Averaging, StepRule, Steps};
-use super::update::{MOST_MEMORY, Sweep, UpdateRule};
+use super::update::{MOST_MEMORY, UpdateRule, Updater};
 use crate::data::Cases;
 use crate::error::{Error, Result};
 use crate::kernel::Buffer;
@@ -127,7 +127,7 @@ impl<T: Real> Core<T> {
         let steps = steps.at(settings.step_size * settings.schedule.factor(self.state.updates));
         self.state.updates += 1;
         self.state.pending = false;
-        Sweep {
+        Updater {
             rule,
             gradient: &gradient.sum.values,
             steps,

@@ -16,9 +16,8 @@ use crate::real::Real;
 
 /// The [`Optimizer`] that joins any [`BackwardRule`] to any [`UpdateRule`].
 ///
-/// [`GradientDescent`](crate::GradientDescent), [`Adam`](crate::Adam), [`Rprop`](crate::Rprop) and
-/// [`DesiredStatePropagation`](crate::DesiredStatePropagation)
-/// are such pairs, and share these settings:
+/// [`GradientDescent`](crate::GradientDescent), [`Adam`](crate::Adam) and the other optimizers are such pairs, and
+/// share these settings:
 ///
 /// | Setting | Default | Range |
 /// |---|---|---|

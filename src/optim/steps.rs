@@ -77,11 +77,7 @@ impl<T: Real> Steps<T> {
         }
         for (group, factor) in &rule.factors {
             let range = match group {
-                Group::Weights { from, to } => {
-                    let link = topology.link_index(from, to)?;
-                    // Of a symmetric pair, the link that was declared holds the parameters.
-                    topology.links[topology.links[link].twin.map_or(link, |twin| twin.min(link))].range()
-                }
+                Group::Weights { from, to } => topology.links[topology.holder_index(from, to)?].range(),
                 Group::Biases { layer } => {
                     topology.computed_node(layer).map(|node| node.biases..node.biases + node.size())?
                 }

@@ -68,7 +68,7 @@ pub struct Update<'a, T> {
 }
 
 /// One update of all the weights that are not frozen.
-pub(super) struct Sweep<'a, T> {
+pub(super) struct Updater<'a, T> {
     pub rule: &'a dyn UpdateRule<T>,
     pub gradient: &'a [T],
     /// Laid out like the parameters, or one cache line that holds for all.
@@ -77,7 +77,7 @@ pub(super) struct Sweep<'a, T> {
     pub bounds: Option<(f64, f64)>,
 }
 
-impl<T: Real> Sweep<'_, T> {
+impl<T: Real> Updater<'_, T> {
     #[inline(always)]
     pub(super) fn run(&self, model: &mut Model<T>, memory: &mut [Buffer<T>]) {
         let Model { topology, parameters, .. } = model;

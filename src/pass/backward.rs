@@ -1,6 +1,6 @@
 //! The backward pass: each slot's `δ` in reverse order, and then the gradient of every weight.
 
-use super::plan::{Formula, Planner, Step, Visit};
+use super::plan::{Equation, Planner, Step, Visit};
 use super::rule::Feedback;
 use super::slots::Quantity;
 use crate::kernel::{Base, Left, Slot, Space};
@@ -54,7 +54,7 @@ impl<'a, T: Real> Planner<'a, T> {
             Integration::TotalInput => {}
             Integration::State => {
                 self.steps.push(
-                    Formula::TakeCarried {
+                    Equation::TakeCarried {
                         signal: self.deltas.at(node, tick),
                         carried: self.carried.at(node, 1),
                     }
@@ -83,7 +83,7 @@ impl<'a, T: Real> Planner<'a, T> {
         if let Base::Zero = base {
             self.zero(sum);
         } else if self.drops(node) {
-            self.steps.push(Formula::DropBack { signal: sum, mask: self.masks.at(node, tick) }.into());
+            self.steps.push(Equation::DropBack { signal: sum, mask: self.masks.at(node, tick) }.into());
         }
     }
 
@@ -107,15 +107,15 @@ impl<'a, T: Real> Planner<'a, T> {
         let signal = self.deltas.at(node, tick);
         if feedback == Feedback::Votes {
             self.steps.push(
-                Formula::Magnitude { out: self.turnout.at(node, tick), from: self.votes.at(node, tick) }
+                Equation::Magnitude { out: self.turnout.at(node, tick), from: self.votes.at(node, tick) }
                     .into(),
             );
         }
         if node.layer.integration == Integration::TotalInput {
-            self.steps.push(Formula::TrailBack { signal, carried: self.carried.at(node, 1) }.into());
+            self.steps.push(Equation::TrailBack { signal, carried: self.carried.at(node, 1) }.into());
         }
         if self.topology.kind == Kind::Iterative {
-            self.steps.push(Formula::GainBack { signal, s: self.sums.at(node, tick), tick }.into());
+            self.steps.push(Equation::GainBack { signal, s: self.sums.at(node, tick), tick }.into());
         }
     }
 

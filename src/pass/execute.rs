@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::desk::with_plan;
 use super::feed::Feed;
-use super::gradient::{Gains, Share};
+use super::gradient::{Gains, Subtotal};
 use super::model::Model;
 use super::noise::{add_noise, draw_mask};
-use super::plan::{Formula, Goal, Key, Plan, Step, Visit};
+use super::plan::{Equation, Goal, Key, Plan, Step, Visit};
 use super::rule::{BackwardRule, BackwardStep, Lag, Votes};
 use super::slots::States;
 use crate::kernel::{Arena, Product, SimdLevel, Threads};
@@ -42,7 +42,7 @@ impl<T: Real> Model<T> {
         );
     }
 
-    /// Runs a chunk as far as `goal`, and adds its error to `share`, which also receives any gradient.
+    /// Runs a chunk as far as `goal`, and adds its error to `subtotal`, which also receives any gradient.
     #[inline(never)]
     pub(super) fn learn(
         &self,
@@ -50,7 +50,7 @@ impl<T: Real> Model<T> {
         goal: Goal,
         lesson: &Lesson<T>,
         threads: Threads,
-        share: &mut Share<T>,
+        subtotal: &mut Subtotal<T>,
     ) {
         with_plan(
             &self.topology,
@@ -58,8 +58,8 @@ impl<T: Real> Model<T> {
             #[inline(always)]
             |plan, scratch| {
                 feed.memory.inspect(|memory| self.recall(memory, feed, &plan.results, scratch));
-                let arena = Arena::new(scratch, &mut share.values, &self.parameters, lesson.transposed);
-                let gains = (lesson.gains == Gains::Learned).then_some(&mut share.gains[..]);
+                let arena = Arena::new(scratch, &mut subtotal.values, &self.parameters, lesson.transposed);
+                let gains = (lesson.gains == Gains::Learned).then_some(&mut subtotal.gains[..]);
                 let mut pass = Pass {
                     model: self,
                     feed,
@@ -71,7 +71,7 @@ impl<T: Real> Model<T> {
                     error: 0.0,
                 };
                 pass.run(plan);
-                share.error += pass.error;
+                subtotal.error += pass.error;
                 feed.memory.inspect(|memory| self.remember(memory, feed, &plan.results, scratch));
             },
         );
@@ -124,30 +124,30 @@ impl<T: Real> Pass<'_, T> {
                 self.model.topology.nodes[*node].layer.activation.get().forward(x, y);
             }
             Step::Zero(out) => self.arena.borrow([out], []).0[0].fill(T::zero()),
-            Step::Formula(formula) => self.formula(formula),
+            Step::Equation(equation) => self.equation(equation),
         }
     }
 
     #[inline(never)]
-    fn formula(&mut self, formula: &Formula<T>) {
+    fn equation(&mut self, equation: &Equation<T>) {
         let (arena, clock) = (&mut self.arena, &self.model.clock);
         let dt = clock.time_step;
-        match formula {
-            Formula::Fill { out, value } => arena.borrow([out], []).0[0].fill(T::of(*value)),
-            Formula::Copy { out, from } => {
+        match equation {
+            Equation::Fill { out, value } => arena.borrow([out], []).0[0].fill(T::of(*value)),
+            Equation::Copy { out, from } => {
                 let ([mut out], [from]) = arena.borrow([out], [from]);
                 lanewise!(write = [out], read = [from], { out = from });
             }
-            Formula::Magnitude { out, from } => {
+            Equation::Magnitude { out, from } => {
                 let ([mut out], [from]) = arena.borrow([out], [from]);
                 lanewise!(write = [out], read = [from], { out = from.abs() });
             }
-            Formula::Gain { x, s, tick } => {
+            Equation::Gain { x, s, tick } => {
                 let (([mut x], [s]), gain) =
                     (arena.borrow([x], [s]), clock.gains[clock.gain_index(self.feed.ticks_before + tick)]);
                 lanewise!(write = [x], read = [s], given = [gain], { x = gain * s });
             }
-            Formula::GainBack { signal, s, tick } => {
+            Equation::GainBack { signal, s, tick } => {
                 let index = clock.gain_index(self.feed.ticks_before + tick);
                 let (([mut signal], [s]), gain) = (arena.borrow([signal], [s]), clock.gains[index]);
                 if let Some(slopes) = &mut self.gains {
@@ -161,7 +161,7 @@ impl<T: Real> Pass<'_, T> {
                     lanewise!(write = [signal], given = [gain], { signal *= gain });
                 }
             }
-            Formula::Drop { sent, mask, y, node, tick } => {
+            Equation::Drop { sent, mask, y, node, tick } => {
                 let ([mut sent, mut mask], [y]) = arena.borrow([sent, mask], [y]);
                 let keys = [self.model.seed, self.draw, *node as u64, *tick as u64];
                 draw_mask(
@@ -173,29 +173,29 @@ impl<T: Real> Pass<'_, T> {
                 let mask = mask.as_block();
                 lanewise!(write = [sent], read = [y, mask], { sent = y * mask });
             }
-            Formula::Noise { sent, node, tick } => {
+            Equation::Noise { sent, node, tick } => {
                 let ([sent], []) = arena.borrow([sent], []);
                 let keys = [self.model.seed, *node as u64, (self.feed.ticks_before + tick) as u64];
                 add_noise(sent, self.model.topology.nodes[*node].layer.noise, keys);
             }
-            Formula::DropBack { signal, mask } => {
+            Equation::DropBack { signal, mask } => {
                 let ([mut signal], [mask]) = arena.borrow([signal], [mask]);
                 lanewise!(write = [signal], read = [mask], { signal *= mask });
             }
-            Formula::Trail { out, before, goal } => {
+            Equation::Trail { out, before, goal } => {
                 let ([mut out], [before, goal]) = arena.borrow([out], [before, goal]);
                 lanewise!(write = [out], read = [before, goal], given = [dt], {
                     out = before + dt * (goal - before)
                 });
             }
-            Formula::TrailBack { signal, carried } => {
+            Equation::TrailBack { signal, carried } => {
                 let ([mut signal, mut carried], []) = arena.borrow([signal, carried], []);
                 lanewise!(write = [signal, carried], given = [dt], {
                     let both = signal + carried;
                     (signal, carried) = (dt * both, ((1.0 - dt) * both).flush());
                 });
             }
-            Formula::TakeCarried { signal, carried } => {
+            Equation::TakeCarried { signal, carried } => {
                 let ([mut signal, mut carried], []) = arena.borrow([signal, carried], []);
                 lanewise!(write = [signal, carried], {
                     (signal, carried) = (signal + carried, carried.constant(0.0))

@@ -1,6 +1,6 @@
 //! The forward pass: `s = b + Σ W·y[source]`, `x = G·s`, `y = f(x)`, for each slot in order.
 
-use super::plan::{Formula, Planner, Step};
+use super::plan::{Equation, Planner, Step};
 use crate::kernel::{Base, Left, Slot, Space};
 use crate::real::Real;
 use crate::topology::{Integration, Kind, Node};
@@ -28,11 +28,11 @@ impl<'a, T: Real> Planner<'a, T> {
         }
         let (sent, y) = (self.altered.at(node, tick), self.states.at(node, tick));
         self.steps.push(match self.drops(node) && tick > 0 {
-            true => Formula::Drop { sent, mask: self.masks.at(node, tick), y, node: index, tick }.into(),
-            false => Formula::Copy { out: sent, from: y }.into(),
+            true => Equation::Drop { sent, mask: self.masks.at(node, tick), y, node: index, tick }.into(),
+            false => Equation::Copy { out: sent, from: y }.into(),
         });
         if node.layer.noise > 0.0 {
-            self.steps.push(Formula::Noise { sent, node: index, tick }.into());
+            self.steps.push(Equation::Noise { sent, node: index, tick }.into());
         }
     }
 
@@ -52,8 +52,9 @@ impl<'a, T: Real> Planner<'a, T> {
     /// Fills tick 0, and sums what clamped inputs send.
     fn prepare(&mut self, index: usize, node: &'a Node) {
         if !self.key.continues {
-            self.steps
-                .push(Formula::Fill { out: self.states.at(node, 0), value: node.layer.initial_state }.into());
+            self.steps.push(
+                Equation::Fill { out: self.states.at(node, 0), value: node.layer.initial_state }.into(),
+            );
             if node.layer.integration == Integration::TotalInput {
                 self.steps.push(Step::Zero(self.integrated.at(node, 0)));
             }
@@ -88,7 +89,7 @@ impl<'a, T: Real> Planner<'a, T> {
             base = Base::Existing;
         }
         if let Base::Slot(from) = base {
-            self.steps.push(Formula::Copy { out: sum, from }.into());
+            self.steps.push(Equation::Copy { out: sum, from }.into());
         }
     }
 
@@ -97,13 +98,13 @@ impl<'a, T: Real> Planner<'a, T> {
         let (x, y) = (self.total_inputs(node, tick), self.states.at(node, tick));
         if self.topology.kind == Kind::Iterative {
             self.steps.push(
-                Formula::Gain { x: self.gained.at(node, tick), s: self.sums.at(node, tick), tick }.into(),
+                Equation::Gain { x: self.gained.at(node, tick), s: self.sums.at(node, tick), tick }.into(),
             );
         }
         match node.layer.integration {
             Integration::None => self.steps.push(Step::Activate { y, x, node: index }),
             Integration::TotalInput => self.steps.extend([
-                Formula::Trail {
+                Equation::Trail {
                     out: x,
                     before: self.integrated.at(node, tick - 1),
                     goal: self.gained.at(node, tick),
@@ -113,7 +114,7 @@ impl<'a, T: Real> Planner<'a, T> {
             ]),
             Integration::State => self.steps.extend([
                 Step::Activate { y: self.activated.at(node, tick), x, node: index },
-                Formula::Trail {
+                Equation::Trail {
                     out: y,
                     before: self.states.at(node, tick - 1),
                     goal: self.activated.at(node, tick),

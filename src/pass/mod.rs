@@ -5,6 +5,7 @@
 //! no connection has a delay. `forward` and `backward` write the list, and `execute` runs it.
 
 mod backward;
+mod chunks;
 mod continuing;
 mod desk;
 mod execute;
@@ -16,6 +17,7 @@ mod noise;
 mod plan;
 mod rule;
 mod slots;
+mod summing;
 
 pub(crate) use feed::Feed;
 pub(crate) use gradient::Gains;

@@ -1,12 +1,10 @@
-//! Everything that a pass reads, and how its cases are cut into chunks.
+//! Everything that a pass reads.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use crate::data::Cases;
 use crate::error::{Error, Result, same_size, within_limit};
-use crate::kernel::threads::even_ranges;
-use crate::kernel::{Buffer, line};
+use crate::kernel::Buffer;
 use crate::real::Real;
 use crate::topology::{Kind, Topology};
 
@@ -102,30 +100,5 @@ impl<T: Real> Model<T> {
         let longest = ticks().max().unwrap_or(0).max(1);
         Self::check_ticks(&self.topology, longest.max(self.topology.last_reached.1))?;
         Ok(longest)
-    }
-
-    /// The vector multiply-adds of one forward pass, at the widest level.
-    #[inline]
-    pub(crate) fn work(&self, cases: usize, ticks: usize) -> usize {
-        (self.topology.len / line::<T>()).saturating_mul(cases).saturating_mul(ticks)
-    }
-
-    /// Cuts cases into chunks whose states stay in cache, so that memory does not grow with their number.
-    #[inline]
-    pub(crate) fn chunks(
-        &self,
-        cases: usize,
-        ticks: usize,
-    ) -> impl ExactSizeIterator<Item = Range<usize>> + Send {
-        let bytes_per_case = self.topology.breadth * ticks * size_of::<T>();
-        if cases <= 120 && cases * bytes_per_case <= 1 << 17 {
-            return even_ranges(cases, 1);
-        }
-        // Each chunk reads all the weights once, so a net that overflows the cache needs longer chunks.
-        let weights = self.topology.len * size_of::<T>();
-        let most = if weights > 1 << 19 { 384 } else { 120 };
-        let in_cache = (weights.max(1 << 17) / bytes_per_case).clamp(48, most);
-        let in_memory = ((1 << 24) / bytes_per_case).max(1);
-        even_ranges(cases, cases.div_ceil(in_cache.min(in_memory)))
     }
 }

@@ -69,11 +69,11 @@ pub(super) enum Step<T> {
     },
     Rule(Visit<T>),
     Zero(Slot<T>),
-    Formula(Formula<T>),
+    Equation(Equation<T>),
 }
 
-/// The element-wise steps. The names are the report's, and `execute` has each one's equation.
-pub(super) enum Formula<T> {
+/// The element-wise steps. The names are the report's, and `execute` spells each one out.
+pub(super) enum Equation<T> {
     Fill {
         out: Slot<T>,
         value: f64,
@@ -129,9 +129,9 @@ pub(super) enum Formula<T> {
     },
 }
 
-impl<T> From<Formula<T>> for Step<T> {
-    fn from(formula: Formula<T>) -> Self {
-        Self::Formula(formula)
+impl<T> From<Equation<T>> for Step<T> {
+    fn from(equation: Equation<T>) -> Self {
+        Self::Equation(equation)
     }
 }
 
@@ -231,13 +231,20 @@ impl<'a, T: Real> Planner<'a, T> {
         topology.order.iter().map(|&index| (index, &topology.nodes[index]))
     }
 
-    /// A layer's incoming links, each with its sending layer.
+    /// A layer's incoming links, each with its sending layer. Those from inputs come first, so that the bits of a sum
+    /// do not depend on whether that part is [shared](Self::shares_inputs) between ticks.
     pub(super) fn incoming(
         &self,
         node: &'a Node,
     ) -> impl Iterator<Item = (&'a Link<T>, &'a Node)> + use<'a, T> {
         let topology = self.topology;
-        node.incoming.iter().map(|&link| (&topology.links[link], &topology.nodes[topology.links[link].from]))
+        let all = node
+            .incoming
+            .iter()
+            .map(|&link| (&topology.links[link], &topology.nodes[topology.links[link].from]));
+        all.clone()
+            .filter(|(_, source)| source.is_input())
+            .chain(all.filter(|(_, source)| !source.is_input()))
     }
 
     pub(super) fn drops(&self, node: &Node) -> bool {

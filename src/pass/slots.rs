@@ -86,9 +86,7 @@ impl Results {
             outputs: topology.output_nodes().map(last).collect(),
         }
     }
-}
 
-impl Results {
     /// Where one case keeps, at one tick, what the next tick needs of a layer: `y`, and `x` if that is integrated.
     #[inline]
     pub(super) fn memory_of(

@@ -10,7 +10,7 @@ use crate::data::{check_finite, check_finite_row};
 use crate::error::{Error, Result, same_size};
 use crate::kernel::threads::even_ranges;
 use crate::kernel::{
-    Block, BlockMut, Factor, Sheet, SparseMatrix, Strided, Threads, line, multiply, run_routine, stride_for,
+    Block, BlockMut, Factor, Sheet, SparseMatrix, Threads, line, multiply, run_routine, stride_for,
     with_indices, with_scratch,
 };
 use crate::lanewise;
@@ -126,15 +126,10 @@ impl<T: Real> SparseCoder<T> {
         same_size("number of inputs", self.input_count(), input.len())?;
         same_size("length of the code", self.map.neurons(), code.len())?;
         check_finite_row("inputs", input)?;
-        self.find(
-            self.encoder,
-            Factor::Dense(Strided::new(input, (1, input.len()), (0, 1))),
-            1,
-            &mut |found| {
-                code.fill(T::zero());
-                found.active(0).for_each(|(neuron, output)| code[neuron] = output);
-            },
-        )
+        self.find(self.encoder, Factor::of_row(input), 1, &mut |found| {
+            code.fill(T::zero());
+            found.active(0).for_each(|(neuron, output)| code[neuron] = output);
+        })
     }
 
     /// The codes of many cases, one per row.
@@ -144,7 +139,7 @@ impl<T: Real> SparseCoder<T> {
     pub fn encode_batch(&self, inputs: &DMatrix<T>) -> Result<Codes<T>> {
         same_size("number of inputs per case", self.input_count(), inputs.ncols())?;
         check_finite("inputs", inputs)?;
-        self.codes_of(self.encoder, Factor::Dense(Strided::of_matrix(inputs)), inputs.nrows()).map(Codes)
+        self.codes_of(self.encoder, Factor::of_matrix(inputs), inputs.nrows()).map(Codes)
     }
 
     /// The reconstruction `Σ y_i·w_i` of one code.

@@ -27,6 +27,7 @@ mod encode;
 mod learning;
 mod map;
 mod pursuit;
+mod train;
 mod update;
 
 pub use coder::{Encoder, SparseCoder};

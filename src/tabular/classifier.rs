@@ -63,10 +63,8 @@ impl Classifier {
         let classes: Vec<String> =
             labels.iter().collect::<BTreeSet<_>>().into_iter().map(Cow::to_string).collect();
         within_limit("different labels (a quantity needs a Regressor)", MOST_CLASSES, classes.len() as u128)?;
-        let mut targets = Records::filled(labels.len(), classes.len(), 0.0);
-        for (row, label) in labels.iter().enumerate() {
-            targets.row_mut(row)[classes.partition_point(|class| class.as_str() < &**label)] = 1.0;
-        }
+        let numbers = labels.iter().map(|label| classes.partition_point(|class| class.as_str() < &**label));
+        let targets = Records::one_hot(&numbers.collect::<Vec<_>>(), classes.len())?;
         let output = Layer::output("output", classes.len()).activation(Softmax);
         // A label says less than a quantity does, so the net is held back harder.
         let recipe = Recipe {

@@ -130,7 +130,7 @@ impl Column {
                     "a number whose decimal mark is clear (set it with Csv::decimal_mark)"
                 }
                 readings if readings.is_number() => "a number with the same decimal mark as the rest",
-                _ => "a plain number (correct the cell, or mark the column with Table::with_text)",
+                _ => "a plain number (correct the cell, or mark the column with Table::mark_as_text)",
             },
         ))
     }

@@ -20,11 +20,11 @@ impl Row {
         self.record.len()
     }
 
-    /// A space before a quote hides it from the CSV parser, so such quotes are taken off here.
     pub(super) fn cells(&self) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator + Clone {
         (0..self.len()).map(|column| self.cell(column))
     }
 
+    /// A space before a quote hides it from the CSV parser, so such quotes are taken off here.
     pub(super) fn cell(&self, column: usize) -> &str {
         let cell = self.record.get(column).unwrap_or("");
         let spaced = cell.starts_with(' ').then(|| cell.trim().strip_prefix('"')?.strip_suffix('"'));

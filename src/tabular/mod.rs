@@ -4,8 +4,8 @@
 //! use ravine::tabular::{Classifier, Table};
 //!
 //! let csv = "size,colour,kind\n1,red,cherry\n2,red,cherry\n8,red,apple\n9,green,apple\nNA,green,apple\n";
-//! let model = Classifier::fit(&Table::from_reader(csv.as_bytes())?, "kind", 1)?;
-//! let new = Table::from_reader("Colour;Size\nred;1,5\ngreen;7,5\n".as_bytes())?;
+//! let model = Classifier::fit(&Table::read(csv.as_bytes())?, "kind", 1)?;
+//! let new = Table::read("Colour;Size\nred;1,5\ngreen;7,5\n".as_bytes())?;
 //! assert_eq!(model.predict(&new)?, ["cherry", "apple"]);
 //! # Ok::<(), ravine::Error>(())
 //! ```

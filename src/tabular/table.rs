@@ -46,7 +46,7 @@ impl Table {
     ///
     /// # Errors
     /// As for `open`.
-    pub fn from_reader(reader: impl Read) -> Result<Self> {
+    pub fn read(reader: impl Read) -> Result<Self> {
         Csv::default().read(reader)
     }
 
@@ -150,7 +150,7 @@ impl Table {
     ///
     /// # Errors
     /// If there is no such column.
-    pub fn with_text(mut self, name: &str) -> Result<Self> {
+    pub fn mark_as_text(mut self, name: &str) -> Result<Self> {
         let at = self.position(name)?;
         self.columns[at].is_text = true;
         Ok(self)

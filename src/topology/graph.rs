@@ -126,6 +126,9 @@ impl<T: Real> Topology<T> {
             return refuse("is not hidden, so it takes no dropout");
         }
         Allowed::NotNegative.check(format_args!("noise of layer {:?}", layer.name), layer.noise)?;
+        if layer.activation.borrows_a_name() {
+            return refuse("has an activation of your own under a built-in one's name; give it another");
+        }
         let integrates = layer.integration != Integration::None;
         if layer.role == Role::Input && (integrates || layer.activation_name() != "linear") {
             return refuse("is clamped to the inputs, so it takes no activation or integration");
@@ -238,6 +241,12 @@ impl<T: Real> Topology<T> {
         (self.nodes[to].incoming.iter().copied())
             .find(|&link| self.links[link].from == from)
             .ok_or_else(|| self.link_error(from, to, "does not exist"))
+    }
+
+    /// The link that holds a connection's parameters. Of a symmetric pair, that is the one that was declared.
+    pub(crate) fn holder_index(&self, from: &str, to: &str) -> Result<usize> {
+        let named = self.link_index(from, to)?;
+        Ok(self.links[named].twin.map_or(named, |twin| twin.min(named)))
     }
 
     #[inline]

@@ -29,7 +29,7 @@ impl<T: Real> Net<T> {
         optimizer.start(self, Some(stop))?;
         run(
             self,
-            &mut Lesson { source: &mut source, optimizer, stop, may_end: stop.time.is_some() },
+            &mut NetTraining { source: &mut source, optimizer, stop, may_end: stop.time.is_some() },
             stop,
             &mut (),
         )
@@ -47,7 +47,7 @@ impl<T: Real> Net<T> {
         observer: &mut dyn Observer<Self>,
     ) -> Result<Run> {
         optimizer.start(self, Some(stop))?;
-        run(self, &mut Lesson { source: &mut source, optimizer, stop, may_end: true }, stop, observer)
+        run(self, &mut NetTraining { source: &mut source, optimizer, stop, may_end: true }, stop, observer)
     }
 }
 
@@ -129,8 +129,7 @@ pub(crate) fn run<M>(
     Ok(Run { outcome, epochs, error, curve })
 }
 
-/// Training a net.
-struct Lesson<'a, T> {
+struct NetTraining<'a, T> {
     source: &'a mut dyn Source<T>,
     optimizer: &'a mut dyn Optimizer<T>,
     stop: Stop,
@@ -138,7 +137,7 @@ struct Lesson<'a, T> {
     may_end: bool,
 }
 
-impl<T: Real> Lesson<'_, T> {
+impl<T: Real> NetTraining<'_, T> {
     #[inline]
     fn start_epoch(&mut self) -> Result<usize> {
         let blocks = self.source.start_epoch(self.optimizer.state().epochs)?;
@@ -147,7 +146,7 @@ impl<T: Real> Lesson<'_, T> {
     }
 }
 
-impl<T: Real> Training<Net<T>> for Lesson<'_, T> {
+impl<T: Real> Training<Net<T>> for NetTraining<'_, T> {
     fn epoch(&mut self, net: &mut Net<T>) -> Result<Epoch> {
         let blocks = self.start_epoch()?;
         if blocks > 1 {

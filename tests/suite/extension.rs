@@ -3,7 +3,7 @@
 use ravine::analysis::check_gradient;
 use ravine::*;
 
-use crate::support::{random_dataset, xor};
+use crate::support::{assert_refused, random_dataset, xor};
 
 /// Written with plain slices. `slope` is the derivative that it claims.
 pub struct Sine {
@@ -135,4 +135,26 @@ fn no_update_rule_revives_a_cut_weight_or_breaks_symmetry() -> Result<()> {
     assert_eq!(net.parameter_count(), 8 + 12 + 15 + 10);
     assert!(check_gradient(&net, &SquaredError, &data)?.passed());
     Ok(())
+}
+
+#[test]
+fn your_own_activation_cannot_pass_for_a_built_in_one() {
+    struct DoubleTanh;
+
+    impl<T: Real> Activation<T> for DoubleTanh {
+        fn name(&self) -> String {
+            "tanh".into()
+        }
+
+        fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+            lanewise!(write = [y], read = [x], { y = 2.0 * x.tanh() });
+        }
+
+        fn backward(&self, _: Block<T>, y: Block<T>, mut signal: BlockMut<T>) {
+            lanewise!(write = [signal], read = [y], { signal *= 2.0 - 0.5 * y * y });
+        }
+    }
+
+    let blueprint = Blueprint::chain([Layer::input("in", 1), Layer::output("out", 1).activation(DoubleTanh)]);
+    assert_refused(Network::<f32>::new(&blueprint, 0), &["\"out\"", "built-in"]);
 }

@@ -9,7 +9,7 @@ use crate::formats::gzip;
 use crate::support::{assert_refused, seeded};
 
 fn read(text: &str) -> Result<Dataset> {
-    LensExamples::from_reader(text.as_bytes())?.sequences(&[("a", 2), ("2nd", 2)], &[("x", 1), ("y", 1)], 2)
+    LensExamples::read(text.as_bytes())?.sequences(&[("a", 2), ("2nd", 2)], &[("x", 1), ("y", 1)], 2)
 }
 
 fn inputs(text: &str) -> Vec<f64> {
@@ -72,7 +72,7 @@ fn times_and_missing_targets_decide_where_error_counts() -> Result<()> {
 fn names_frequencies_and_scripts_are_read() -> Result<()> {
     let text =
         "proc:{puts {a;b}}\nname:a;b freq:.5 ;name:{x {y}\\} z};\nname:\"q (\" proc:(exit) [proc:[a]];;";
-    let examples = LensExamples::from_reader(&gzip(text.as_bytes())[..])?;
+    let examples = LensExamples::read(&gzip(text.as_bytes())[..])?;
     assert_eq!(
         (examples.example_count(), examples.event_count(), examples.skipped_scripts()),
         (4, 4, &[1, 3, 3][..])
@@ -112,7 +112,7 @@ proptest! {
     #[test]
     fn a_damaged_file_is_refused_or_read_whole(at in 0..70_usize, cut in 0..4_usize, damage in "[]\\[(){}\";:*#\\\\IiTtB0-9.eé \n-]{0,3}") {
         let text = "max:2 ; name:{a b} freq:2 3 [0-1 grace:1] I:(a 1) .5 t:{y -} * i:0-2 {2} 3;   ";
-        if let Ok(examples) = LensExamples::from_reader(format!("{}{damage}{}", &text[..at], &text[at + cut..]).as_bytes())
+        if let Ok(examples) = LensExamples::read(format!("{}{damage}{}", &text[..at], &text[at + cut..]).as_bytes())
             && let Ok(data) = examples.sequences::<f32>(&[("a", 4)], &[("y", 2)], 2)
         {
             prop_assert_eq!((data.len(), data.inputs().nrows()), (examples.example_count(), examples.event_count()));

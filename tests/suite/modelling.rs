@@ -7,7 +7,7 @@ use ravine::*;
 
 use crate::gradients::{random_iterative, random_sequences};
 use crate::modern::biases_after;
-use crate::support::{assert_close, assert_refused, random_dataset, seeded};
+use crate::support::{assert_close, assert_refused, random_dataset, seeded, uniform};
 
 proptest! {
     #![proptest_config(seeded(100))]
@@ -139,7 +139,7 @@ fn noise_and_scaling_have_their_stated_size() -> Result<()> {
         Layer::output("out", 1).activation(Linear),
     ];
     let net: Network = Network::new(&Blueprint::chain(linear), 1)?;
-    let (from, to, inputs) = ("mid", "out", crate::support::uniform(2_000, 1, 1));
+    let (from, to, inputs) = ("mid", "out", uniform(2_000, 1, 1));
     assert_eq!(
         net.damaged(Damage::ScaleWeights { from, to, factor: 0.5 }, 0)?.weights(from, to)?,
         net.weights(from, to)? * 0.5
@@ -161,5 +161,41 @@ fn noise_and_scaling_have_their_stated_size() -> Result<()> {
         assert_refused(noisy.to_onnx(), &["\"mid\"", "noise"]);
     }
     assert_refused(net.damaged(Damage::Cut { from, to, share: 1.5 }, 0), &["share", "1.5"]);
+    Ok(())
+}
+
+/// Many short sequences and a few long ones, with an event of two ticks and then events of one.
+fn uneven_sequences(net: &Net) -> Result<Dataset> {
+    let event = |seed: usize| {
+        let values = |count| uniform(1, count, seed as u64).as_slice().to_vec();
+        Event::new(values(net.input_count())).target(values(net.output_count()))
+    };
+    let sequence = |case: usize| {
+        let events = if case.is_multiple_of(50) { 40 + case } else { 1 + case % 7 };
+        (0..events).map(|at| event(31 * case + at).ticks(if at == 0 { 2 } else { 1 })).collect::<Vec<_>>()
+    };
+    Dataset::from_sequences(&(0..300).map(sequence).collect::<Vec<_>>())
+}
+
+#[test]
+fn sequences_of_very_different_lengths_run_as_they_would_alone() -> Result<()> {
+    let blueprint = Blueprint::layered(&[3, 40, 2]).connect("hidden", "hidden").connect("input", "output");
+    let net = IterativeNet::new(&blueprint, 2, 1)?;
+    let data = uneven_sequences(&net)?;
+    let (whole, outputs) = (net.gradient(&SquaredError, &data)?, net.predict_dataset(&data)?);
+    let (mut slopes, mut error) = (vec![0.0; net.parameter_count()], 0.0);
+    for case in 0..data.len() {
+        let alone = net.gradient(&SquaredError, data.pick(&[case])?)?;
+        slopes.iter_mut().zip(alone.parameters()).for_each(|(sum, slope)| *sum += slope);
+        error += alone.error();
+        let (mut state, mut output) = (State::default(), [0.0; 2]);
+        net.tick(&mut state, data.input(data.rows_of(case).start), &mut output)?;
+        for row in data.rows_of(case) {
+            net.tick(&mut state, data.input(row), &mut output)?;
+            assert_eq!(output, [outputs[(row, 0)], outputs[(row, 1)]]);
+        }
+    }
+    assert_close(&whole.parameters(), &slopes, 1e-12);
+    assert_close(&[whole.error(), net.error(&data)?], &[error; 2], 1e-12);
     Ok(())
 }

@@ -10,7 +10,7 @@ use crate::support::{assert_refused, seeded};
 const CLEAN: &str = "kind,mass,note,count\napple,1.5,big red,1200\npear,-0.25,NA,3\napple,NA,small,40\n";
 
 fn read(text: &str) -> Result<Table> {
-    Table::from_reader(text.as_bytes())
+    Table::read(text.as_bytes())
 }
 
 /// The columns, each as numbers or as text.
@@ -49,7 +49,7 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() -> Result<()> {
     ];
     for bytes in texts.map(String::into_bytes).into_iter().chain([utf16, gzip(CLEAN.as_bytes())]) {
         assert_eq!(
-            content(&Table::from_reader(&bytes[..])?)?,
+            content(&Table::read(&bytes[..])?)?,
             content(&clean)?,
             "{}",
             String::from_utf8_lossy(&bytes)
@@ -84,9 +84,9 @@ fn what_is_unclear_is_refused_with_its_place() -> Result<()> {
     refused("a,a\n1,2\n", &["\"a\"", "twice"]);
     refused("a,b\n", &["rows below the header"]);
     refused("", &["rows"]);
-    assert_refused(Table::from_reader(&b"a,b\n1,caf\xe9\n"[..]), &["line 2", "UTF-8"]);
+    assert_refused(Table::read(&b"a,b\n1,caf\xe9\n"[..]), &["line 2", "UTF-8"]);
     assert_eq!(
-        Csv::default().header(false).read("1,oops,3\n4,5,6\n".as_bytes())?.with_text("column 2")?.rows(),
+        Csv::default().header(false).read("1,oops,3\n4,5,6\n".as_bytes())?.mark_as_text("column 2")?.rows(),
         2
     );
     Ok(())

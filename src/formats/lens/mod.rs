@@ -26,7 +26,7 @@ type Groups<'a> = &'a [(&'a str, usize)];
 /// ```
 /// use ravine::formats::LensExamples;
 ///
-/// let examples = LensExamples::from_reader("name: {a b} freq: 2  i: 1  T: 1 - ;".as_bytes())?;
+/// let examples = LensExamples::read("name: {a b} freq: 2  i: 1  T: 1 - ;".as_bytes())?;
 /// let data = examples.cases::<f32>(&[("in", 3)], &[("out", 2)])?;
 /// assert_eq!((data.name(0).as_str(), data.weight(0), data.input(0)), ("a b", 2.0, &[0.0, 1.0, 0.0][..]));
 /// # Ok::<(), ravine::Error>(())
@@ -51,7 +51,7 @@ impl LensExamples {
     ///
     /// # Errors
     /// As for [`open`](Self::open).
-    pub fn from_reader(reader: impl Read) -> Result<Self> {
+    pub fn read(reader: impl Read) -> Result<Self> {
         Self::parse(Content::read("Lens examples", reader)?)
     }
 

@@ -1,0 +1,63 @@
+//! Running a net forward over whole sequences.
+
+use std::cmp::Reverse;
+use std::sync::Mutex;
+
+use nalgebra::DMatrix;
+
+use super::Net;
+use crate::data::{Cases, Dataset, State, Timeline};
+use crate::error::Result;
+use crate::kernel::Rows;
+use crate::pass::States;
+use crate::real::Real;
+use crate::topology::Node;
+
+/// Sequences run side by side, this many ticks at a time, so that memory does not grow with their length.
+const WINDOW: usize = 16;
+
+impl<T: Real> Net<T> {
+    /// The states of some layers at the end of each event, with a row for each.
+    #[inline(never)]
+    pub(super) fn run_sequences(
+        &self,
+        dataset: &Dataset<T>,
+        timeline: &Timeline,
+        wanted: &[&Node],
+    ) -> Result<DMatrix<T>> {
+        let model = &self.model;
+        // Longest first, so that the cases that are still running are always the first few.
+        let mut order: Vec<usize> = (0..dataset.len()).collect();
+        order.sort_by_key(|&case| Reverse(timeline.ticks_of(case)));
+        model.check_cases(dataset.pick(&order[..1])?.window(0, WINDOW).continuing(&State::default()))?;
+
+        let units = wanted.iter().map(|node| node.size()).sum();
+        let by_event = Mutex::new(DMatrix::zeros(units, dataset.inputs.rows()));
+        let (across, within) = model.threads_for_chunks(order.len(), WINDOW);
+        across.for_each(model.chunks(order.len(), WINDOW), |chunk| {
+            let (chunk, state) = (&order[chunk], State::default());
+            model.check_state(&state, chunk.len()).expect("a fresh state suits any net");
+            for skipped in (0..timeline.ticks_of(chunk[0])).step_by(WINDOW) {
+                let running = &chunk[..chunk.partition_point(|&case| timeline.ticks_of(case) > skipped)];
+                let record = |ran: &States<T>| {
+                    let mut by_event = by_event.lock().expect("copying does not panic");
+                    for (position, &case) in running.iter().enumerate() {
+                        for (row, tick) in
+                            timeline.ends_after(case, skipped).take_while(|end| end.1 <= WINDOW)
+                        {
+                            let mut rest = &mut by_event.as_mut_slice()[row * units..];
+                            for node in wanted {
+                                let own;
+                                (own, rest) = rest.split_at_mut(node.size());
+                                own.copy_from_slice(ran.at(node, tick).row(position));
+                            }
+                        }
+                    }
+                };
+                let cases = Cases::new(dataset, Rows::Listed(running)).window(skipped, WINDOW);
+                model.with_feed(cases.continuing(&state), |feed| model.forward(feed, within, record));
+            }
+        });
+        Ok(by_event.into_inner().expect("copying does not panic").transpose())
+    }
+}
