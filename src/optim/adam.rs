@@ -32,18 +32,15 @@ impl<T: Real> UpdateRule<T> for AdaptiveMoments {
     fn update(&self, update: Update<T>) {
         let Update { weights: mut w, gradient: g, steps, memory: [mut m, mut v, ..], number, .. } = update;
         let Self { first, second, decay } = *self;
-        let [first_boost, second_boost] = [first, second].map(|beta| 1.0 / (1.0 - beta.powf(number as f64)));
-        lanewise!(
-            write = [w, m, v],
-            read = [g, steps],
-            given = [first, second, first_boost, second_boost, decay],
-            {
-                m = g.mul_add(1.0 - first, first * m).flush();
-                v = (g * g).mul_add(1.0 - second, second * v).flush();
-                let pace = first_boost * m / ((second_boost * v).sqrt() + 1e-8);
-                w = (-steps).mul_add(w.mul_add(decay, pace), w).flush();
-            }
-        );
+        // The corrections for starting at zero, both moved into the denominator.
+        let [first_share, second_share] = [first, second].map(|beta| 1.0 - beta.powf(number as f64));
+        let (scale, floor) = (first_share / second_share.sqrt(), first_share * 1e-8);
+        lanewise!(write = [w, m, v], read = [g, steps], given = [first, second, scale, floor, decay], {
+            m = g.mul_add(1.0 - first, first * m).flush();
+            v = (g * g).mul_add(1.0 - second, second * v).flush();
+            let pace = m / v.sqrt().mul_add(scale, floor);
+            w = (-steps).mul_add(w.mul_add(decay, pace), w).flush();
+        });
     }
 
     fn memory(&self) -> usize {

@@ -17,16 +17,17 @@ fn stream_of(keys: impl IntoIterator<Item = u64>) -> Xoshiro256PlusPlus {
 #[inline(never)]
 pub(super) fn draw_mask<T: Real>(mut mask: BlockMut<T>, rate: f64, keys: [u64; 4], first_case: usize) {
     let limit = (rate * 65_536.0) as u16;
-    let values = [T::zero(), T::of(65_536.0 / (65_536.0 - f64::from(limit)))];
+    let kept = T::of(65_536.0 / (65_536.0 - f64::from(limit)));
     for row in 0..mask.rows() {
         let mut random = stream_of(keys.into_iter().chain([(first_case + row) as u64]));
-        let mut four = || {
-            let draws = random.next_u64();
-            [0, 16, 32, 48].map(|shift| values[usize::from((draws >> shift) as u16 >= limit)])
-        };
-        let (fours, rest) = mask.row_mut(row).as_chunks_mut();
-        fours.iter_mut().for_each(|units| *units = four());
-        rest.iter_mut().zip(four()).for_each(|(unit, value)| *unit = value);
+        for units in mask.row_mut(row).chunks_mut(64) {
+            // Drawn first, so that the comparisons can be made by vectors.
+            let mut draws = [[0; 2]; 64];
+            random.fill_bytes(draws[..units.len()].as_flattened_mut());
+            for (unit, draw) in units.iter_mut().zip(draws) {
+                *unit = if u16::from_le_bytes(draw) >= limit { kept } else { T::zero() };
+            }
+        }
     }
 }
 
