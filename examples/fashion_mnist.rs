@@ -11,7 +11,7 @@ use ravine::{
     Stop,
 };
 
-const EPOCHS: usize = 10;
+const EPOCHS: usize = 7;
 const BLOCK: usize = 128;
 
 #[derive(Parser)]
@@ -35,13 +35,13 @@ fn main() -> ravine::Result<()> {
     let Options { folder, seed } = Options::parse();
     let (training, test) = (load(&folder, "train")?, load(&folder, "t10k")?);
 
-    let hidden = Layer::hidden("hidden", 128).activation(Relu).dropout(0.1);
+    let hidden = Layer::hidden("hidden", 128).activation(Relu);
     let layers = [Layer::input("pixels", 784), hidden, Layer::output("class", 10).activation(Softmax)];
     let mut net = Network::new(&Blueprint::chain(layers), seed)?;
 
     let updates = (EPOCHS * training.len().div_ceil(BLOCK)) as u64;
     let schedule = Schedule::Cosine { warm_up: updates / 20, updates };
-    let mut optimizer = Adam::new(0.003)?.with_loss(CrossEntropy).with_schedule(schedule)?;
+    let mut optimizer = Adam::new(0.004)?.with_loss(CrossEntropy).with_schedule(schedule)?;
     let (blocks, start) = (training.blocks(BLOCK).shuffled(seed), Instant::now());
     net.train_with(blocks, &mut optimizer, Stop::epochs(EPOCHS), &mut ProgressBar::default())?;
     eprintln!("trained in {:.2} s on {}", start.elapsed().as_secs_f64(), SimdLevel::current());

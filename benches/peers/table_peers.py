@@ -71,8 +71,8 @@ def tables(ravine, folder, data, figure):
     met = True
     for name, task, inputs, targets in tasks(data):
         results = []
-        # The defaults were chosen on the splits 0 to 19.
-        for seed in range(20, 30):
+        # The defaults were chosen on the splits 0 to 69.
+        for seed in range(100, 110):
             x, x_test, y, y_test = train_test_split(inputs, targets, test_size=0.2, random_state=seed, stratify=targets if task == "classify" else None)
             paths = [folder / f"{re.sub(r'[^A-Za-z0-9]', '', name)}-{task}-{seed}-{part}.csv" for part in ("training", "test")]
             for path, rows in zip(paths, (zip(x, y), zip(x_test, y_test))):

@@ -71,7 +71,7 @@ impl Classifier {
             output,
             loss: CrossEntropy,
             dropout: 0.2,
-            decay: (1200.0 / labels.len() as f64).powf(1.5),
+            decay: (1000.0 / labels.len() as f64).powf(1.5),
         };
         Ok(Self { pipeline: Pipeline::fit(encoding, table, targets, recipe, seed, observer)?, classes })
     }

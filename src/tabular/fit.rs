@@ -43,14 +43,14 @@ impl Pipeline {
         let data = Dataset::from_records(encoding.inputs(table)?, targets)?;
         let hidden = |name, size| Layer::hidden(name, size).activation(Relu).dropout(dropout);
         let layers =
-            [Layer::input("input", encoding.width()), hidden("hidden1", 128), hidden("hidden2", 32), output];
+            [Layer::input("input", encoding.width()), hidden("hidden1", 96), hidden("hidden2", 32), output];
         let mut net = Network::new(&Blueprint::chain(layers), seed)?;
 
-        let batch = (data.len() / 16).clamp(16, 128);
+        let batch = (data.len() / 12).clamp(24, 128);
         let blocks = data.len().div_ceil(batch);
-        let epochs = 600_usize.div_ceil(blocks).max(60);
+        let epochs = 400_usize.div_ceil(blocks).max(48);
         let updates = (epochs * blocks) as u64;
-        let mut optimizer = (Adam::new(0.01)?.with_loss(loss).with_decay(decay.min(3.0))?)
+        let mut optimizer = (Adam::new(0.02)?.with_loss(loss).with_decay(decay.min(2.0))?)
             .with_schedule(Schedule::Cosine { warm_up: updates / 20, updates })?;
         net.train_with(data.blocks(batch).shuffled(seed), &mut optimizer, Stop::epochs(epochs), observer)?;
         Ok(Self { encoding, net })

@@ -63,7 +63,7 @@ impl Regressor {
         let (scale, mut scaled) = (Scale::of(values), Records::filled(values.len(), 1, 0.0));
         values.iter().enumerate().for_each(|(row, &value)| scaled.row_mut(row)[0] = scale.apply(value));
         let output = Layer::output("output", 1).activation(Linear);
-        let recipe = Recipe { output, loss: SquaredError, dropout: 0.1, decay: 600.0 / values.len() as f64 };
+        let recipe = Recipe { output, loss: SquaredError, dropout: 0.1, decay: 500.0 / values.len() as f64 };
         Ok(Self { pipeline: Pipeline::fit(encoding, table, scaled, recipe, seed, observer)?, scale })
     }
 
