@@ -64,7 +64,7 @@ fn main() -> Result<()> {
     iterative.set_time_step(0.3)?;
 
     let table = Table::read(
-        "size,colour,kind,price\n1,red,cherry,2\n2,,cherry,3\n8,red,apple,40\nNA,green,apple,55\n".as_bytes(),
+        "size,colour,kind,price\n1,red,cherry,2\n2,,cherry,3\n8,red,apple,40\nNA,green,apple,55\nNA,red,cherry,4\nNA,red,apple,45\n".as_bytes(),
     )?;
     let (classifier, regressor) = (Classifier::fit(&table, "kind", 1)?, Regressor::fit(&table, "price", 1)?);
     std::fs::write(onnx("classifier"), classifier.to_onnx()?)?;

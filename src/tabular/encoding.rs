@@ -68,7 +68,8 @@ impl Feature {
             let missing = column.numbers.iter().filter(|number| number.is_nan()).count();
             return Ok(Self::Number {
                 scale: Scale::of(&column.numbers),
-                flags_missing: (1..column.numbers.len()).contains(&missing),
+                // An input that marks one or two gaps would only let the net learn those rows by heart.
+                flags_missing: (3..column.numbers.len()).contains(&missing),
             });
         }
         let mut counts = BTreeMap::<_, usize>::new();

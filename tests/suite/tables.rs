@@ -173,3 +173,19 @@ proptest! {
         prop_assert!(ravine::Dataset::<f32>::read_fann(text.as_bytes()).map_or(true, |data| data.len() > 0));
     }
 }
+
+#[test]
+fn a_lone_gap_does_not_stand_for_its_label() -> Result<()> {
+    // The site decides the kind. The only row without measurements is from the north.
+    let measured =
+        |column: usize| (0..60).map(move |row| (row > 0).then_some(((row * 7 + column * 3) % 11) as f64));
+    let by_site = |north, south| (0..60).map(move |row| if row % 2 == 0 { north } else { south });
+    let mut table = Table::default().with_texts("site", by_site("north", "south"))?;
+    for column in 0..8 {
+        table = table.with_numbers(&format!("size {column}"), measured(column))?;
+    }
+    let model = Classifier::fit(&table.with_texts("kind", by_site("fir", "palm"))?, "kind", 1)?;
+    let row = [&[Value::Text("south")][..], &[Value::Missing; 8]].concat();
+    assert_eq!((model.predict_row(&row, &mut [0.0; 2])?, model.net().input_count()), ("palm", 10));
+    Ok(())
+}
