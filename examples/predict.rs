@@ -1,10 +1,13 @@
 //! Applies a model that `train` saved to a CSV file, and writes one row of CSV for each of its rows.
 
+#[path = "tables/form.rs"]
+mod form;
+
 use std::path::PathBuf;
 
 use clap::Parser;
 use ravine::Error;
-use ravine::tabular::{Classifier, Regressor, Table};
+use ravine::tabular::{Classifier, Regressor};
 
 #[derive(Parser)]
 struct Options {
@@ -12,6 +15,8 @@ struct Options {
     model: PathBuf,
     /// A CSV or TSV file with the model's columns.
     file: PathBuf,
+    #[command(flatten)]
+    form: form::Form,
 }
 
 /// A spreadsheet would run a cell that starts like a formula, unless an apostrophe comes first.
@@ -20,9 +25,8 @@ fn as_text(cell: &str) -> String {
     format!("{}{cell}", if is_formula { "'" } else { "" })
 }
 
-fn predictions(Options { model, file }: Options) -> ravine::Result<Vec<Vec<String>>> {
-    let table = Table::open(file)?;
-    table.notes().iter().for_each(|note| eprintln!("left out: {note}"));
+fn predictions(Options { model, file, form }: Options) -> ravine::Result<Vec<Vec<String>>> {
+    let table = form.open(&file)?;
     match Classifier::load(&model) {
         Ok(model) => {
             let header = [as_text(model.target())]

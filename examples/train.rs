@@ -1,11 +1,14 @@
 //! Learns one column of a CSV file from the others, and scores the model on a fifth of the rows.
 
+#[path = "tables/form.rs"]
+mod form;
+
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::{Parser, ValueEnum};
-use ravine::tabular::{Classifier, Column, Csv, Regressor};
+use ravine::tabular::{Classifier, Column, Regressor};
 use ravine::{ProgressBar, Result, Split};
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -34,12 +37,8 @@ struct Options {
     /// Columns to treat as categories, whatever they look like.
     #[arg(long, value_name = "COLUMN")]
     text: Vec<String>,
-    /// Whether the file has a header, if that is unclear.
-    #[arg(long)]
-    header: Option<bool>,
-    /// The decimal mark, if that is unclear.
-    #[arg(long)]
-    decimal_mark: Option<char>,
+    #[command(flatten)]
+    form: form::Form,
 }
 
 fn task_for(target: &Column) -> Result<(Task, &'static str)> {
@@ -55,11 +54,8 @@ fn task_for(target: &Column) -> Result<(Task, &'static str)> {
 }
 
 fn main() -> Result<()> {
-    let Options { file, target, task, seed, save, text, header, decimal_mark } = Options::parse();
-    let csv = header.map_or(Csv::default(), |header| Csv::default().header(header));
-    let whole = decimal_mark.map_or(csv, |mark| csv.decimal_mark(mark)).open(file)?;
-    let whole = text.iter().try_fold(whole, |table, column| table.mark_as_text(column))?;
-    whole.notes().iter().for_each(|note| eprintln!("left out: {note}"));
+    let Options { file, target, task, seed, save, text, form } = Options::parse();
+    let whole = text.iter().try_fold(form.open(&file)?, |table, column| table.mark_as_text(column))?;
     // Before the split, so that a stray word is found wherever it is.
     whole.columns().iter().try_for_each(|column| column.is_numeric().map(drop))?;
 

@@ -65,7 +65,7 @@ pub fn check_gradient<'a>(
 ) -> Result<GradientCheck> {
     let net = net.as_ref();
     let (cases, topology) = (cases.into(), net.topology());
-    let gradient = from_the_same_state(cases, |cases| net.gradient(loss, cases))?;
+    let gradient = cases.on_trial(|cases| net.gradient(loss, cases))?;
     let mut probes = Vec::new();
     topology.for_each_parameter(|parameter, at| match parameter {
         Parameter::Weight { link, .. } if topology.links[link].frozen => {}
@@ -104,12 +104,6 @@ pub fn check_gradient<'a>(
     Ok(worst)
 }
 
-/// A pass moves a carried state on, so each one here gets a copy.
-pub(super) fn from_the_same_state<T: crate::Real, R>(cases: Cases<T>, pass: impl FnOnce(Cases<T>) -> R) -> R {
-    let copy = cases.state.cloned();
-    pass(Cases { state: copy.as_ref(), ..cases })
-}
-
 #[derive(Clone, Copy)]
 enum Probe {
     Parameter(Parameter, usize),
@@ -120,7 +114,7 @@ impl Probe {
     /// The error with this parameter moved by `h`. The net is left as it was.
     fn error(self, net: &mut Net, h: f64, loss: &dyn Loss<f64>, cases: Cases) -> Result<f64> {
         let kept = self.replace(net, |value| value + h);
-        let error = from_the_same_state(cases, |cases| net.error_with(loss, cases));
+        let error = cases.on_trial(|cases| net.error_with(loss, cases));
         self.replace(net, |_| kept);
         error
     }

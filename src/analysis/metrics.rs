@@ -9,7 +9,8 @@ use crate::net::Net;
 use crate::real::Real;
 
 /// The share of cases whose most active output is the one with the highest target. A lone output is right when
-/// it is on its target's side of 0.5. Each event of a sequence counts as a case, and rows without a target do not.
+/// it is on its target's side of 0.5. Each event of a sequence counts as a case. Outputs without a target, and cases
+/// with none at all, do not count.
 ///
 /// # Errors
 /// If the cases do not fit the net, or none has a target.
@@ -17,19 +18,27 @@ pub fn accuracy<T: Real>(net: &impl AsRef<Net<T>>, dataset: &Dataset<T>) -> Resu
     let net = net.as_ref();
     same_size("number of targets per case", net.output_count(), dataset.targets.columns())?;
     let outputs = net.predict_dataset(dataset)?;
-    let answer = |values: &mut dyn Iterator<Item = &T>| -> usize {
-        let rival = (net.output_count() == 1).then_some(T::of(0.5));
-        let ranked = rival.into_iter().chain(values.copied()).enumerate();
-        ranked.reduce(|best, next| if next.1 > best.1 { next } else { best }).map_or(0, |best| best.0)
-    };
-    let is_right =
-        |&case: &usize| answer(&mut outputs.row(case).iter()) == answer(&mut dataset.target(case).iter());
-    let has_target = |&row: &usize| {
-        dataset.criticalities.as_ref().is_none_or(|all| all.row(row).iter().any(|c| !c.is_zero()))
-    };
-    let scored = || (0..outputs.nrows()).filter(has_target);
-    not_empty("number of cases with a target", scored().count())?;
-    Ok(scored().filter(is_right).count() as f64 / scored().count() as f64)
+    let (mut right, mut scored) = (0, 0);
+    for row in 0..outputs.nrows() {
+        let has_target =
+            |&unit: &usize| dataset.criticalities.as_ref().is_none_or(|all| !all.row(row)[unit].is_zero());
+        let units = (0..outputs.ncols()).filter(has_target);
+        let rival = match units.clone().take(2).count() {
+            0 => continue,
+            count => (count == 1).then_some(T::of(0.5)),
+        };
+        let answer =
+            place_of_greatest(rival.into_iter().chain(units.clone().map(|unit| outputs[(row, unit)])));
+        let truth = place_of_greatest(rival.into_iter().chain(units.map(|unit| dataset.target(row)[unit])));
+        (right, scored) = (right + usize::from(answer == truth), scored + 1);
+    }
+    not_empty("number of cases with a target", scored)?;
+    Ok(right as f64 / scored as f64)
+}
+
+/// The first, among equals.
+pub(crate) fn place_of_greatest<T: Real>(values: impl Iterator<Item = T>) -> usize {
+    values.enumerate().reduce(|best, next| if next.1 > best.1 { next } else { best }).map_or(0, |best| best.0)
 }
 
 /// How often each true label was given each answer.

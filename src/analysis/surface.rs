@@ -1,6 +1,5 @@
 //! The shape of the error surface (§3).
 
-use super::gradient_check::from_the_same_state;
 use crate::data::Cases;
 use crate::error::{Allowed, Result, same_size};
 use crate::loss::Loss;
@@ -41,7 +40,7 @@ pub fn cross_section<'a, T: Real>(
         let along = |(w, u): (&T, &T)| T::of(w.as_f64() + distance * u.as_f64() / length);
         Allowed::Finite.check("distance", distance)?;
         moved.set_parameters(&origin.iter().zip(direction).map(along).collect::<Vec<_>>())?;
-        Ok((distance, from_the_same_state(cases, |cases| moved.error_with(loss, cases))?))
+        Ok((distance, cases.on_trial(|cases| moved.error_with(loss, cases))?))
     };
     distances.into_iter().map(error_at).collect()
 }

@@ -12,6 +12,7 @@ use mpi::topology::{Process, SimpleCommunicator};
 use mpi::traits::*;
 
 use crate::error::{Error, Result};
+use crate::kernel::SimdLevel;
 use crate::kernel::threads::even_ranges;
 
 /// The tag of the message that a rank sends to the next when it has finished.
@@ -120,6 +121,10 @@ impl Cluster {
             None => Ok(()),
             Some(other) => Err(Error::Ranks { what: what.into(), other }),
         }
+    }
+
+    pub(super) fn agree_on_level(&self) -> Result<()> {
+        self.agree("the SIMD level (see SimdLevel::limit)", SimdLevel::current() as u8)
     }
 
     /// Each value summed over the ranks.

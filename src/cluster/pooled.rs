@@ -5,7 +5,6 @@ use std::ops::{Deref, DerefMut};
 use super::Cluster;
 use crate::data::Cases;
 use crate::error::{Error, Result};
-use crate::kernel::SimdLevel;
 use crate::loss::Loss;
 use crate::net::Net;
 use crate::optim::{Optimizer, OptimizerState, Stop};
@@ -20,6 +19,8 @@ pub struct Pooled<'a, O> {
     optimizer: O,
     /// The topology on which the ranks were last compared.
     checked: Option<u64>,
+    /// Whether any rank has a clock or an observer. If none has, they need not ask each other after an epoch.
+    may_end: bool,
     own: Vec<f64>,
     sums: Vec<f64>,
 }
@@ -29,13 +30,16 @@ impl Cluster {
     ///
     /// Every rank must start with the same net and the same settings. Training checks that, and they then stay alike.
     pub fn pool<O>(&self, optimizer: O) -> Pooled<'_, O> {
-        Pooled { cluster: self, optimizer, checked: None, own: Vec::new(), sums: Vec::new() }
+        Pooled { cluster: self, optimizer, checked: None, may_end: true, own: Vec::new(), sums: Vec::new() }
     }
 }
 
-impl<T: Real, O: Optimizer<T>> Optimizer<T> for Pooled<'_, O> {
-    fn start(&mut self, net: &Net<T>, stop: Option<Stop>) -> Result<()> {
-        self.optimizer.start(net, stop)?;
+impl<O> Pooled<'_, O> {
+    /// Checks that all ranks would make the same update from the same gradient.
+    fn compare<T: Real>(&mut self, net: &Net<T>) -> Result<()>
+    where
+        O: Optimizer<T>,
+    {
         self.cluster.agree("the net", net.fingerprint())?;
         self.cluster.agree("the optimizer's settings", self.optimizer.describe())?;
         let state = self.optimizer.state();
@@ -46,15 +50,25 @@ impl<T: Real, O: Optimizer<T>> Optimizer<T> for Pooled<'_, O> {
             .map(|value| value.as_f64().to_bits());
         self.cluster
             .agree("the optimizer's state", (state.epochs, state.updates, memory.collect::<Vec<_>>()))?;
-        self.cluster.agree("the stop rule", format!("{stop:?}"))?;
-        self.cluster.agree("the SIMD level (see SimdLevel::limit)", SimdLevel::current() as u8)?;
+        self.cluster.agree_on_level()?;
         self.checked = Some(net.topology().id);
+        Ok(())
+    }
+}
+
+impl<T: Real, O: Optimizer<T>> Optimizer<T> for Pooled<'_, O> {
+    fn start(&mut self, net: &Net<T>, stop: Stop, blocks: usize, observed: bool) -> Result<()> {
+        self.optimizer.start(net, stop, blocks, observed)?;
+        self.compare(net)?;
+        self.cluster.agree("the stop rule", format!("{stop:?}"))?;
+        self.cluster.agree("the blocks per epoch (see Cluster::share)", blocks)?;
+        self.may_end = stop.time.is_some() || self.cluster.gather(observed.into()).contains(&1);
         Ok(())
     }
 
     fn backward(&mut self, net: &Net<T>, cases: Cases<T>) -> Result<f64> {
         if self.checked != Some(net.topology().id) {
-            self.start(net, None)?;
+            self.compare(net)?;
         }
         // Divergence on one rank is passed on as a NaN, so that all ranks return it.
         let error = match self.optimizer.backward(net, cases) {
@@ -74,19 +88,10 @@ impl<T: Real, O: Optimizer<T>> Optimizer<T> for Pooled<'_, O> {
         if cases.dataset.is_placeholder {
             self.own.fill(0.0);
         }
-        self.own.push(state.epochs as f64);
         self.sums.resize(self.own.len(), 0.0);
         self.cluster.add_up(&self.own, &mut self.sums);
 
-        let [error, count, slopes @ .., epochs] = &self.sums[..] else {
-            unreachable!("three numbers were added")
-        };
-        if *epochs != (state.epochs * self.cluster.size() as u64) as f64 {
-            return Err(Error::Unsupported {
-                what: "a different number of blocks on each rank".into(),
-                needs: "Cluster::share",
-            });
-        }
+        let [error, count, slopes @ ..] = &self.sums[..] else { unreachable!("two numbers were added") };
         let (gains, slopes) = slopes.split_at(gradient.sum.gains.len());
         gradient.sum.gains.copy_from_slice(gains);
         gradient.sum.values.iter_mut().zip(slopes).for_each(|(own, &sum)| *own = T::of(sum));
@@ -107,7 +112,7 @@ impl<T: Real, O: Optimizer<T>> Optimizer<T> for Pooled<'_, O> {
     }
 
     fn should_end(&mut self, wish: bool) -> bool {
-        self.cluster.gather(wish.into()).contains(&1)
+        self.may_end && self.cluster.gather(wish.into()).contains(&1)
     }
 }
 

@@ -26,6 +26,7 @@ impl Cluster {
         trial: &(dyn Fn(usize) -> Result<Vec<u8>> + Sync),
     ) -> Result<Vec<Vec<u8>>> {
         self.agree("the sweep's settings", header)?;
+        self.agree_on_level()?;
         let threads = self.gather(Threads::All.count() as u64);
         let mut ledger = (self.rank() == 0).then(open).transpose().unwrap_or_else(|error| self.fail(error));
         let ((start, queue), (finish, finished)) = (mpsc::channel::<usize>(), mpsc::channel());

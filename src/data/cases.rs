@@ -37,6 +37,12 @@ impl<'a, T: Real> Cases<'a, T> {
         Self { state: Some(state), ..self }
     }
 
+    /// Makes a pass on a copy of any carried state, which the pass would otherwise move on.
+    pub(crate) fn on_trial<R>(self, pass: impl FnOnce(Cases<T>) -> R) -> R {
+        let copy = self.state.cloned();
+        pass(Cases { state: copy.as_ref(), ..self })
+    }
+
     /// At most `ticks` ticks of each sequence, after the first `skipped`.
     pub(crate) fn window(self, skipped: usize, ticks: usize) -> Self {
         Self { window: (skipped, ticks), ..self }

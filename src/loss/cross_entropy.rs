@@ -57,7 +57,8 @@ impl<T: Real> Loss<T> for CrossEntropy {
     }
 
     fn suits(&self, activation: &str) -> bool {
-        !matches!(activation, "linear" | "tanh" | "relu") && LeakyRelu::slope_in(activation).is_none()
+        !matches!(activation, "linear" | "threshold" | "tanh" | "relu")
+            && LeakyRelu::slope_in(activation).is_none()
     }
 
     fn target_range(&self) -> (f64, f64) {

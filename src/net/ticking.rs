@@ -25,7 +25,7 @@ impl<T: Real> IterativeNet<T> {
     /// ```
     ///
     /// # Errors
-    /// If a length is wrong, an input is not finite, or the state has run with another net or with several cases.
+    /// If a length is wrong, an input is not finite, or the state has run with other layers or with several cases.
     #[inline(never)]
     pub fn tick(&self, state: &mut State<T>, input: &[T], output: &mut [T]) -> Result<()> {
         same_size("number of inputs", self.input_count(), input.len())?;

@@ -38,8 +38,7 @@ impl<'a, T: Real> Unit<'a, T> {
 
     /// The number of units that send to this one, from all layers. The bias does not count.
     pub fn fan_in(&self) -> usize {
-        let links = self.node.incoming.iter().map(|&link| &self.net.topology().links[link]);
-        links.map(|link| (0..link.senders).filter(|&sender| link.joins(sender, self.index)).count()).sum()
+        self.net.topology().fan_in(self.node, self.index)
     }
 
     /// The weights from each unit of the layer named `from`.

@@ -86,13 +86,14 @@ impl<T: Real> Core<T> {
         cases: Cases<T>,
     ) -> Result<f64> {
         let ticks = net.model.check_cases(cases)?;
+        cases.dataset.check_targets(rule.target_range())?;
         if !self.is_fitted_to(net) {
             self.fit_to(rule, net)?;
         }
-        cases.dataset.check_targets(rule.target_range())?;
         let gradient = self.state.gradient.as_mut().expect("fitted above");
         let gains = if self.settings.gain_step > 0.0 { Gains::Learned } else { Gains::Fixed };
-        net.model.gradient(rule, gains, Some(self.state.updates), cases, ticks, gradient);
+        let draw = (!self.state.is_measuring).then_some(self.state.updates);
+        net.model.gradient(rule, gains, draw, cases, ticks, gradient);
         self.state.pending = gradient.error().is_finite();
         if self.state.pending {
             Ok(gradient.error())

@@ -53,11 +53,12 @@ pub trait Optimizer<T: Real = f64> {
         Ok(error)
     }
 
-    /// Is called when a run starts, with its stop rule. A wrapper can check here that it is able to do the run.
+    /// Is called when a run starts, with its stop rule, the blocks of its first epoch, and whether it has an observer.
+    /// A wrapper can check here that it is able to do the run.
     ///
     /// # Errors
     /// An error is returned from the run, which then changes nothing.
-    fn start(&mut self, _net: &Net<T>, _stop: Option<Stop>) -> Result<()> {
+    fn start(&mut self, _net: &Net<T>, _stop: Stop, _blocks: usize, _observed: bool) -> Result<()> {
         Ok(())
     }
 
@@ -86,8 +87,8 @@ impl<T: Real, O: Optimizer<T> + ?Sized> Optimizer<T> for Box<O> {
         (**self).state()
     }
 
-    fn start(&mut self, net: &Net<T>, stop: Option<Stop>) -> Result<()> {
-        (**self).start(net, stop)
+    fn start(&mut self, net: &Net<T>, stop: Stop, blocks: usize, observed: bool) -> Result<()> {
+        (**self).start(net, stop, blocks, observed)
     }
 
     fn should_end(&mut self, wish: bool) -> bool {

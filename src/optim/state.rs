@@ -16,13 +16,22 @@ pub struct OptimizerState<T = f64> {
     pub(crate) gradient: Option<Gradient<T>>,
     /// Whether `gradient` has yet to be applied.
     pub(crate) pending: bool,
+    /// Whether only the error is wanted, so that there is no dropout.
+    pub(crate) is_measuring: bool,
     /// Velocities and the like, each laid out like the parameters.
     pub(crate) memory: Vec<Buffer<T>>,
 }
 
 impl<T> Default for OptimizerState<T> {
     fn default() -> Self {
-        Self { epochs: 0, updates: 0, gradient: None, pending: false, memory: Vec::new() }
+        Self {
+            epochs: 0,
+            updates: 0,
+            gradient: None,
+            pending: false,
+            is_measuring: false,
+            memory: Vec::new(),
+        }
     }
 }
 

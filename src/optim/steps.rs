@@ -68,7 +68,7 @@ impl<T: Real> Steps<T> {
         factors.fill(T::one());
         for node in topology.nodes.iter().filter(|node| rule.by_fan_in && !node.is_input()) {
             let row: Vec<T> =
-                topology.fan_ins(node).iter().map(|&fan_in| T::of(1.0 / fan_in.max(1) as f64)).collect();
+                (0..node.size()).map(|unit| T::of(1.0 / topology.fan_in(node, unit).max(1) as f64)).collect();
             node.bias_row_mut(&mut factors).row_mut(0).copy_from_slice(&row);
             for link in node.incoming.iter().map(|&link| &topology.links[link]) {
                 (0..link.senders)

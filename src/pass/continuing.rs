@@ -43,6 +43,22 @@ impl<T: Real> Model<T> {
         Ok(())
     }
 
+    /// Cases that run side by side share each tick's gain, so those that go on must be due the same gains.
+    pub(super) fn check_in_step(&self, state: &State<T>, ticks: impl Iterator<Item = usize>) -> Result<()> {
+        let memory = state.memory();
+        let going_on = memory.ticks.iter().zip(ticks).filter(|&(_, more)| more > 0).map(|(&done, _)| done);
+        let (least, most) =
+            (going_on.min().unwrap_or(usize::MAX), memory.ticks.iter().copied().max().unwrap_or(0));
+        let to_come = self.clock.gains.get(least..).unwrap_or_default();
+        if least >= most || to_come.iter().all(|&gain| gain == to_come[0]) {
+            return Ok(());
+        }
+        Err(Error::Unsupported {
+            what: format!("going on side by side after {least} and after {most} ticks"),
+            needs: "gains that have stopped changing by then, or a state for each case",
+        })
+    }
+
     /// Pairs each piece of each case's memory with its place in the scratch space at the given tick.
     fn exchange(
         &self,

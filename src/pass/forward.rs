@@ -27,7 +27,8 @@ impl<'a, T: Real> Planner<'a, T> {
             return;
         }
         let (sent, y) = (self.altered.at(node, tick), self.states.at(node, tick));
-        self.steps.push(match self.drops(node) && tick > 0 {
+        // Initial states are constants, but carried ones stand for the last tick of a pass.
+        self.steps.push(match self.drops(node) && (tick > 0 || self.key.continues) {
             true => Equation::Drop { sent, mask: self.masks.at(node, tick), y, node: index, tick }.into(),
             false => Equation::Copy { out: sent, from: y }.into(),
         });

@@ -94,7 +94,10 @@ impl<T: Real> Model<T> {
             || (0..cases.len()).map(|position| cases.ticks_of(position).unwrap_or(self.clock.ticks()));
         match cases.state {
             // A short stretch is fine, since what it starts goes on in the next.
-            Some(state) => self.check_state(state, cases.len())?,
+            Some(state) => {
+                self.check_state(state, cases.len())?;
+                self.check_in_step(state, ticks())?;
+            }
             None => self.topology.check_ticks(ticks().min().unwrap_or(0))?,
         }
         let longest = ticks().max().unwrap_or(0).max(1);

@@ -200,7 +200,7 @@ impl<T: Real> Plan<T> {
                 drops || topology.nodes.iter().any(|node| node.layer.noise > 0.0),
                 usize::from(!iterative)..end,
             ),
-            masks: quantity(drops, 1..end),
+            masks: quantity(drops, usize::from(!iterative)..end),
             clamped: quantity(iterative, 1..2),
             deltas: quantity(feedback.is_some(), 1..end),
             carried: quantity(feedback.is_some() && iterative, 1..2),

@@ -137,8 +137,9 @@ impl Chart {
         let names = named().map(|series| text_width(&series.name, LABEL)).max().unwrap_or(0) + 14;
         let height = i32::from(self.size.1).max(named().count() as i32 * (LABEL + 2) + 80);
         Figure::draw(&self.title, (i32::from(self.size.0) + names, height), |canvas| {
-            if self.logarithmic {
-                let y = span(points().map(|point| point.1.ln()), 0.05);
+            let y = span(points().map(|point| point.1.ln()), 0.05);
+            // A narrow range looks the same on a linear axis, and may hold no round number.
+            if self.logarithmic && y.end - y.start > 0.05 {
                 chart.plot(
                     canvas,
                     names,

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 
 use nalgebra::DMatrix;
 
-use super::column::{Column, Value, spelling_key};
+use super::column::{Column, Value, place_among};
 use super::encoding::Encoding;
 use super::fit::{Pipeline, Recipe};
 use super::table::Table;
 use crate::activation::Softmax;
-use crate::analysis::Confusion;
+use crate::analysis::{Confusion, place_of_greatest};
 use crate::data::Records;
 use crate::error::{Result, within_limit};
 use crate::loss::CrossEntropy;
@@ -123,12 +123,7 @@ impl Classifier {
     }
 
     fn likeliest<'a>(&self, probabilities: impl Iterator<Item = &'a f32>) -> &str {
-        let best = self
-            .classes
-            .iter()
-            .zip(probabilities)
-            .reduce(|best, next| if next.1 > best.1 { next } else { best });
-        best.map_or("", |best| best.0)
+        &self.classes[place_of_greatest(probabilities.copied())]
     }
 
     /// Compares the predictions with the table's own target column.
@@ -136,13 +131,13 @@ impl Classifier {
     /// # Errors
     /// As for [`probabilities`](Self::probabilities), or if a target is absent.
     pub fn confusion(&self, table: &Table) -> Result<Confusion> {
-        let mut actual = labels(self.pipeline.encoding.target(table)?);
-        for label in
-            actual.iter_mut().filter(|label| self.classes.iter().all(|class| class != label.as_ref()))
-        {
-            let class = self.classes.iter().find(|class| spelling_key(class) == spelling_key(label));
-            class.inspect(|&class| *label = class.into());
-        }
+        let target = self.pipeline.encoding.target(table)?;
+        let (written, plain) = (target.categories(), labels(target));
+        let actual: Vec<&str> = (written.iter().zip(&plain))
+            .map(|(written, plain)| {
+                place_among(&self.classes, written).map_or(&**plain, |at| &self.classes[at])
+            })
+            .collect();
         Confusion::of(&actual, &self.predict(table)?)
     }
 

@@ -7,6 +7,8 @@ use std::fmt;
 use super::number::{Readings, is_missing, is_quantity};
 use crate::error::{Error, Result};
 
+const CLEAR_MARK: &str = "a number whose decimal mark is clear (set it with Csv::decimal_mark)";
+
 /// One cell of a row to predict from.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Value<'a> {
@@ -18,8 +20,23 @@ pub enum Value<'a> {
     Missing,
 }
 
-pub(super) fn spelling_key(text: &str) -> String {
-    if text.len() > 2 || text.eq_ignore_ascii_case("no") { text.to_ascii_lowercase() } else { text.into() }
+fn spelling_key(text: &str) -> String {
+    if text.chars().count() > 2 || text.eq_ignore_ascii_case("no") {
+        text.to_lowercase()
+    } else {
+        text.into()
+    }
+}
+
+/// The place of `text` among sorted categories: of itself, or else of the only one that differs in letter case alone.
+pub(super) fn place_among(categories: &[String], text: &str) -> Option<usize> {
+    fn lowered(text: &str) -> impl Iterator<Item = char> {
+        text.chars().flat_map(char::to_lowercase)
+    }
+    categories.binary_search_by(|category| category.as_str().cmp(text)).ok().or_else(|| {
+        let mut alike = (0..categories.len()).filter(|&at| lowered(&categories[at]).eq(lowered(text)));
+        alike.next().filter(|_| alike.next().is_none())
+    })
 }
 
 /// Many short strings in one allocation.
@@ -68,6 +85,8 @@ pub struct Column {
     pub(super) cells: Option<Cells>,
     /// Each cell as a number, or NaN if it is none.
     pub(super) numbers: Vec<f64>,
+    /// The one that the user stated or the file proved.
+    pub(super) decimal_mark: Option<char>,
     /// Whether the user has said that it holds categories.
     pub(super) is_text: bool,
     pub(super) origin: std::sync::Arc<Origin>,
@@ -126,13 +145,21 @@ impl Column {
         Err(self.error(
             row,
             match Readings::of(&word) {
-                Readings { point: Some(_), comma: Some(_) } => {
-                    "a number whose decimal mark is clear (set it with Csv::decimal_mark)"
-                }
+                Readings { point: Some(_), comma: Some(_) } => CLEAR_MARK,
                 readings if readings.is_number() => "a number with the same decimal mark as the rest",
                 _ => "a plain number (correct the cell, or mark the column with Table::mark_as_text)",
             },
         ))
+    }
+
+    /// Checks that no cell was read with a decimal point for want of any evidence, as `1.234` may be.
+    pub(super) fn check_no_mark_is_assumed(&self) -> Result<()> {
+        let Some(cells) = self.cells.as_ref().filter(|_| self.decimal_mark.is_none()) else { return Ok(()) };
+        let unclear = cells
+            .iter()
+            .map(Readings::of)
+            .position(|cell| cell.proof().is_none() && cell.point != cell.comma);
+        unclear.map_or(Ok(()), |row| Err(self.error(row, CLEAR_MARK)))
     }
 
     /// Whether the column holds numbers, and not categories.

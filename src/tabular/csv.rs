@@ -153,7 +153,7 @@ impl Csv {
         let origin = Arc::new(Origin { file: content.name.clone(), lines });
         let numbers = self.numbers(&cells, separator);
         let (mut columns, mut names) = (Vec::new(), HashSet::new());
-        for (at, (cells, numbers)) in cells.into_iter().zip(numbers).enumerate() {
+        for (at, (cells, (decimal_mark, numbers))) in cells.into_iter().zip(numbers).enumerate() {
             let given = header.as_ref().map_or("", |header| header.cell(at));
             if given.is_empty() && (has_header || at + 1 == width) && cells.iter().all(str::is_empty) {
                 continue;
@@ -178,6 +178,7 @@ impl Csv {
                 name,
                 cells: Some(cells),
                 numbers,
+                decimal_mark,
                 is_text: false,
                 origin: origin.clone(),
             });
@@ -185,9 +186,9 @@ impl Csv {
         Ok(Table { columns, is_unnamed: !has_header, notes })
     }
 
-    /// Each cell as a number, or NaN. A column's decimal mark is the one that most of its cells prove, or else the
-    /// one that the whole file proves.
-    fn numbers(self, columns: &[Cells], separator: u8) -> Vec<Vec<f64>> {
+    /// Each column's decimal mark, and its cells as numbers or NaN. The mark is the one that most of its cells prove,
+    /// or else the one that the whole file proves.
+    fn numbers(self, columns: &[Cells], separator: u8) -> Vec<(Option<char>, Vec<f64>)> {
         let readings: Vec<Vec<Readings>> =
             columns.iter().map(|cells| cells.iter().map(Readings::of).collect()).collect();
         let proofs = |column: &[Readings]| {
@@ -215,10 +216,8 @@ impl Csv {
             (None, point, comma) => point.or(comma),
         };
         let column = |(cells, own): (Vec<Readings>, Option<char>)| {
-            cells
-                .into_iter()
-                .map(|cell| read(self.decimal_mark.or(own).or(common), cell).unwrap_or(f64::NAN))
-                .collect()
+            let mark = self.decimal_mark.or(own).or(common);
+            (mark, cells.into_iter().map(|cell| read(mark, cell).unwrap_or(f64::NAN)).collect())
         };
         readings.into_iter().zip(own).map(column).collect()
     }

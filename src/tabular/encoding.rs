@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::column::{Column, Value};
+use super::column::{Column, Value, place_among};
 use super::table::Table;
 use crate::data::Records;
 use crate::error::{Allowed, Error, Result, index_below, not_empty, same_size, within_limit};
@@ -100,10 +100,7 @@ impl Feature {
             (Self::Number { .. }, Value::Text(_)) | (Self::Categories(_), Value::Number(_)) => return false,
             (Self::Categories(categories), Value::Text(_) | Value::Missing) => {
                 let text = if let Value::Text(text) = value { text } else { "" };
-                let exact = categories.binary_search_by(|category| category.as_str().cmp(text)).ok();
-                let known = exact
-                    .or_else(|| categories.iter().position(|category| category.eq_ignore_ascii_case(text)));
-                known.inspect(|&at| inputs[at] = 1.0);
+                place_among(categories, text).inspect(|&at| inputs[at] = 1.0);
             }
         }
         // Far beyond anything seen in training, but not yet enough to overflow the net's sums.
@@ -119,6 +116,9 @@ pub(crate) struct Encoding {
     /// The target's place among all the columns.
     target_position: usize,
     is_unnamed: bool,
+    /// If so, a later `1.234` is as likely to be a thousand as one.
+    #[serde(default)]
+    had_decimal_commas: bool,
 }
 
 impl Encoding {
@@ -135,6 +135,7 @@ impl Encoding {
             target: table.columns[target_position].name.clone(),
             target_position,
             is_unnamed: table.is_unnamed,
+            had_decimal_commas: table.columns.iter().any(|column| column.decimal_mark == Some(',')),
         };
         not_empty("number of inputs, given that a category must recur to count", encoding.width())?;
         Ok(encoding)
@@ -181,6 +182,9 @@ impl Encoding {
             let is_number = matches!(feature, Feature::Number { .. });
             if is_number {
                 column.check_numbers()?;
+            }
+            if is_number && self.had_decimal_commas {
+                column.check_no_mark_is_assumed()?;
             }
             for (row, &number) in column.numbers.iter().enumerate() {
                 let text = if is_number { None } else { column.text(row) };

@@ -69,6 +69,7 @@ impl Table {
             name: name.into(),
             cells: None,
             numbers,
+            decimal_mark: Some('.'),
             is_text: false,
             origin: Arc::default(),
         })
@@ -86,6 +87,7 @@ impl Table {
             name: name.into(),
             cells: Some(cells),
             numbers,
+            decimal_mark: Some('.'),
             is_text: true,
             origin: Arc::default(),
         })
@@ -188,6 +190,7 @@ impl Table {
             name: column.name.clone(),
             cells: column.cells.as_ref().map(|cells| rows.iter().map(|&row| cells.get(row)).collect()),
             numbers: rows.iter().map(|&row| column.numbers[row]).collect(),
+            decimal_mark: column.decimal_mark,
             // A few rows of a column of categories may all look like numbers.
             is_text: column.is_numeric().is_ok_and(|numeric| !numeric),
             origin: origin.clone(),

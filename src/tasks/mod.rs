@@ -1,6 +1,6 @@
 //! The tasks of Plaut, Nowlan and Hinton (1986).
 //!
-//! Inputs are 0 or 1. Targets are [`OFF`] or [`ON`], which a logistic unit can reach with finite weights.
+//! Inputs are 0 or 1, except in the spectrograms. Targets are [`OFF`] or [`ON`], which a logistic unit can reach with finite weights.
 
 mod patterns;
 mod spectrogram;

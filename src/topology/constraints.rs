@@ -50,22 +50,13 @@ impl<T: Real> Topology<T> {
         });
     }
 
-    /// How many units send to each unit of a layer.
-    pub(crate) fn fan_ins(&self, node: &Node) -> Vec<usize> {
-        let mut counts = vec![0; node.size()];
-        for link in node.incoming.iter().map(|&link| &self.links[link]) {
-            if link.mask.is_none() {
-                counts.iter_mut().for_each(|count| *count += link.senders);
-                continue;
-            }
-            for sender in 0..link.senders {
-                counts
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(unit, count)| *count += usize::from(link.joins(sender, unit)));
-            }
-        }
-        counts
+    /// How many units send to one unit of a layer.
+    pub(crate) fn fan_in(&self, node: &Node, unit: usize) -> usize {
+        let senders = |link: &Link<T>| match link.mask {
+            None => link.senders,
+            Some(_) => (0..link.senders).filter(|&sender| link.joins(sender, unit)).count(),
+        };
+        node.incoming.iter().map(|&link| senders(&self.links[link])).sum()
     }
 
     #[inline(always)]

@@ -56,7 +56,8 @@ impl<T: Real> Topology<T> {
         let ranges: Vec<f64> = (self.nodes.iter())
             .map(|node| {
                 let units = node.size() as f64;
-                let fan_in = self.fan_ins(node).iter().sum::<usize>() as f64 / units;
+                let fan_in =
+                    (0..node.size()).map(|unit| self.fan_in(node, unit)).sum::<usize>() as f64 / units;
                 node.layer.activation.get::<f64>().initial_range(fan_in.max(1.0), units)
             })
             .collect();

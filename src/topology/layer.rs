@@ -96,8 +96,8 @@ impl Layer {
     }
 
     /// In each training step, keeps this share of the units, at random, from sending anything, and scales up the
-    /// others to match. The draws come from the net's seed. Prediction, and errors measured outside an optimizer,
-    /// use all the units. The share is at least 0 and less than 1, and only a hidden layer can have one.
+    /// others to match. The draws come from the net's seed. Prediction, `Net::error` and a run's goal use all the
+    /// units. The share is at least 0 and less than 1, and only a hidden layer can have one.
     pub fn dropout(self, dropout: f64) -> Self {
         Self { dropout, ..self }
     }

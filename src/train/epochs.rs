@@ -26,13 +26,8 @@ impl<T: Real> Net<T> {
         optimizer: &mut dyn Optimizer<T>,
         stop: Stop,
     ) -> Result<Run> {
-        optimizer.start(self, Some(stop))?;
-        run(
-            self,
-            &mut NetTraining { source: &mut source, optimizer, stop, may_end: stop.time.is_some() },
-            stop,
-            &mut (),
-        )
+        let mut training = NetTraining::start(self, &mut source, optimizer, stop, false)?;
+        run(self, &mut training, stop, &mut ())
     }
 
     /// [`train`](Self::train) with an [`Observer`].
@@ -46,8 +41,8 @@ impl<T: Real> Net<T> {
         stop: Stop,
         observer: &mut dyn Observer<Self>,
     ) -> Result<Run> {
-        optimizer.start(self, Some(stop))?;
-        run(self, &mut NetTraining { source: &mut source, optimizer, stop, may_end: true }, stop, observer)
+        let mut training = NetTraining::start(self, &mut source, optimizer, stop, true)?;
+        run(self, &mut training, stop, observer)
     }
 }
 
@@ -56,7 +51,7 @@ pub(crate) trait Training<M> {
     /// Trains for one epoch, unless it finds the goal already met.
     fn epoch(&mut self, model: &mut M) -> Result<Epoch>;
 
-    /// The error of the next epoch's cases, with no update.
+    /// The error of the next epoch's cases, with no update and no dropout.
     fn measure(&mut self, model: &M) -> Result<f64>;
 
     /// Checks, at the end of a run, that nothing has left the finite numbers.
@@ -73,7 +68,7 @@ pub(crate) enum Epoch {
     AlreadySolved(f64),
     /// The error was measured before any weight moved.
     Exact(f64),
-    /// The weights moved while the error was being summed, so it only suggests where they ended.
+    /// The weights moved while the error was being summed, or units were dropped, so it only suggests the final one.
     Running(f64),
 }
 
@@ -133,13 +128,31 @@ struct NetTraining<'a, T> {
     source: &'a mut dyn Source<T>,
     optimizer: &'a mut dyn Optimizer<T>,
     stop: Stop,
-    /// Whether a clock or an observer can end the run. If not, the optimizer need not be asked.
-    may_end: bool,
+    /// The blocks of the first epoch, until that is run.
+    prepared: Option<usize>,
+    has_dropout: bool,
 }
 
-impl<T: Real> NetTraining<'_, T> {
+impl<'a, T: Real> NetTraining<'a, T> {
+    fn start(
+        net: &Net<T>,
+        source: &'a mut dyn Source<T>,
+        optimizer: &'a mut dyn Optimizer<T>,
+        stop: Stop,
+        observed: bool,
+    ) -> Result<Self> {
+        let has_dropout = net.layers().any(|layer| layer.dropout > 0.0);
+        let mut training = Self { source, optimizer, stop, prepared: None, has_dropout };
+        let blocks = training.start_epoch()?;
+        training.optimizer.start(net, stop, blocks, observed)?;
+        Ok(Self { prepared: Some(blocks), ..training })
+    }
+
     #[inline]
     fn start_epoch(&mut self) -> Result<usize> {
+        if let Some(blocks) = self.prepared.take() {
+            return Ok(blocks);
+        }
         let blocks = self.source.start_epoch(self.optimizer.state().epochs)?;
         not_empty("number of blocks in an epoch", blocks)?;
         Ok(blocks)
@@ -153,24 +166,28 @@ impl<T: Real> Training<Net<T>> for NetTraining<'_, T> {
             // A bad case in a late block must not leave the net half trained.
             (0..blocks).try_for_each(|block| net.model.check_cases(self.source.block(block)).map(drop))?;
         }
-        let mut error = 0.0;
+        let (mut error, is_exact) = (0.0, blocks == 1 && !self.has_dropout);
         for block in 0..blocks {
             error += self.optimizer.backward(net, self.source.block(block))?;
-            if blocks == 1 && self.stop.is_solved_by(error) {
+            if is_exact && self.stop.is_solved_by(error) {
                 return Ok(Epoch::AlreadySolved(error));
             }
             self.optimizer.update(net)?;
         }
         self.optimizer.state().epochs += 1;
-        Ok(if blocks == 1 { Epoch::Exact(error) } else { Epoch::Running(error) })
+        Ok(if is_exact { Epoch::Exact(error) } else { Epoch::Running(error) })
     }
 
     fn should_end(&mut self, wish: bool) -> bool {
-        self.may_end && self.optimizer.should_end(wish)
+        self.optimizer.should_end(wish)
     }
 
     fn measure(&mut self, net: &Net<T>) -> Result<f64> {
-        (0..self.start_epoch()?).map(|block| self.optimizer.backward(net, self.source.block(block))).sum()
+        let blocks = self.start_epoch()?;
+        self.optimizer.state().is_measuring = true;
+        let error = (0..blocks).map(|block| self.optimizer.backward(net, self.source.block(block))).sum();
+        self.optimizer.state().is_measuring = false;
+        error
     }
 
     fn check_finite(&mut self, net: &Net<T>) -> Result<()> {

@@ -48,7 +48,7 @@ impl Run {
 
     /// The last error that was measured, summed over an epoch's cases.
     ///
-    /// If the stop rule has a goal, this is the error at the final weights. Otherwise each case's error is
+    /// If the stop rule has a goal, this is the error at the final weights, with no dropout. Otherwise each case's error is
     /// from just before the update that it took part in, which costs no extra pass.
     pub fn error(&self) -> f64 {
         self.error

@@ -89,6 +89,13 @@ fn training(cluster: &Cluster) -> Result<()> {
         false => ControlFlow::Continue(()),
     };
     assert_eq!(train(Stop::never(), &mut last_rank)?, 7);
+    let (mut net, optimizer) = fresh(1)?;
+    let (mut pooled, stop) = (cluster.pool(optimizer), Stop::epochs(30));
+    match cluster.rank() {
+        0 => net.train_with(share.clone(), &mut pooled, stop, &mut ())?,
+        _ => net.train(share.clone(), &mut pooled, stop)?,
+    };
+    assert_same(&net, &reference);
     let (mut net, mut optimizer) = fresh(1)?;
     let expected = net.train_with(
         &all,
@@ -168,8 +175,13 @@ fn fault(cluster: &Cluster, kind: &str) -> Result<()> {
         _ => {}
     }
     let stop = Stop::epochs(if odd("stop") { 5 } else { 9 });
-    net.train(own.blocks(if kind == "blocks" { 5 } else { CASES }), &mut cluster.pool(optimizer), stop)
-        .map(drop)
+    net.train_with(
+        own.blocks(if kind == "blocks" { 5 } else { CASES }),
+        &mut cluster.pool(optimizer),
+        stop,
+        &mut (),
+    )
+    .map(drop)
 }
 
 /// Runs a job, which must succeed, or else fail promptly with these words.

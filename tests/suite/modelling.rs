@@ -199,3 +199,16 @@ fn sequences_of_very_different_lengths_run_as_they_would_alone() -> Result<()> {
     assert_close(&[whole.error(), net.error(&data)?], &[error; 2], 1e-12);
     Ok(())
 }
+
+#[test]
+fn cases_that_are_due_different_gains_do_not_go_on_side_by_side() -> Result<()> {
+    let mut net: IterativeNet = IterativeNet::new(&Blueprint::layered(&[1, 1]), 4, 1)?;
+    let data = Dataset::from_sequences(&[2, 5].map(|ticks| [Event::new([1.0]).target([1.0]).ticks(ticks)]))?;
+    for (gains, goes_on) in [([1., 2., 3., 3.], true), ([1., 2., 3., 4.], false)] {
+        let state = State::default();
+        net.set_gains(&gains)?;
+        net.error(data.cases().continuing(&state))?;
+        assert_eq!(net.error(data.cases().continuing(&state)).is_ok(), goes_on);
+    }
+    Ok(())
+}

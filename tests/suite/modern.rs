@@ -160,3 +160,35 @@ fn splits_cover_the_cases_and_share_each_label() -> Result<()> {
     assert_eq!(analysis::rmse(&[0.0, 0.0], &[2.0, -2.0])?, 2.0);
     Ok(())
 }
+
+#[test]
+fn a_goal_is_judged_without_dropout() -> Result<()> {
+    let layers = [Layer::input("in", 3), Layer::hidden("mid", 8).dropout(0.5), Layer::output("out", 2)];
+    let (mut net, data) = (Network::new(&Blueprint::chain(layers), 1)?, random_dataset::<f64>(20, 3, 2));
+    let stop = Stop::error_below(1.001 * net.error(&data)?).or_epochs(3);
+    let run = net.train(&data, &mut GradientDescent::new(1e-9, 0.0)?, stop)?;
+    assert_eq!((run.solved(), run.error()), (true, net.error(&data)?));
+    Ok(())
+}
+
+#[test]
+fn dropout_reaches_a_carried_state() -> Result<()> {
+    // With one tick per window, all that the output hears is carried.
+    let layers = [Layer::input("in", 1), Layer::hidden("mid", 8).dropout(0.5), Layer::output("out", 1)];
+    let net: IterativeNet = IterativeNet::new(&Blueprint::chain(layers), 2, 1)?;
+    let data = Dataset::from_sequences(&[[Event::new([1.0]).target([1.0])]])?;
+    let dropped =
+        GradientDescent::new(0.1, 0.0)?.backward(&net, data.cases().continuing(&State::default()))?;
+    assert_ne!(dropped, net.error(data.cases().continuing(&State::default()))?);
+    Ok(())
+}
+
+#[test]
+fn accuracy_leaves_out_the_outputs_that_have_no_target() -> Result<()> {
+    let mut net: Network = Network::layered(&[1, 3], 0)?;
+    net.set_parameters(&[0., 0., 0., 1., -1., 2.])?;
+    let data = Dataset::from_labels(dmatrix![0.; 0.; 0.; 0.; 0.], &[0, 0, 0, 1, 0], 3)?;
+    let counted = dmatrix![1., 1., 0.; 1., 1., 1.; 0., 1., 0.; 0., 1., 0.; 0., 0., 0.];
+    assert_eq!(analysis::accuracy(&net, &data.with_criticalities(&counted)?)?, 0.5);
+    Ok(())
+}

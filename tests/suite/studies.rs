@@ -128,3 +128,11 @@ fn names_stay_text_in_figures() -> Result<()> {
     assert_refused(Panels::new("", "", "").hinton(), &["values"]);
     Ok(())
 }
+
+#[cfg(feature = "plot")]
+#[test]
+fn a_plateau_on_a_logarithmic_chart_has_labels() -> Result<()> {
+    let chart = ravine::plot::Chart::new("", "", "").line("", [(0.0, 0.5009), (9.0, 0.5001)]);
+    assert!(chart.logarithmic().figure()?.svg().contains("0.5004"));
+    Ok(())
+}

@@ -189,3 +189,14 @@ fn a_lone_gap_does_not_stand_for_its_label() -> Result<()> {
     assert_eq!((model.predict_row(&row, &mut [0.0; 2])?, model.net().input_count()), ("palm", 10));
     Ok(())
 }
+
+#[test]
+fn a_new_file_is_read_in_the_light_of_the_training_file() -> Result<()> {
+    let text = "gene\tmass\tzip\nAA\t1,5\t01234\nAa\t2.500\t09876\nAA\t2\t01234\n";
+    let model = Classifier::fit(&read(text)?.mark_as_text("zip")?, "zip", 1)?;
+    assert_eq!(model.score(&read(text)?)?, 1.0);
+    assert_refused(model.predict(&read("gene\tmass\nAA\t1.234\n")?), &["line 2", "decimal mark"]);
+    let answer = |gene| model.probabilities(&read(&format!("gene\tmass\n{gene}\t7\n"))?);
+    assert!(answer("aa")? == answer("unseen")? && answer("aa")? != answer("AA")?);
+    Ok(())
+}
