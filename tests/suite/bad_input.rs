@@ -120,3 +120,20 @@ fn a_refused_call_leaves_the_net_as_it_was() -> Result<()> {
     assert_refused(Network::layered(&[2, 1], 0)?.error(&late), &["IterativeNet"]);
     Ok(())
 }
+
+#[test]
+fn too_many_states_over_all_ticks_are_refused() {
+    let wide = IterativeNet::<f32>::new(&Blueprint::layered(&[1, 1_000, 1]), 100_000, 0);
+    assert_refused(wide, &["states of one case"]);
+}
+
+#[test]
+fn an_infinite_input_is_found_in_any_row_of_a_batch() -> Result<()> {
+    let net: Network = Network::layered(&[2, 3, 1], 0)?;
+    for row in 0..5 {
+        let mut inputs = ravine::nalgebra::DMatrix::zeros(5, 2);
+        inputs[(row, 1)] = f64::INFINITY;
+        assert_refused(net.predict_batch(&inputs), &[&format!("row {row}, column 1")]);
+    }
+    Ok(())
+}

@@ -156,3 +156,26 @@ fn any_number_of_threads_gives_the_same_bits() {
         assert!([2, 3, 8].into_iter().all(|threads| on(threads) == alone));
     }
 }
+
+#[test]
+fn fixed_and_learned_gains_and_any_number_of_parts_give_one_gradient() -> Result<()> {
+    // Enough cases to be cut into parts, with wide, weighted targets that have to be gathered.
+    let mut net = IterativeNet::new(&Blueprint::layered(&[20, 30, 70]).connect("hidden", "hidden"), 3, 1)?;
+    net.set_gains(&[0.5, 1.0, 2.0])?;
+    let data = random_dataset::<f64>(600, 20, 70)
+        .with_criticalities(&uniform(600, 70, 3))?
+        .with_weights(&[2.0; 600])?;
+    let (whole, all): (_, Vec<usize>) = (net.gradient(&SquaredError, &data)?, (0..600).collect());
+    let mut gains = [0.0; 3];
+    for cases in all.chunks(20) {
+        let part = net.gradient(&SquaredError, data.pick(cases)?)?;
+        gains.iter_mut().zip(part.gains()).for_each(|(sum, slope)| *sum += slope);
+    }
+    assert_close(whole.gains(), &gains, 1e-12);
+
+    let mut optimizer = GradientDescent::new(1.0, 0.0)?;
+    optimizer.backward(&net, data.cases())?;
+    let fixed = optimizer.state().gradient().expect("between the halves");
+    assert_eq!((fixed.parameters(), fixed.gains()), (whole.parameters(), &[0.0; 3][..]));
+    Ok(())
+}

@@ -12,6 +12,7 @@ mod modelling;
 mod modern;
 #[cfg(feature = "formats")]
 mod saving;
+mod settings;
 mod sparse;
 mod studies;
 mod support;

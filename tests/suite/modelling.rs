@@ -212,3 +212,15 @@ fn cases_that_are_due_different_gains_do_not_go_on_side_by_side() -> Result<()> 
     }
     Ok(())
 }
+
+#[test]
+fn noise_on_states_is_new_at_each_tick_however_the_ticks_are_run() -> Result<()> {
+    let layers = [Layer::input("in", 1), Layer::hidden("mid", 3), Layer::output("out", 1)];
+    let net: IterativeNet = IterativeNet::new(&Blueprint::chain(layers), 5, 1)?;
+    let net = net.damaged(Damage::StateNoise { layer: "mid", deviation: 1.0 }, 1)?;
+    let (mut state, mut outputs) = (State::default(), [0.0; 5]);
+    outputs.chunks_mut(1).try_for_each(|output| net.tick(&mut state, &[1.0], output))?;
+    assert_eq!(net.trajectory(&[1.0])?.states("out")?.as_slice()[1..], outputs);
+    assert!(outputs.windows(2).all(|pair| pair[0] != pair[1]));
+    Ok(())
+}

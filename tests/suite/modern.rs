@@ -192,3 +192,16 @@ fn accuracy_leaves_out_the_outputs_that_have_no_target() -> Result<()> {
     assert_eq!(analysis::accuracy(&net, &data.with_criticalities(&counted)?)?, 0.5);
     Ok(())
 }
+
+#[test]
+fn each_case_drops_its_own_units() -> Result<()> {
+    let layers = [Layer::input("in", 1), Layer::hidden("mid", 40).dropout(0.5), Layer::output("out", 1)];
+    let (net, mut optimizer): (Network, _) = (Network::new(&Blueprint::chain(layers), 1)?, Adam::new(0.1)?);
+    let mut silent = |cases: usize| -> Result<usize> {
+        optimizer.backward(&net, Dataset::from_pairs(&vec![([1.], [1.]); cases])?.cases())?;
+        let gradient = optimizer.state().gradient().expect("between the halves");
+        Ok(gradient.weights("mid", "out")?.iter().filter(|&&slope| slope == 0.0).count())
+    };
+    assert!((8..=32).contains(&silent(1)?) && silent(30)? == 0);
+    Ok(())
+}

@@ -137,3 +137,16 @@ fn threshold_units_are_on_above_zero() -> Result<()> {
     assert_eq!(net.predict_batch(&dmatrix![-1.; 0.; 1e-9])?, dmatrix![0.; 0.; 1.]);
     Ok(())
 }
+
+#[test]
+fn a_trajectory_holds_states_that_come_too_late_to_reach_an_output() -> Result<()> {
+    let mut net: IterativeNet = IterativeNet::new(&Blueprint::layered(&[1, 1, 1]), 3, 0)?;
+    net.set_parameters(&[1.0, 1.0, 0.0, 0.0])?;
+    net.set_gains(&[1.0, 2.0, 3.0])?;
+    assert_close(
+        net.trajectory(&[1.])?.states("hidden")?.as_slice(),
+        &[0.0, 1.0, 2.0, 3.0].map(logistic),
+        1e-15,
+    );
+    Ok(())
+}

@@ -1,0 +1,168 @@
+//! Each setting of a loss or an optimizer has its effect, also when it is changed in mid-run or passes a wrapper.
+
+use std::ops::ControlFlow;
+
+use ravine::nalgebra::dmatrix;
+use ravine::*;
+
+use crate::modern::biases_after;
+use crate::support::{assert_close, assert_refused, logistic, random_dataset};
+
+fn lone(output: Layer) -> Blueprint {
+    Blueprint::chain([Layer::input("in", 1), output]).init(Init::Uniform(0.0))
+}
+
+#[test]
+fn the_radii_move_and_free_targets_and_keep_their_losses_rules() -> Result<()> {
+    let mut net: Network = Network::new(&lone(Layer::output("out", 3).activation(Linear)), 0)?;
+    net.set_biases("out", &[2.0, 0.4, -1.0])?;
+    let zeros = Dataset::from_pairs(&[([0.], [0.; 3])])?;
+    // The misses are 1.75, none and 0.75.
+    assert_eq!(net.error_with(&Radius::new(SquaredError, 0.25, 0.5)?, &zeros)?, 1.8125);
+
+    let lenient = Radius::new(CrossEntropy, 0.0, 0.1)?;
+    assert_refused(net.error_with(&lenient, &zeros), &["cross-entropy with radii 0 and 0.1", "linear"]);
+    let mut net: Network = Network::new(&lone(Layer::output("out", 1)), 0)?;
+    net.set_biases("out", &[1000.0])?;
+    assert_eq!(net.error_with(&lenient, &Dataset::from_pairs(&[([0.], [0.])])?)?, 1000.0);
+    let below = Dataset::from_pairs(&[([0.], [-0.5])])?;
+    assert_refused(net.error_with(&lenient, &below), &["from 0 to 1"]);
+    assert!(net.error_with(&Radius::new(SquaredError, 0.1, 0.1)?, &below).is_ok());
+    assert_refused(DesiredStatePropagation::new(0.1, 0.0)?.backward(&net, below.cases()), &["from 0 to 1"]);
+    Ok(())
+}
+
+#[test]
+fn cross_entropy_takes_your_own_activation_by_its_states() -> Result<()> {
+    let sine = Layer::output("out", 5).activation(crate::extension::Sine { slope: f64::cos });
+    let mut net: Network = Network::new(&lone(sine), 0)?;
+    net.set_biases("out", &[0.5; 5])?;
+    let error = net.error_with(&CrossEntropy, &Dataset::from_pairs(&[([0.], [1.; 5])])?)?;
+    assert_close(&[error], &[-5.0 * 0.5_f64.sin().ln()], 1e-6);
+    Ok(())
+}
+
+#[test]
+fn schedules_rise_and_fall_as_stated() {
+    let cosine = Schedule::Cosine { warm_up: 3, updates: 9 };
+    let factors = [0, 2, 3, 5, 6, 9, 12].map(|made| cosine.factor(made));
+    assert_close(&factors, &[0.25, 0.75, 1.0, 0.75, 0.5, 0.0, 0.0], 1e-15);
+    assert_eq!(
+        [9, 10, 25].map(|made| Schedule::Steps { every: 10, factor: 0.5 }.factor(made)),
+        [1.0, 0.5, 0.25]
+    );
+}
+
+#[test]
+fn averaging_divides_weights_by_ticks_and_cases_and_gains_by_cases() -> Result<()> {
+    let fresh = IterativeNet::new(&Blueprint::layered(&[2, 3, 1]), 3, 1)?;
+    let data = random_dataset::<f64>(3, 2, 1);
+    let gradient = fresh.gradient(&SquaredError, &data)?;
+    let moved = |from: &[f64], slopes: &[f64], by: f64| -> Vec<f64> {
+        from.iter().zip(slopes).map(|(value, slope)| value - slope / by).collect()
+    };
+    for (averaging, weights, gains) in [
+        (Averaging::None, 1.0, 1.0),
+        (Averaging::Ticks, 3.0, 1.0),
+        (Averaging::Cases, 3.0, 3.0),
+        (Averaging::TicksAndCases, 9.0, 3.0),
+    ] {
+        let mut net = fresh.clone();
+        GradientDescent::new(1.0, 0.0)?
+            .with_gain_step(1.0)?
+            .with_averaging(averaging)
+            .step(&mut net, data.cases())?;
+        assert_close(&net.parameters(), &moved(&fresh.parameters(), &gradient.parameters(), weights), 1e-15);
+        assert_close(net.gains(), &moved(fresh.gains(), gradient.gains(), gains), 1e-15);
+    }
+    Ok(())
+}
+
+#[test]
+fn settings_that_change_in_mid_run_take_effect() -> Result<()> {
+    let mut net: Network = Network::new(&Blueprint::layered(&[2, 1]).init(Init::Uniform(0.0)), 0)?;
+    let data = Dataset::from_pairs(&[([0., 0.], [1.])])?;
+    let mut optimizer = GradientDescent::new(3.0, 0.25)?;
+    assert_eq!((optimizer.step_size(), optimizer.momentum()), (3.0, 0.25));
+    optimizer.set_momentum(0.0)?;
+    let mut bias = 0.0;
+    for step_size in [3.0, 1.5, 0.15] {
+        net.train(data.blocks(1), &mut optimizer, Stop::epochs(1))?;
+        bias += step_size * (1.0 - logistic(bias)).powi(2) * logistic(bias);
+        assert_close(net.biases("output")?, &[bias], 1e-15);
+        optimizer = match step_size {
+            3.0 => optimizer.with_fan_in_steps(),
+            _ => optimizer.with_bias_step_factor("output", 0.1)?,
+        };
+    }
+    net.train(random_dataset(3, 2, 1).blocks(2), &mut optimizer, Stop::epochs(1))?;
+    assert_eq!((optimizer.state().epochs(), optimizer.state().updates()), (4, 5));
+
+    let mut changed = DeltaBarDelta::new(0.1, 0.9)?;
+    changed.set_momentum(0.5)?;
+    assert_eq!(biases_after(changed, &[1., 1.])?, biases_after(DeltaBarDelta::new(0.1, 0.5)?, &[1., 1.])?);
+    Ok(())
+}
+
+#[test]
+fn an_update_needs_its_own_backward_pass() -> Result<()> {
+    let (mut net, mut optimizer): (Network, _) =
+        (Network::layered(&[1, 1], 0)?, GradientDescent::new(0.1, 0.0)?);
+    let data = Dataset::new(dmatrix![1.], dmatrix![1.])?;
+    optimizer.step(&mut net, data.cases())?;
+    assert_refused(optimizer.update(&mut net), &["backward pass"]);
+    optimizer.backward(&net, data.cases())?;
+    let mut other = Network::layered(&[1, 40], 0)?;
+    assert_refused(optimizer.update(&mut other), &["the same net"]);
+    Ok(())
+}
+
+#[test]
+fn optimizers_that_differ_are_described_differently() -> Result<()> {
+    let descent = || GradientDescent::new(0.1, 0.5);
+    let desired = || DesiredStatePropagation::new(0.1, 0.5);
+    let optimizers: [Box<dyn Optimizer>; 9] = [
+        Box::new(descent()?),
+        Box::new(descent()?.with_loss(&SquaredError as &dyn Loss<f64>).with_clipping(1.0)?),
+        Box::new(descent()?.with_loss(&CrossEntropy as &dyn Loss<f64>).with_clipping(1.0)?),
+        Box::new(GradientDescent::new(0.1, 0.6)?),
+        Box::new(desired()?),
+        Box::new(desired()?.with_form(DesiredStates::Slope)),
+        Box::new(DeltaBarDelta::new(0.1, 0.5)?),
+        Box::new(DeltaBarDelta::new(0.1, 0.6)?),
+        Box::new(Adam::new(0.1)?),
+    ];
+    let descriptions = optimizers.map(|mut optimizer| Optimizer::describe(&mut optimizer));
+    assert_eq!(descriptions.iter().collect::<std::collections::HashSet<_>>().len(), 9);
+    // Checkpoints hold these names, so they must never change.
+    assert!(descriptions[0].starts_with("squared error by momentum"));
+    assert!(
+        descriptions[4].starts_with("desired states by") && descriptions[6].contains("by delta-bar-delta")
+    );
+    Ok(())
+}
+
+#[test]
+fn a_boxed_optimizer_behaves_as_the_one_inside() -> Result<()> {
+    let (mut net, data): (Network, _) = (Network::layered(&[1, 1], 0)?, random_dataset(2, 1, 1));
+    let mut boxed: Box<dyn Optimizer> = Box::new(GradientDescent::new(0.1, 0.0)?);
+    let mut at_three =
+        |now: &Progress| if now.epoch == 3 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+    net.train_with(&data, &mut boxed, Stop::epochs(9), &mut at_three)?;
+    assert_eq!((boxed.state().epochs(), (*boxed).state().updates()), (3, 3));
+    Ok(())
+}
+
+#[test]
+fn a_gradient_that_is_edited_between_the_halves_is_the_one_applied() -> Result<()> {
+    let mut net: Network = Network::new(&lone(Layer::output("out", 1)), 0)?;
+    let mut optimizer = GradientDescent::new(1.0, 0.0)?;
+    optimizer.backward(&net, random_dataset(1, 1, 1).cases())?;
+    let gradient = optimizer.state().gradient().expect("between the halves");
+    gradient.set_parameters(&[3.0, -4.0])?;
+    gradient.scale(2.0);
+    assert_eq!(gradient.norm(), 10.0);
+    optimizer.update(&mut net)?;
+    assert_eq!(net.parameters(), [-6.0, 8.0]);
+    Ok(())
+}
