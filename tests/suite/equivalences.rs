@@ -179,3 +179,14 @@ fn fixed_and_learned_gains_and_any_number_of_parts_give_one_gradient() -> Result
     assert_eq!((fixed.parameters(), fixed.gains()), (whole.parameters(), &[0.0; 3][..]));
     Ok(())
 }
+
+#[test]
+fn sparse_inputs_predict_as_dense_ones_do_over_many_chunks() -> Result<()> {
+    let inputs = DMatrix::from_fn(500, 90, |case, unit| f64::from(unit == case * 7 % 89));
+    let data = Dataset::new(inputs.clone(), uniform(500, 2, 1))?
+        .with_names((0..500).map(|case| format!("c{case}")))?;
+    let net = Network::layered(&[90, 5, 2], 1)?;
+    assert_eq!(net.predict_dataset(&data)?, net.predict_batch(&inputs)?);
+    assert_eq!(data.subset(&[7, 3])?.name(1), "c3");
+    Ok(())
+}
