@@ -46,7 +46,7 @@ impl<T: Real> Records<T> {
 
     pub(crate) fn from_matrix(what: &str, matrix: &DMatrix<T>) -> Result<Self> {
         let mut table = Self::filled(matrix.nrows(), matrix.ncols(), T::zero());
-        copy_rows(matrix, &mut table.values, table.stride);
+        copy_rows(matrix.into(), &mut table.values, table.stride);
         table.checked(what)
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use nalgebra::{DMatrixView, Dyn, U1};
+use nalgebra::{DMatrix, DMatrixView, Dyn, U1};
 
 use super::buffer::line;
 use crate::real::Real;
@@ -208,5 +208,11 @@ impl<'a, T> From<Block<'a, T>> for Strided<'a, T> {
     #[inline(always)]
     fn from(Block { values, rows, columns, stride }: Block<'a, T>) -> Self {
         Self { values, rows, columns, row_stride: stride, column_stride: 1 }
+    }
+}
+
+impl<'a, T: Real> From<&'a DMatrix<T>> for Strided<'a, T> {
+    fn from(matrix: &'a DMatrix<T>) -> Self {
+        Self::new(matrix.as_slice(), matrix.shape(), matrix.strides())
     }
 }

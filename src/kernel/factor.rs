@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use nalgebra::DMatrix;
 
-use super::block::{Block, Strided};
+use super::block::{Block, Strided, stride_for};
+use super::buffer::{line, with_scratch};
 use super::sparse::SparseView;
+use super::transpose::copy_rows;
 use crate::real::Real;
 
 /// The left factor of a product.
@@ -22,7 +24,7 @@ impl<'a, T: Real> Factor<'a, T> {
     }
 
     pub(crate) fn of_matrix(matrix: &'a DMatrix<T>) -> Self {
-        Self::Dense(Strided::new(matrix.as_slice(), matrix.shape(), matrix.strides()))
+        Self::Dense(matrix.into())
     }
 
     #[inline(always)]
@@ -30,6 +32,28 @@ impl<'a, T: Real> Factor<'a, T> {
         match self {
             Self::Dense(dense) => Self::Dense(dense.part(rows, columns)),
             Self::Sparse(sparse) => Self::Sparse(sparse.part(rows, columns)),
+        }
+    }
+
+    /// Lends the same values in the layout that is quickest for products with so many `receivers`.
+    ///
+    /// In a matrix stored by columns, a tile touches a cache line in each, and it does so again for every few
+    /// receivers. A copy by rows pays if they are many, or if each column is on a page of its own.
+    #[inline(always)]
+    pub(crate) fn arranged_for<R>(self, receivers: usize, work: impl FnOnce(Factor<T>) -> R) -> R {
+        const PAGE: usize = 4096;
+        match self {
+            Self::Dense(matrix @ Strided { rows, columns, row_stride: 1, column_stride, .. })
+                if rows >= line::<T>()
+                    && receivers >= if column_stride * size_of::<T>() >= PAGE { 48 } else { 192 } =>
+            {
+                let stride = stride_for::<T>(columns);
+                with_scratch(rows * stride, |copy: &mut [T]| {
+                    copy_rows(matrix, copy, stride);
+                    work(Block::new(copy, rows, columns, stride).into())
+                })
+            }
+            _ => work(self),
         }
     }
 

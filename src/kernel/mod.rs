@@ -25,6 +25,7 @@ mod sheet;
 mod sparse;
 pub(crate) mod threads;
 mod tile;
+mod tiling;
 mod transpose;
 
 pub(crate) use arena::{Arena, Slot, Space};
@@ -38,10 +39,10 @@ pub use lanewise::{Formula, Term, map};
 pub use level::SimdLevel;
 pub(crate) use product::{Base, Left, Product, multiply};
 pub(crate) use routine::{Routine, run_routine};
-pub(crate) use sheet::{Sheet, copy_rows};
+pub(crate) use sheet::Sheet;
 pub(crate) use sparse::{Rows, SparseMatrix};
 pub(crate) use threads::Threads;
-pub(crate) use transpose::transpose;
+pub(crate) use transpose::{copy_rows, transpose};
 
 #[cfg(test)]
 mod tests;

@@ -5,7 +5,8 @@ use super::block::{Block, BlockMut, Strided};
 use super::factor::Factor;
 use super::sparse;
 use super::threads::Threads;
-use super::tile::{Operands, Tiling};
+use super::tile::Operands;
+use super::tiling::Tiling;
 use crate::lanewise;
 use crate::real::Real;
 

@@ -9,7 +9,7 @@ use super::factor::Factor;
 use super::lanes::Lanes;
 use super::level::dispatch;
 use super::threads::even_ranges;
-use super::tile::with_constant;
+use super::tiling::with_constant;
 use crate::real::Real;
 
 /// Some rows of a table.

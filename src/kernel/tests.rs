@@ -127,6 +127,11 @@ fn products_match_a_plain_loop() {
         }
         // Large enough for threads.
         check_product::<f64>(130, 901, 210, 1, &mut random);
+        // One case, whose gradient has a depth of 1.
+        for (k, n) in [(1, 1), (54, 24), (9, 70), (5, 150)] {
+            check_product::<f32>(1, k, n, 1, &mut random);
+        }
+        check_product::<f64>(1, 3_000, 2_900, 1, &mut random);
     });
 }
 
@@ -144,6 +149,19 @@ fn transposes_match_a_plain_loop() {
         {
             check::<f32>(rows, columns);
             check::<f64>(rows, columns);
+        }
+    });
+}
+
+#[test]
+fn a_matrix_keeps_its_values_when_copied_by_rows() {
+    at_every_level(|| {
+        for (rows, columns) in SIZES.iter().flat_map(|&rows| [1, 4, 19].map(|columns| (rows, columns))) {
+            let matrix = nalgebra::DMatrix::from_fn(rows + 3, columns, |i, j| (i * columns + j) as f32);
+            let mut copy = Padded::<f32>::new(rows, columns, |_, _| f64::NAN);
+            let last_rows = block::Strided::from(&matrix).part(3..rows + 3, 0..columns);
+            copy_rows(last_rows, &mut copy.values, padded::<f32>(columns));
+            copy.assert_is(|i, j| matrix[(i + 3, j)].into());
         }
     });
 }

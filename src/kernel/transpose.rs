@@ -1,8 +1,10 @@
-//! Transposing a block, one square of vectors at a time.
+//! Transposing, one square of vectors at a time.
 
 use fearless_simd::prelude::*;
 
-use super::block::{Block, BlockMut};
+use super::block::{Block, BlockMut, Strided, padded, stride_for};
+use super::buffer::{line, with_scratch};
+use super::lanes::sealed::Parts;
 use super::lanes::{Lanes, Width};
 use super::level::dispatch;
 use super::threads::Threads;
@@ -20,6 +22,36 @@ pub(crate) fn transpose<T: Real>(mut out: BlockMut<T>, block: Block<T>, threads:
     threads.for_each(bands, |(first, values)| {
         let band = block.part(0..block.rows, first..block.columns.min(first + BAND));
         transpose(BlockMut::new(values, band.columns, band.rows, out.stride), band, Threads::One);
+    });
+}
+
+/// Copies a matrix that is stored by columns, as nalgebra's are, into rows that start `stride` apart.
+#[inline(never)]
+pub(crate) fn copy_rows<T: Real>(matrix: Strided<T>, values: &mut [T], stride: usize) {
+    let Strided { values: from, rows, columns, row_stride, column_stride } = matrix;
+    assert_eq!(row_stride, 1);
+    let height = (rows - rows % line::<T>()).min(64);
+    if height == 0 || columns < 4 {
+        for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
+            values[row * stride + column] = from[column * column_stride + row];
+        }
+        return;
+    }
+    with_scratch(height * stride_for::<T>(columns), |band: &mut [T]| {
+        for done in (0..rows).step_by(height) {
+            // A column has no padding to read, so the last band moves back to end at the edge.
+            let height = padded::<T>(height.min(rows - done));
+            let first = done.min(rows - height);
+            let mut band = BlockMut::new(band, height, columns, stride_for::<T>(columns));
+            transpose(
+                band.reborrow(),
+                Block::new(&from[first..], columns, height, column_stride),
+                Threads::One,
+            );
+            for row in 0..height {
+                values[(first + row) * stride..][..columns].copy_from_slice(band.row_mut(row));
+            }
+        }
     });
 }
 
@@ -64,17 +96,49 @@ fn by_squares<S: Simd, T: Real>(simd: S, out: &mut BlockMut<T>, block: Block<T>)
     }
 }
 
+/// 128 bits, which is half of a vector in AVX2.
+type Half<W> = <<W as Parts>::Vector as SimdBase<<W as Parts>::Simd>>::Block;
+
 /// Transposes the square that the first vectors make.
 #[inline(always)]
-pub(super) fn transposed<W: Width>(mut square: [Lanes<W>; 16]) -> [Lanes<W>; 16] {
-    let width = Lanes::<W>::LEN;
-    // A perfect shuffle moves one bit from the row number to the column number.
+#[allow(clippy::needless_range_loop, reason = "constant ranges keep the squares in registers")]
+pub(super) fn transposed<W: Width>(square: [Lanes<W>; 16]) -> [Lanes<W>; 16] {
+    let (simd, width) = (square[0].0.token(), Lanes::<W>::LEN);
+    let mut result = square;
+    // Transposes the part with this corner, in vectors of the given type.
+    macro_rules! part {
+        ($Vector:ty, $row:expr, $column:expr) => {{
+            let (side, mut part) = (<$Vector>::LEN, [<$Vector>::splat(simd, square[0].0[0]); 16]);
+            for i in 0..side {
+                part[i] = <$Vector>::from_slice(simd, &square[$row + i].0.as_slice()[$column..][..side]);
+            }
+            let part = shuffled(part);
+            for i in 0..side {
+                part[i].store_slice(&mut result[$column + i].0.as_mut_slice()[$row..][..side]);
+            }
+        }};
+    }
+    // AVX2 is slow to shuffle between the halves of a vector, so there each quarter of the square goes alone.
+    if size_of::<W::Vector>() == 32 {
+        part!(Half<W>, 0, 0);
+        part!(Half<W>, width / 2, 0);
+        part!(Half<W>, 0, width / 2);
+        part!(Half<W>, width / 2, width / 2);
+    } else {
+        part!(W::Vector, 0, 0);
+    }
+    result
+}
+
+/// A perfect shuffle moves one bit from the row number to the column number, and enough of them transpose.
+#[inline(always)]
+fn shuffled<S: Simd, V: SimdBase<S>>(mut square: [V; 16]) -> [V; 16] {
     macro_rules! shuffle {
         ($($least_width:literal)*) => {$(
-            if width >= $least_width {
+            if V::LEN >= $least_width {
                 let before = square;
-                for i in 0..width / 2 {
-                    (square[2 * i].0, square[2 * i + 1].0) = before[i].0.interleave(before[i + width / 2].0);
+                for i in 0..V::LEN / 2 {
+                    (square[2 * i], square[2 * i + 1]) = before[i].interleave(before[i + V::LEN / 2]);
                 }
             }
         )*};

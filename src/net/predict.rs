@@ -129,26 +129,30 @@ impl<T: Real> Net<T> {
             return (states, true);
         }
         let (columns, finite) = (Mutex::new(states.as_mut_slice()), AtomicBool::new(true));
+        let from_inputs =
+            model.topology.links.iter().filter(|link| model.topology.nodes[link.from].is_input());
+        let receivers = from_inputs.map(|link| link.receivers).max().unwrap_or(0);
         let (across, within) = model.threads_for_chunks(cases, ticks);
         across.for_each(model.chunks(cases, ticks), |chunk| {
-            let rows = inputs.part(chunk.clone(), 0..self.input_count());
-            model.forward(&Feed::clamped(rows, chunk.len(), ticks), within, |ran| {
+            let record = |ran: &States<T>| {
                 finite.fetch_and(ran.inputs_were_finite(chunk.len()), Relaxed);
                 // nalgebra keeps a unit's values together, and the workspace a case's.
                 let stride = padded::<T>(chunk.len());
                 with_scratch(units * stride, |by_unit: &mut [T]| {
-                    let mut first = 0;
+                    let mut rest = &mut *by_unit;
                     for node in wanted {
-                        let out =
-                            BlockMut::new(&mut by_unit[first * stride..], node.size(), chunk.len(), stride);
+                        let own = rest.split_off_mut(..node.size() * stride).expect("room for every unit");
+                        let out = BlockMut::new(own, node.size(), chunk.len(), stride);
                         transpose(out, ran.at(node, ticks), Threads::One);
-                        first += node.size();
                     }
                     let mut columns = columns.lock().expect("copying does not panic");
                     for (column, unit) in columns.chunks_exact_mut(cases).zip(by_unit.chunks_exact(stride)) {
                         column[chunk.clone()].copy_from_slice(&unit[..chunk.len()]);
                     }
                 });
+            };
+            inputs.part(chunk.clone(), 0..self.input_count()).arranged_for(receivers, |rows| {
+                model.forward(&Feed::clamped(rows, chunk.len(), ticks), within, record)
             });
         });
         (states, finite.into_inner())

@@ -63,7 +63,9 @@ impl<T: Real> SparseCoder<T> {
                 let ((counts, neurons_found), (projections, outputs)) =
                     (indices.split_at_mut(cases), values.split_at_mut(cases * stride));
                 let mut p = BlockMut::new(projections, cases, neurons, stride);
-                multiply(p.reborrow(), inputs, self.transposed.block(), Threads::One);
+                inputs.arranged_for(neurons, |x| {
+                    multiply(p.reborrow(), x, self.transposed.block(), Threads::One)
+                });
                 // With room for the sums of outputs that follow.
                 if lanewise!(write = [p], { p * 1e6 * 0.0 }) != 0.0 {
                     return Err(Error::Unsupported {

@@ -86,6 +86,14 @@ fn a_case_predicts_the_same_bits_alone_and_in_any_batch() -> Result<()> {
         assert_eq!(net.predict(input.transpose().as_slice())?, output);
     }
     assert_eq!(net.predict_batch(&DMatrix::zeros(0, 33))?.shape(), (0, 19));
+
+    // A wide layer, or a long matrix, has its inputs copied by rows first.
+    for (hidden, cases) in [(200, 37), (50, 1100)] {
+        let (net, inputs) = (Network::<f32>::layered(&[21, hidden, 3], 1)?, uniform(cases, 21, 1));
+        for (input, expected) in inputs.row_iter().zip(net.predict_batch(&inputs)?.row_iter()) {
+            assert_eq!(net.predict(input.transpose().as_slice())?, expected.transpose().as_slice());
+        }
+    }
     Ok(())
 }
 

@@ -15,7 +15,15 @@ fn workload_time<T: Real>(workload: &Workload) -> Result<f64> {
     Ok(step_time::<T>(workload.net()?, &workload.dataset()?, &mut workload.optimizer()?))
 }
 
+fn name_of(sizes: &[usize]) -> String {
+    sizes.iter().map(usize::to_string).collect::<Vec<_>>().join("-")
+}
+
 pub fn print() -> Result<()> {
+    [precisions, odd_shapes, layouts, settings, against_nalgebra].iter().try_for_each(|table| table())
+}
+
+fn precisions() -> Result<()> {
     println!("| Workload | f32, µs | f64 ÷ f32 | AVX2 ÷ best | Saturated ÷ fresh |\n|---|--:|--:|--:|--:|");
     for workload in &WORKLOADS {
         let (single, double) = (workload_time::<f32>(workload)?, workload_time::<f64>(workload)?);
@@ -33,7 +41,10 @@ pub fn print() -> Result<()> {
         let [double, narrower, saturated] = [double, narrower, saturated].map(|time| time / single);
         println!("| {} | {single:.2} | {double:.2} | {narrower:.2} | {saturated:.2} |", workload.name);
     }
+    Ok(())
+}
 
+fn odd_shapes() -> Result<()> {
     println!("\n| Net | Cases | µs per step | Multiply-adds per ns |\n|---|--:|--:|--:|");
     let odd: [(&[usize], usize); 14] = [
         (&[1, 1, 1], 1),
@@ -55,10 +66,27 @@ pub fn print() -> Result<()> {
         let time = workload_time::<f32>(&Workload { name: "", sizes, cases, ticks: 1 })?;
         let weights: usize = sizes.windows(2).map(|pair| pair[0] * pair[1]).sum();
         let work = (3 * weights - sizes[0] * sizes[1]) * cases;
-        let name = sizes.iter().map(usize::to_string).collect::<Vec<_>>().join("-");
-        println!("| {name} | {cases} | {time:.2} | {:.1} |", work as f64 / time / 1e3);
+        println!("| {} | {cases} | {time:.2} | {:.1} |", name_of(sizes), work as f64 / time / 1e3);
     }
+    Ok(())
+}
 
+fn layouts() -> Result<()> {
+    println!("\n| Net | Cases | `predict_batch` ÷ `predict_dataset` |\n|---|--:|--:|");
+    let long: [(&[usize], usize); 4] =
+        [(&[54, 24, 2], 4096), (&[784, 128, 10], 1000), (&[784, 128, 10], 4096), (&[784, 1024, 10], 4096)];
+    for (sizes, cases) in long {
+        let workload = Workload { name: "", sizes, cases, ticks: 1 };
+        let (net, data) = (workload.net::<f32>()?, workload.dataset()?);
+        let inputs = data.inputs().into_owned();
+        let by_columns = best_time(|count| (0..count).for_each(|_| _ = net.predict_batch(&inputs).unwrap()));
+        let by_rows = best_time(|count| (0..count).for_each(|_| _ = net.predict_dataset(&data).unwrap()));
+        println!("| {} | {cases} | {:.2} |", name_of(sizes), by_columns / by_rows);
+    }
+    Ok(())
+}
+
+fn settings() -> Result<()> {
     println!("\n| The reading workload with | Time ÷ plain |\n|---|--:|");
     let reading = WORKLOADS.iter().find(|workload| workload.name == "reading").expect("a workload");
     let (plain, dense) = (|| Blueprint::layered(reading.sizes), reading.dataset::<f32>()?);
@@ -82,7 +110,10 @@ pub fn print() -> Result<()> {
         let time = step_time(Net::clone(&*Network::new(&blueprint, 1)?), data, optimizer);
         println!("| {name} | {:.2} |", time / workload_time::<f32>(reading)?);
     }
+    Ok(())
+}
 
+fn against_nalgebra() -> Result<()> {
     println!(
         "\n| Cases × inputs × outputs | A linear layer's gradient ÷ nalgebra's two products alone |\n|---|--:|"
     );
@@ -100,7 +131,7 @@ pub fn print() -> Result<()> {
             uniform(cases, inputs, 1),
             uniform(cases, outputs, 2),
         );
-        let (data, mut optimizer) = (Dataset::new(x.clone(), d.clone())?, descent()?);
+        let (data, mut optimizer) = (Dataset::new(x.clone(), d.clone())?, GradientDescent::new(1e-6, 0.9)?);
         let ours =
             best_time(|count| (0..count).for_each(|_| _ = optimizer.backward(&net, data.cases()).unwrap()));
         let (transposed, w, mut y, mut slopes) =
