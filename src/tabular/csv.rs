@@ -33,7 +33,7 @@ pub struct Csv {
 }
 
 impl Csv {
-    /// States the ASCII character between cells.
+    /// States the ASCII character between cells. A space stands for any number of spaces.
     pub fn separator(self, separator: char) -> Self {
         Self { separator: Some(separator), ..self }
     }
@@ -80,64 +80,66 @@ impl Csv {
             text
         };
         let separator = self.separator.map_or_else(|| layout::separator(&text), |letter| letter as u8);
+        let text = layout::unindented(&text, separator);
         let mut rows = layout::rows(&text, separator);
         let mut sample: Vec<Row> = rows.by_ref().take(SAMPLE).collect();
-        within_limit(
-            "columns in a table",
-            MOST_COLUMNS,
-            sample.iter().map(Row::len).max().unwrap_or(0) as u128,
-        )?;
+        let longest = sample.iter().map(Row::len).max().unwrap_or(0);
+        within_limit("columns in a table", MOST_COLUMNS, longest as u128)?;
 
-        let titles = sample.drain(..layout::titles(&sample, self.header));
-        let mut notes: Vec<String> =
-            titles.map(|row| format!("line {} is a title: {:.60?}", row.line, row.cell(0))).collect();
-        let refuse = |row: &Row, expected: String, found| Error::Format {
-            place: format!("{}, line {}", content.name, row.line),
-            expected,
+        let mut reader = Reader { form: self, content, separator, notes: Vec::new() };
+        let (header, width) = reader.take_head(&mut sample)?;
+        let (cells, lines) = reader.body(sample.into_iter().chain(rows), width)?;
+        let columns = reader.columns(header.as_ref(), cells, lines)?;
+        Ok(Table { columns, is_unnamed: header.is_none(), notes: reader.notes })
+    }
+}
+
+/// One file as it is read, with notes on what has been left out or guessed.
+struct Reader<'a> {
+    form: Csv,
+    content: &'a Content,
+    separator: u8,
+    notes: Vec<String>,
+}
+
+impl Reader<'_> {
+    fn refuse(&self, row: &Row, expected: &str, found: String) -> Error {
+        Error::Format {
+            place: format!("{}, line {}", self.content.name, row.line),
+            expected: expected.into(),
             found,
-        };
-        let (first, body) = sample.split_first().ok_or_else(|| content.error("rows of a table", "none"))?;
-        let has_header = self.header.or_else(|| layout::is_header(first, body)).ok_or_else(|| {
-            let expected =
-                "either a header or a row like the others (correct it, or say which it is with Csv::header)"
-                    .into();
-            refuse(first, expected, format!("{:?}", first.cells().take(12).collect::<Vec<_>>()))
-        })?;
-        // Separators at the ends of lines make no columns.
-        let width = if has_header {
-            first.used().max(body.iter().map(Row::used).max().unwrap_or(0).min(first.len()))
-        } else {
-            layout::usual_length(&sample).0
-        };
-        if has_header
-            && self.header.is_none()
-            && !body.iter().flat_map(Row::cells).any(|cell| Readings::of(cell).is_number())
-        {
-            notes.push(format!("line {} is taken for the header", first.line));
         }
-        let header = has_header.then(|| sample.remove(0));
+    }
 
+    /// Takes the titles and any header off the first rows. Returns the header and the number of columns.
+    fn take_head(&mut self, sample: &mut Vec<Row>) -> Result<(Option<Row>, usize)> {
+        let stated = self.form.header;
+        let titles = sample.drain(..layout::titles(sample, stated));
+        self.notes.extend(titles.map(|row| format!("line {} is a title: {:.60?}", row.line, row.cell(0))));
+        let (first, body) =
+            sample.split_first().ok_or_else(|| self.content.error("rows of a table", "none"))?;
+        let has_header = stated.or_else(|| layout::is_header(first, body)).ok_or_else(|| {
+            let expected =
+                "either a header or a row like the others (correct it, or say which it is with Csv::header)";
+            self.refuse(first, expected, format!("{:?}", first.cells().take(12).collect::<Vec<_>>()))
+        })?;
+        if !has_header {
+            return Ok((None, layout::usual_length(sample).0));
+        }
+        if stated.is_none() && !body.iter().flat_map(Row::cells).any(|cell| Readings::of(cell).is_number()) {
+            self.notes.push(format!("line {} is taken for the header", first.line));
+        }
+        // Separators at the ends of lines make no columns.
+        let width = first.used().max(body.iter().map(Row::used).max().unwrap_or(0).min(first.len()));
+        Ok((Some(sample.remove(0)), width))
+    }
+
+    /// Each column's cells, and each row's line.
+    fn body(&mut self, rows: impl Iterator<Item = Row>, width: usize) -> Result<(Vec<Cells>, Vec<u64>)> {
         let (mut cells, mut lines) = (vec![Cells::default(); width], Vec::new());
         let (mut next_line, mut first_blank) = (0, None);
-        for row in sample.into_iter().chain(rows) {
-            if row.len() < width || row.used() > width {
-                let expected = format!("{width} cells separated by {:?}", char::from(separator));
-                return Err(refuse(
-                    &row,
-                    expected,
-                    format!("{}, starting with {:.60?}", row.len(), row.cell(0)),
-                ));
-            }
-            // An unclosed quote swallows the lines below it.
-            if let Some(long) = row.cells().find(|cell| {
-                cell.lines().skip(1).any(|line| line.split(char::from(separator)).count() >= width.max(2))
-            }) {
-                return Err(refuse(
-                    &row,
-                    "a closing quote".into(),
-                    format!("other rows within the cell {long:.60?}"),
-                ));
-            }
+        for row in rows {
+            self.check_row(&row, width)?;
             cells.iter_mut().zip(row.cells()).for_each(|(column, cell)| column.push(cell));
             if !lines.is_empty() && row.line > next_line {
                 first_blank.get_or_insert(next_line);
@@ -146,49 +148,61 @@ impl Csv {
             lines.push(row.line);
         }
         if lines.is_empty() {
-            return Err(content.error("rows below the header", "none"));
+            return Err(self.content.error("rows below the header", "none"));
         }
+        self.notes.extend(first_blank.map(|first| format!("blank rows, first at line {first}")));
+        Ok((cells, lines))
+    }
 
-        notes.extend(first_blank.map(|first| format!("blank rows, first at line {first}")));
-        let origin = Arc::new(Origin { file: content.name.clone(), lines });
-        let numbers = self.numbers(&cells, separator);
+    fn check_row(&self, row: &Row, width: usize) -> Result<()> {
+        let separator = char::from(self.separator);
+        if row.len() < width || row.used() > width {
+            let found = format!("{}, starting with {:.60?}", row.len(), row.cell(0));
+            return Err(self.refuse(row, &format!("{width} cells separated by {separator:?}"), found));
+        }
+        // An unclosed quote swallows the lines below it.
+        let holds_rows =
+            |cell: &&str| cell.lines().skip(1).any(|line| line.split(separator).count() >= width.max(2));
+        row.cells().find(holds_rows).map_or(Ok(()), |long| {
+            Err(self.refuse(row, "a closing quote", format!("other rows within the cell {long:.60?}")))
+        })
+    }
+
+    /// Names the columns, and leaves out those that are empty or that only number the rows.
+    fn columns(&mut self, header: Option<&Row>, cells: Vec<Cells>, lines: Vec<u64>) -> Result<Vec<Column>> {
+        let origin = Arc::new(Origin { file: self.content.name.clone(), lines });
+        let (width, numbers) = (cells.len(), self.numbers(&cells));
         let (mut columns, mut names) = (Vec::new(), HashSet::new());
         for (at, (cells, (decimal_mark, numbers))) in cells.into_iter().zip(numbers).enumerate() {
-            let given = header.as_ref().map_or("", |header| header.cell(at));
-            if given.is_empty() && (has_header || at + 1 == width) && cells.iter().all(str::is_empty) {
+            let given = header.map(|header| header.cell(at));
+            if given.map_or(at + 1 == width, str::is_empty) && cells.iter().all(str::is_empty) {
                 continue;
             }
-            if given.is_empty()
-                && has_header
-                && at == 0
+            if (at, given) == (0, Some(""))
                 && numbers.iter().all(|n| n.fract() == 0.0)
                 && cells.iter().collect::<HashSet<_>>().len() == numbers.len()
             {
-                notes.push("the first column has no name and numbers the rows".into());
+                self.notes.push("the first column has no name and numbers the rows".into());
                 continue;
             }
-            let name = if given.is_empty() { format!("column {}", at + 1) } else { given.into() };
+            let name = given
+                .filter(|name| !name.is_empty())
+                .map_or_else(|| format!("column {}", at + 1), String::from);
             if !names.insert(name.clone()) {
                 return Err(Error::Column {
                     name,
-                    problem: format!("is in the header of {} twice", content.name),
+                    problem: format!("is in the header of {} twice", origin.file),
                 });
             }
-            columns.push(Column {
-                name,
-                cells: Some(cells),
-                numbers,
-                decimal_mark,
-                is_text: false,
-                origin: origin.clone(),
-            });
+            let origin = origin.clone();
+            columns.push(Column { name, cells: Some(cells), numbers, decimal_mark, is_text: false, origin });
         }
-        Ok(Table { columns, is_unnamed: !has_header, notes })
+        Ok(columns)
     }
 
     /// Each column's decimal mark, and its cells as numbers or NaN. The mark is the one that most of its cells prove,
     /// or else the one that the whole file proves.
-    fn numbers(self, columns: &[Cells], separator: u8) -> Vec<(Option<char>, Vec<f64>)> {
+    fn numbers(&self, columns: &[Cells]) -> Vec<(Option<char>, Vec<f64>)> {
         let readings: Vec<Vec<Readings>> =
             columns.iter().map(|cells| cells.iter().map(Readings::of).collect()).collect();
         let proofs = |column: &[Readings]| {
@@ -211,12 +225,12 @@ impl Csv {
             (Some(_), _, comma) => comma,
             // With nothing to go on, 1.234 is small, except between semicolons. 1,234 stays unclear.
             (None, Some(point), Some(comma)) => {
-                (point == comma || (point.abs() < comma.abs() && separator != b';')).then_some(point)
+                (point == comma || (point.abs() < comma.abs() && self.separator != b';')).then_some(point)
             }
             (None, point, comma) => point.or(comma),
         };
         let column = |(cells, own): (Vec<Readings>, Option<char>)| {
-            let mark = self.decimal_mark.or(own).or(common);
+            let mark = self.form.decimal_mark.or(own).or(common);
             (mark, cells.into_iter().map(|cell| read(mark, cell).unwrap_or(f64::NAN)).collect())
         };
         readings.into_iter().zip(own).map(column).collect()

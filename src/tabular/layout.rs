@@ -1,5 +1,6 @@
 //! Working out a file's separator, its titles and its header from its first rows.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use csv::{ReaderBuilder, StringRecord};
@@ -24,11 +25,8 @@ impl Row {
         (0..self.len()).map(|column| self.cell(column))
     }
 
-    /// A space before a quote hides it from the CSV parser, so such quotes are taken off here.
     pub(super) fn cell(&self, column: usize) -> &str {
-        let cell = self.record.get(column).unwrap_or("");
-        let spaced = cell.starts_with(' ').then(|| cell.trim().strip_prefix('"')?.strip_suffix('"'));
-        spaced.flatten().unwrap_or(cell).trim()
+        self.record.get(column).unwrap_or("").trim()
     }
 
     /// The number of cells up to the last that is not empty.
@@ -41,7 +39,38 @@ impl Row {
     }
 }
 
-/// `text` ends its lines with `\n` alone.
+/// Takes out the spaces before cells. They would hide a quote from the CSV parser, and where spaces are the
+/// separator they would make empty cells.
+pub(super) fn unindented(text: &str, separator: u8) -> Cow<'_, str> {
+    #[derive(Clone, Copy, PartialEq)]
+    enum Place {
+        BeforeCell,
+        Plain,
+        InQuotes,
+        AfterQuotes,
+    }
+    if separator != b' ' && !text.contains(" \"") {
+        return text.into();
+    }
+    let (mut kept, mut place) = (String::with_capacity(text.len()), Place::BeforeCell);
+    for letter in text.chars() {
+        if (place, letter) == (Place::BeforeCell, '\n') && kept.ends_with(' ') {
+            kept.pop();
+        }
+        place = match (place, letter) {
+            (Place::BeforeCell, ' ') => continue,
+            (Place::BeforeCell | Place::AfterQuotes, '"') => Place::InQuotes,
+            (Place::InQuotes, '"') => Place::AfterQuotes,
+            (Place::InQuotes, _) => Place::InQuotes,
+            _ if letter == '\n' || letter == char::from(separator) => Place::BeforeCell,
+            _ => Place::Plain,
+        };
+        kept.push(letter);
+    }
+    kept.into()
+}
+
+/// `text` is [`unindented`], and ends its lines with `\n` alone.
 pub(super) fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
     let reader = ReaderBuilder::new()
         .delimiter(separator)
@@ -76,15 +105,25 @@ pub(super) fn separator(text: &str) -> u8 {
     {
         return b';';
     }
-    let agreement = |separator: &u8| {
-        let (len, count) = usual_length(&rows(text, *separator).take(SAMPLE).collect::<Vec<_>>());
-        if len > 1 { count } else { 0 }
+    // Enough lines for a sample, even if some cells take several.
+    let start = &text[..text.split_inclusive('\n').take(10 * SAMPLE).map(str::len).sum()];
+    let sample = |separator| rows(&unindented(start, separator), separator).take(SAMPLE).collect::<Vec<_>>();
+    let agreement = |separator: u8| {
+        let (len, count) = usual_length(&sample(separator));
+        (len > 1).then_some((count, separator))
     };
-    [b',', b'|', b';', b'\t']
-        .into_iter()
-        .filter(|separator| agreement(separator) > 0)
-        .max_by_key(agreement)
-        .unwrap_or(b',')
+    match [b',', b'|', b';', b'\t'].into_iter().filter_map(agreement).max_by_key(|found| found.0) {
+        Some((_, separator)) => separator,
+        None if start.lines().any(is_word) && are_numbers_in_columns(&sample(b' ')) => b' ',
+        None => b',',
+    }
+}
+
+/// Spaces also stand within names and dates, so they separate only even rows that are mostly numbers.
+fn are_numbers_in_columns(rows: &[Row]) -> bool {
+    let [first, body @ ..] = rows else { return false };
+    let words = body.iter().flat_map(Row::cells).filter(|cell| is_word(cell)).count();
+    body.iter().all(|row| row.len() == first.len()) && 2 * words < body.len() * first.len()
 }
 
 fn is_word(cell: &str) -> bool {

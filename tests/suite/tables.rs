@@ -38,6 +38,8 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() -> Result<()> {
         CLEAN.replace(',', ";").replace('.', ",").replace("1200", "1.200"),
         CLEAN.replace("1200", "\"1,200\"").replace('-', "−"),
         CLEAN.replace(',', " , ").replace("apple", " \"apple\""),
+        CLEAN.replace(',', ", ").replace("1200", "\"1,200\""),
+        CLEAN.replace(',', "   ").replace("big red", "\"big red\"").replace("3\n", "3 \n  "),
         CLEAN.replace(',', "\",\"").lines().map(|line| format!("\"{line}\"\n")).collect(),
         CLEAN.replace('\n', "\n\n,,,\n"),
         CLEAN.replace('\n', ",\n").replace("NA", ""),
@@ -60,6 +62,13 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() -> Result<()> {
         [Some(2.0), Some(4.0)]
     );
     assert_eq!(read("x\n1,5\n2,5\n")?.column("x")?.numbers()?, [Some(1.5), Some(2.5)]);
+    let quoted = read("a, b\n1, \"x, \"\"y\"\"\"\n2, 5\" by 7, \n")?;
+    assert_eq!(quoted.column("b")?.texts(), [Some("x, \"y\"".into()), Some("5\" by 7".into())]);
+    for one_column in
+        ["day\n1 May 2020\n2 May 2020\n", "full name\nAda Byron\nKurt Weill\n", "1 200\n3 400\n"]
+    {
+        assert_eq!(read(one_column)?.columns().len(), 1);
+    }
     assert_eq!(read(",a\n7,1\n3,2\n")?.columns().len(), 1);
     assert_eq!(read("a,b\n1,2\n,\n3,4\n")?.notes(), ["blank rows, first at line 3"]);
     assert_eq!(read("ann,red\nbob,blue\ncy,blue\n")?.notes(), ["line 1 is taken for the header"]);
