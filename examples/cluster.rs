@@ -13,7 +13,7 @@ fn train_one_net(cluster: &Cluster) -> Result<()> {
     let random = &mut Random::seed_from_u64(cluster.rank() as u64);
     let own = spectrograms::<f32>(cluster.part_of(100_000).len(), random)?;
     let mut inputs = own.inputs().into_owned();
-    cluster.standardise(&mut inputs)?;
+    cluster.standardize(&mut inputs)?;
     let own = Dataset::new(inputs, own.targets().into())?;
     let cases: Vec<usize> = (0..own.len()).collect();
     let (held_out, kept) = cases.split_at(own.len() / 10);

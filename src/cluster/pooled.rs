@@ -21,6 +21,7 @@ pub struct Pooled<'a, O> {
     checked: Option<u64>,
     /// Whether any rank has a clock or an observer. If none has, they need not ask each other after an epoch.
     may_end: bool,
+    /// The two ends of the all-reduce: the error, the number of cases, the gains' gradient, and the weights'.
     own: Vec<f64>,
     sums: Vec<f64>,
 }

@@ -12,11 +12,10 @@ use crate::train::{Blocks, Source};
 #[derive(Clone, Debug)]
 pub struct Share<'a, T = f64> {
     own: Option<Blocks<'a, T>>,
-    dataset: Option<&'a Dataset<T>>,
     /// What this rank steps on when it has no cases left. It counts for nothing.
     placeholder: Dataset<T>,
     rank: u64,
-    size: usize,
+    block_size: usize,
     most_cases: usize,
     own_blocks: usize,
 }
@@ -41,16 +40,14 @@ impl Cluster {
         let mut placeholder = Dataset::new(DMatrix::zeros(1, inputs), DMatrix::zeros(1, targets))?
             .with_weights(&[T::zero()])?;
         placeholder.is_placeholder = true;
-        let share = Share {
-            own: None,
-            dataset,
+        Ok(Share {
+            own: dataset.map(|dataset| dataset.blocks(most_cases)),
             placeholder,
             rank: self.rank() as u64,
-            size: 0,
+            block_size: most_cases,
             most_cases,
             own_blocks: 0,
-        };
-        Ok(share.blocks(most_cases))
+        })
     }
 
     /// Scales each column of this rank's rows to a mean of 0 and a standard deviation of 1 over the rows of all ranks.
@@ -58,7 +55,7 @@ impl Cluster {
     ///
     /// # Errors
     /// If no rank has rows, their widths differ, or a value is not finite.
-    pub fn standardise<T: Real>(&self, rows: &mut DMatrix<T>) -> Result<Vec<(f64, f64)>> {
+    pub fn standardize<T: Real>(&self, rows: &mut DMatrix<T>) -> Result<Vec<(f64, f64)>> {
         check_finite("rows to scale", rows)?;
         let count = self.sum(&[rows.nrows() as f64])?[0];
         not_empty("number of rows on all ranks together", count as usize)?;
@@ -84,26 +81,27 @@ impl Cluster {
 
 impl<T: Real> Share<'_, T> {
     /// Takes `size` cases from *each* rank for an update, as long as that rank has any left.
-    pub fn blocks(self, size: usize) -> Self {
-        Self { own: self.dataset.map(|dataset| dataset.blocks(size)), size, ..self }
+    pub fn blocks(mut self, size: usize) -> Self {
+        self.own.iter_mut().for_each(|blocks| blocks.size = size);
+        Self { block_size: size, ..self }
     }
 
-    /// Puts each rank's cases in a new order for each epoch. Call it after [`blocks`](Self::blocks).
+    /// Puts each rank's cases in a new order for each epoch.
     pub fn shuffled(self, seed: u64) -> Self {
         Self { own: self.own.map(|blocks| blocks.shuffled(seed ^ self.rank.rotate_right(20))), ..self }
     }
 
     /// All of this rank's cases, as for [validation](crate::EarlyStopping::pooled). If it has none, their error is 0.
     pub fn cases(&self) -> Cases<'_, T> {
-        self.dataset.unwrap_or(&self.placeholder).cases()
+        self.own.as_ref().map_or(&self.placeholder, |blocks| blocks.dataset).cases()
     }
 }
 
 impl<T: Real> Source<T> for Share<'_, T> {
     fn start_epoch(&mut self, epoch: u64) -> Result<usize> {
-        not_empty("number of cases in a block", self.size)?;
+        not_empty("number of cases in a block", self.block_size)?;
         self.own_blocks = self.own.as_mut().map_or(Ok(0), |blocks| blocks.start_epoch(epoch))?;
-        Ok(self.most_cases.div_ceil(self.size))
+        Ok(self.most_cases.div_ceil(self.block_size))
     }
 
     fn block(&self, index: usize) -> Cases<'_, T> {

@@ -76,12 +76,8 @@ impl Cluster {
         (0..self.size()).for_each(|rank| (0..threads[rank]).for_each(|_| give(rank)));
         (0..self.size()).for_each(&mut give);
         while open > 0 {
-            let arrived = match self
-                .world
-                .any_process()
-                .immediate_probe_with_tag(RESULT)
-                .map(|status| status.source_rank() as usize)
-            {
+            let message = self.world.any_process().immediate_probe_with_tag(RESULT);
+            let arrived = match message.map(|status| status.source_rank() as usize) {
                 Some(rank) => Some((rank, decode(&self.process(rank).receive_vec_with_tag(RESULT).0)?)),
                 None => own_result().map(|result| (0, result)),
             };

@@ -52,8 +52,8 @@ impl<T: Real, S: Source<T> + ?Sized> Source<T> for &mut S {
 /// A dataset cut into blocks. See [`Dataset::blocks`].
 #[derive(Clone, Debug)]
 pub struct Blocks<'a, T = f64> {
-    dataset: &'a Dataset<T>,
-    size: usize,
+    pub(crate) dataset: &'a Dataset<T>,
+    pub(crate) size: usize,
     seed: Option<u64>,
     order: Vec<usize>,
 }

@@ -33,7 +33,7 @@ fn dataset(inputs: DMatrix<f64>, cases: &[usize]) -> Option<Dataset> {
 fn own_cases(cluster: &Cluster) -> Result<Option<Dataset>> {
     let cases = &shares(cluster.size())[cluster.rank()];
     let mut inputs = raw_inputs().select_rows(cases);
-    cluster.standardise(&mut inputs)?;
+    cluster.standardize(&mut inputs)?;
     Ok(dataset(inputs, cases))
 }
 
@@ -76,6 +76,17 @@ fn training(cluster: &Cluster) -> Result<()> {
         )?;
         assert_same(&net, &alone(cluster.size(), block, 100)?.0);
     }
+
+    // A share is shuffled whichever is asked for first.
+    let train_on = |share| -> Result<Vec<f64>> {
+        let (mut net, optimizer) = fresh(1)?;
+        net.train(share, &mut cluster.pool(optimizer), Stop::epochs(2))?;
+        Ok(net.parameters())
+    };
+    let share = || cluster.share(own.as_ref());
+    let shuffled = train_on(share()?.blocks(5).shuffled(1))?;
+    assert_eq!(train_on(share()?.shuffled(1).blocks(5))?, shuffled);
+    assert_ne!(train_on(share()?.blocks(5))?, shuffled);
 
     // A goal, an observer on one rank, and early stopping each end all ranks at one epoch.
     let (share, (reference, all)) = (cluster.share(own.as_ref())?, alone(1, CASES, 30)?);
