@@ -20,11 +20,11 @@ pub struct Trained {
     pub test: DMatrix<f64>,
 }
 
-/// The settings of an experiment. Every batch is made of fresh cases.
+/// The settings of an experiment. Every block is made of fresh cases.
 pub struct Course<'a> {
     pub map: Map,
-    pub batch: usize,
-    /// Pairs of a number of batches and a radius.
+    pub block: usize,
+    /// Pairs of a number of blocks and a radius.
     pub stages: &'a [(usize, f64)],
     pub cooperation: f64,
     pub step_size: f64,
@@ -42,7 +42,7 @@ impl Course<'_> {
             .with_cooperation(self.cooperation)?
             .with_step_size(self.step_size)?;
         for _ in 0..self.stages.iter().map(|stage| stage.0).sum() {
-            learning.step(&mut coder, &cases(self.batch))?;
+            learning.step(&mut coder, &cases(self.block))?;
         }
         Ok(Trained { coder, test })
     }
@@ -86,7 +86,7 @@ fn worst(runs: &[Trained], measure: impl Fn(&Trained) -> Result<f64>) -> Result<
 }
 
 const USUAL: Course =
-    Course { map: Map::Ring(40), batch: 300, stages: &[], cooperation: 2.0, step_size: 0.25 };
+    Course { map: Map::Ring(40), block: 300, stages: &[], cooperation: 2.0, step_size: 0.25 };
 
 pub fn run(lab: &Lab) -> Result<Section> {
     let mut section = Section::new(
@@ -179,7 +179,7 @@ fn flies(lab: &Lab, section: &mut Section) -> Result<()> {
 fn neighbourhoods(lab: &Lab, section: &mut Section) -> Result<()> {
     let train = |radius, cooperation| {
         let course =
-            Course { map: Map::Ring(16), batch: 500, stages: &[(300, radius)], cooperation, ..USUAL };
+            Course { map: Map::Ring(16), block: 500, stages: &[(300, radius)], cooperation, ..USUAL };
         lab.repeat(4, |seed| {
             course.train(|random| RowDVector::from_fn(8, |_, _| random.sample(StandardNormal)), seed)
         })
@@ -252,7 +252,7 @@ fn bars(lab: &Lab, section: &mut Section) -> Result<()> {
 
 /// D. Each case mixes 3 of 50 hidden directions in 20 dimensions.
 fn planted_dictionary(lab: &Lab, section: &mut Section) -> Result<()> {
-    let course = Course { map: Map::Ring(50), batch: 500, stages: &[(200, 1.0)], ..USUAL };
+    let course = Course { map: Map::Ring(50), block: 500, stages: &[(200, 1.0)], ..USUAL };
     let (runs, found): (Vec<_>, Vec<_>) = (lab.repeat(6, |seed| {
         let random = &mut Random::seed_from_u64(!seed);
         let mut atom = || RowDVector::from_fn(20, |_, _| random.sample::<f64, _>(StandardNormal)).normalize();

@@ -84,7 +84,7 @@ pub fn run(lab: &Lab, section: &mut Section) -> Result<()> {
     let map = Map::Torus(10, 10);
     let shrinking = Course {
         map,
-        batch: 1_000,
+        block: 1_000,
         stages: &[(20, 4.0), (20, 3.0), (20, 2.0)],
         cooperation: 2.0,
         step_size: 0.125,

@@ -174,7 +174,7 @@ impl<T: Real> SparseCoder<T> {
         sums
     }
 
-    /// Encodes a batch. Returns the codes, the residuals `e = x − x̂`, and `Σ|e|²` and `Σ|x|²`.
+    /// Encodes a block. Returns the codes, the residuals `e = x − x̂`, and `Σ|e|²` and `Σ|x|²`.
     pub(super) fn explain(
         &self,
         encoder: Encoder,

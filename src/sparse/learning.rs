@@ -19,7 +19,7 @@ use crate::real::Real;
 /// | [stages](Self::with_stages) of the radius `R` | see there | above 0 |
 /// | [cooperation](Self::with_cooperation) `β` | 2 | 0 or more |
 /// | [step size](Self::with_step_size) `η` | adapts | above 0, and best no more than `1 / β` |
-/// | [batch size](Self::with_batch_size) | 1,000 | 1 or more |
+/// | [block size](Self::with_block_size) | 1,000 | 1 or more |
 ///
 /// ```
 /// use ravine::Stop;
@@ -40,7 +40,7 @@ pub struct Learning<T = f64> {
     cooperation: f64,
     /// `None` to adapt.
     rate: Option<Rate>,
-    pub(super) batch_size: usize,
+    pub(super) block_size: usize,
     pub(super) updates: u64,
     /// The factor on the default step size.
     damping: f64,
@@ -49,14 +49,14 @@ pub struct Learning<T = f64> {
 }
 
 impl<T: Real> Learning<T> {
-    /// The defaults. `seed` decides which cases make each batch.
+    /// The defaults. `seed` decides which cases make each block.
     pub fn new(seed: u64) -> Self {
         Self {
             seed,
             stages: Vec::new(),
             cooperation: 2.0,
             rate: None,
-            batch_size: 1_000,
+            block_size: 1_000,
             updates: 0,
             damping: 1.0,
             last_move: None,
@@ -104,7 +104,7 @@ impl<T: Real> Learning<T> {
     pub fn per_input(self, rate: f64) -> Result<Self> {
         Ok(Self {
             rate: Some(Rate::PerInput(Allowed::Positive.check("learning rate", rate)?)),
-            batch_size: 1,
+            block_size: 1,
             ..self
         })
     }
@@ -113,9 +113,9 @@ impl<T: Real> Learning<T> {
     ///
     /// # Errors
     /// If it is 0.
-    pub fn with_batch_size(self, batch_size: usize) -> Result<Self> {
-        not_empty("number of cases in a batch", batch_size)?;
-        Ok(Self { batch_size, ..self })
+    pub fn with_block_size(self, block_size: usize) -> Result<Self> {
+        not_empty("number of cases in a block", block_size)?;
+        Ok(Self { block_size, ..self })
     }
 
     fn rate(&self, coder: &SparseCoder<T>, radius: f64) -> Rate {
@@ -150,19 +150,19 @@ impl<T: Real> Learning<T> {
     ///
     /// # Errors
     /// Unless there are cases, each with one finite value per input.
-    pub fn step(&mut self, coder: &mut SparseCoder<T>, batch: &DMatrix<T>) -> Result<f64> {
-        self.step_on(coder, &mut coder.rows_of(batch)?)
+    pub fn step(&mut self, coder: &mut SparseCoder<T>, cases: &DMatrix<T>) -> Result<f64> {
+        self.step_on(coder, &mut coder.rows_of(cases)?)
     }
 
-    pub(super) fn step_on(&mut self, coder: &mut SparseCoder<T>, batch: &mut Sheet<T>) -> Result<f64> {
+    pub(super) fn step_on(&mut self, coder: &mut SparseCoder<T>, cases: &mut Sheet<T>) -> Result<f64> {
         if !matches!(self.rate, Some(Rate::PerInput(_))) {
-            bring_into_range(batch);
+            bring_into_range(cases);
         }
         let (map, radius) = (coder.map, self.radius(coder));
         let rate = self.rate(coder, radius);
         self.neighbourhoods.take_if(|kept| (kept.0, kept.1) != (map, radius));
         let h = &self.neighbourhoods.get_or_insert_with(|| (map, radius, map.neighbourhoods(radius))).2;
-        let (error, moves) = coder.update(batch.block(), h, self.cooperation, rate)?;
+        let (error, moves) = coder.update(cases.block(), h, self.cooperation, rate)?;
         self.updates += 1;
 
         // Neurons that are active together all correct the same residual, and may overshoot it between them.

@@ -15,7 +15,7 @@ use crate::random::{Purpose, stream};
 use crate::real::Real;
 use crate::train::{Epoch, Observer, Run, Training, run};
 
-const FIT_BATCHES: usize = 300;
+const FIT_UPDATES: usize = 300;
 
 impl<T: Real> SparseCoder<T> {
     pub(super) fn rows_of(&self, cases: &DMatrix<T>) -> Result<Sheet<T>> {
@@ -48,11 +48,11 @@ impl<T: Real> SparseCoder<T> {
     /// # Errors
     /// As for [`error`](Self::error).
     pub fn fit(&mut self, cases: &DMatrix<T>, seed: u64) -> Result<Run> {
-        self.train(cases, &mut Learning::new(seed), Stop::epochs(FIT_BATCHES))
+        self.train(cases, &mut Learning::new(seed), Stop::epochs(FIT_UPDATES))
     }
 
-    /// Trains until `stop` says so. An epoch is one update from a batch drawn from the cases, and its error is
-    /// the relative [`error`](Self::error) of that batch.
+    /// Trains until `stop` says so. An epoch is one update from a block drawn from the cases, and its error is
+    /// the relative [`error`](Self::error) of that block.
     ///
     /// # Errors
     /// As for [`error`](Self::error).
@@ -72,8 +72,8 @@ impl<T: Real> SparseCoder<T> {
         observer: &mut dyn Observer<Self>,
     ) -> Result<Run> {
         let (matrix, cases) = (cases, self.rows_of(cases)?);
-        let batch = Sheet::zeros(learning.batch_size.min(matrix.nrows()), self.input_count());
-        run(self, &mut CoderTraining { matrix, cases, batch, learning }, stop, observer)
+        let drawn = Sheet::zeros(learning.block_size.min(matrix.nrows()), self.input_count());
+        run(self, &mut CoderTraining { matrix, cases, drawn, learning }, stop, observer)
     }
 }
 
@@ -81,18 +81,19 @@ struct CoderTraining<'a, T> {
     matrix: &'a DMatrix<T>,
     /// The same, row by row.
     cases: Sheet<T>,
-    batch: Sheet<T>,
+    /// The block of the latest update.
+    drawn: Sheet<T>,
     learning: &'a mut Learning<T>,
 }
 
 impl<T: Real> Training<SparseCoder<T>> for CoderTraining<'_, T> {
     fn epoch(&mut self, coder: &mut SparseCoder<T>) -> Result<Epoch> {
-        let (cases, mut batch) = (self.cases.block(), self.batch.block_mut());
+        let (cases, mut block) = (self.cases.block(), self.drawn.block_mut());
         let random = &mut stream(self.learning.seed, Purpose::Shuffle, self.learning.updates);
-        for (row, case) in index::sample(random, cases.rows(), batch.rows()).into_iter().enumerate() {
-            batch.row_mut(row).copy_from_slice(cases.row(case));
+        for (row, case) in index::sample(random, cases.rows(), block.rows()).into_iter().enumerate() {
+            block.row_mut(row).copy_from_slice(cases.row(case));
         }
-        self.learning.step_on(coder, &mut self.batch).map(Epoch::Running)
+        self.learning.step_on(coder, &mut self.drawn).map(Epoch::Running)
     }
 
     fn measure(&mut self, coder: &SparseCoder<T>) -> Result<f64> {

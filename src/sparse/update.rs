@@ -16,7 +16,7 @@ pub(super) enum Rate {
 }
 
 impl<T: Real> SparseCoder<T> {
-    /// Learns from a batch. Returns its relative error from before, and how the weights moved.
+    /// Learns from a block. Returns its relative error from before, and how the weights moved.
     ///
     /// ```text
     /// g_k = Σ_t y_k·e      q_k = Σ_t y_k²      Q_i = Σ_k h_ki·q_k
@@ -27,7 +27,7 @@ impl<T: Real> SparseCoder<T> {
     #[inline(never)]
     pub(super) fn update(
         &mut self,
-        batch: Block<T>,
+        cases: Block<T>,
         h: &SparseMatrix<T>,
         beta: f64,
         rate: Rate,
@@ -36,10 +36,10 @@ impl<T: Real> SparseCoder<T> {
             Encoder::Competition { inhibition, .. } => Encoder::Competition { inhibition, refit: false },
             pursuit => pursuit,
         };
-        let (codes, residuals, [unexplained, energy]) = self.explain(encoder, batch)?;
+        let (codes, residuals, [unexplained, energy]) = self.explain(encoder, cases)?;
         let (neurons, inputs) = (self.map.neurons(), self.input_count());
         let mut q = vec![0.0; neurons];
-        (0..batch.rows()).flat_map(|case| codes.row(case)).for_each(|(k, y)| q[k] += y.as_f64().powi(2));
+        (0..cases.rows()).flat_map(|case| codes.row(case)).for_each(|(k, y)| q[k] += y.as_f64().powi(2));
 
         // What each winner offers its neighbours, and then the sum of what each neuron is offered.
         let (mut offers, mut moves) = (Sheet::zeros(neurons, inputs), Sheet::zeros(neurons, inputs));

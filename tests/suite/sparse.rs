@@ -226,7 +226,7 @@ proptest! {
         let map = [Map::Line(9), Map::Ring(9), Map::Grid(3, 4), Map::Torus(4, 3)][seed as usize % 4];
         let encoder = if pursuit { Encoder::Pursuit { active: 2 } } else { competition(1.0, false) };
         let mut coder = SparseCoder::new(5, map, seed).unwrap().with_encoder(encoder).unwrap();
-        let mut learning = Learning::new(seed).with_stages(&[(1, radius)]).unwrap().with_batch_size(7).unwrap();
+        let mut learning = Learning::new(seed).with_stages(&[(1, radius)]).unwrap().with_block_size(7).unwrap();
         coder.train(&signed(30, 5, seed), &mut learning, Stop::epochs(10)).unwrap();
         let products = coder.weights() * coder.weights().transpose();
         prop_assert!((products.diagonal().add_scalar(-1.0)).amax() < 1e-14 && (products - coder.correlations()).amax() < 1e-6);
