@@ -41,54 +41,60 @@ pub(super) struct Patch<T> {
     pub tile_columns: u32,
 }
 
+/// Compiles `work` for a level's instructions, and runs it with that level's token.
+///
+/// # Safety
+/// The processor must have the level.
+#[inline(always)]
+unsafe fn at_level<S: Simd>(work: impl FnOnce(S)) {
+    // SAFETY: a token has no bytes, and the caller's promise is all that it stands for.
+    let simd: S = unsafe { std::mem::zeroed() };
+    simd.vectorize(
+        #[inline(always)]
+        move || work(simd),
+    );
+}
+
 /// Each sum runs in order of depth, so no result depends on the tiling.
 pub(super) unsafe fn cover<S: Simd, T: Real, const ROWS: usize, const VECTORS: usize>(
     operands: &Operands<T>,
     patch: &Patch<T>,
 ) {
-    // SAFETY: a token has no bytes, and `Tiling::for_level` held one when it chose this function.
-    let simd: S = unsafe { std::mem::zeroed() };
-    simd.vectorize(
-        #[inline(always)]
-        move || {
-            let (mut column, mut tile, mut across) = (patch.first_column as usize, 0, patch.tiles_across);
-            // For a lone case, setting up the loop below would cost as much as the sums.
-            if ROWS == 1 && (across, patch.tiles_down, patch.first_row) == (1, 1, 0) {
-                // SAFETY: the caller's promise.
-                return unsafe { one_tile::<S, T, ROWS, VECTORS>(simd, operands, 0, column) };
-            }
-            // One flat loop, because the compiler would prepare every address for nested ones in advance.
-            while across > 0 {
-                let row = patch.first_row as usize + tile as usize * ROWS;
-                // SAFETY: the caller's promise.
-                unsafe { one_tile::<S, T, ROWS, VECTORS>(simd, operands, row, column) }
-                tile += 1;
-                if tile == patch.tiles_down {
-                    (column, tile, across) = (column + VECTORS * Lanes::<(S, T)>::LEN, 0, across - 1);
+    // SAFETY: the promise of a `Kernel`'s caller.
+    unsafe {
+        at_level(
+            #[inline(always)]
+            move |simd| {
+                let (mut column, mut tile, mut across) = (patch.first_column as usize, 0, patch.tiles_across);
+                // For a lone case, setting up the loop below would cost as much as the sums.
+                if ROWS == 1 && (across, patch.tiles_down, patch.first_row) == (1, 1, 0) {
+                    return one_tile::<S, T, ROWS, VECTORS>(simd, operands, 0, column);
                 }
-            }
-        },
-    );
+                // One flat loop, because the compiler would prepare every address for nested ones in advance.
+                while across > 0 {
+                    let row = patch.first_row as usize + tile as usize * ROWS;
+                    one_tile::<S, T, ROWS, VECTORS>(simd, operands, row, column);
+                    tile += 1;
+                    if tile == patch.tiles_down {
+                        (column, tile, across) = (column + VECTORS * Lanes::<(S, T)>::LEN, 0, across - 1);
+                    }
+                }
+            },
+        );
+    }
 }
 
-/// The patch has one tile for each row.
+/// The last few columns. The patch has one tile for each row.
 pub(super) unsafe fn cover_narrow<S: Simd, T: Real, const COLUMNS: usize>(
     operands: &Operands<T>,
     patch: &Patch<T>,
 ) {
-    // SAFETY: as in `cover`, and the caller's promise.
+    let (rows, column) = (patch.tiles_down as usize, patch.first_column as usize);
+    // SAFETY: as in `cover`.
     unsafe {
-        let simd: S = std::mem::zeroed();
-        simd.vectorize(
+        at_level(
             #[inline(always)]
-            move || {
-                narrow::columns::<S, T, COLUMNS>(
-                    simd,
-                    operands,
-                    patch.tiles_down as usize,
-                    patch.first_column as usize,
-                )
-            },
+            move |simd| narrow::columns::<S, T, COLUMNS>(simd, operands, rows, column),
         );
     }
 }
@@ -99,12 +105,11 @@ pub(super) unsafe fn cover_outer<S: Simd, T: Real, const VECTORS: usize>(
     operands: &Operands<T>,
     patch: &Patch<T>,
 ) {
-    // SAFETY: as in `cover`, and the caller's promise.
+    // SAFETY: as in `cover`.
     unsafe {
-        let simd: S = std::mem::zeroed();
-        simd.vectorize(
+        at_level(
             #[inline(always)]
-            move || {
+            move |simd| {
                 let (operands, first) = (Operands { depth: 1, ..*operands }, patch.first_column as usize);
                 let (rows, across) = (0..patch.tiles_down as usize, patch.tiles_across as usize);
                 // For a narrow layer, an inner loop would cost as much as the stores.

@@ -29,6 +29,7 @@ impl<T: Real> Net<T> {
         // Longest first, so that the cases that are still running are always the first few.
         let mut order: Vec<usize> = (0..dataset.len()).collect();
         order.sort_by_key(|&case| Reverse(timeline.ticks_of(case)));
+        // The first window of the longest case stands for all, since they differ only in length.
         model.check_cases(dataset.pick(&order[..1])?.window(0, WINDOW).continuing(&State::default()))?;
 
         let units = wanted.iter().map(|node| node.size()).sum();
@@ -45,12 +46,12 @@ impl<T: Real> Net<T> {
                         for (row, tick) in
                             timeline.ends_after(case, skipped).take_while(|end| end.1 <= WINDOW)
                         {
-                            let mut rest = &mut by_event.as_mut_slice()[row * units..];
-                            for node in wanted {
-                                let own;
-                                (own, rest) = rest.split_at_mut(node.size());
-                                own.copy_from_slice(ran.at(node, tick).row(position));
-                            }
+                            ran.copy_case(
+                                wanted,
+                                tick,
+                                position,
+                                &mut by_event.as_mut_slice()[row * units..],
+                            );
                         }
                     }
                 };

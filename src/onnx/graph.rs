@@ -89,10 +89,8 @@ impl Graph {
         shape: &[usize],
         values: impl IntoIterator<Item = T>,
     ) -> String {
-        let (mut tensor, values) = (
-            Tensor { data_type: element_type::<T>(), ..Tensor::default() },
-            values.into_iter().map(T::as_f64),
-        );
+        let mut tensor = Tensor { data_type: element_type::<T>(), ..Tensor::default() };
+        let values = values.into_iter().map(T::as_f64);
         match tensor.data_type {
             FLOAT => tensor.float_data.extend(values.map(|value| value as f32)),
             _ => tensor.double_data.extend(values),

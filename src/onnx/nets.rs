@@ -22,21 +22,42 @@ impl<T: Real> Net<T> {
         graph.into_bytes()
     }
 
+    /// Adds the net to a graph, and returns its outputs.
     pub(super) fn add_to(&self, graph: &mut Graph, inputs: &str) -> Result<String> {
-        let (topology, clock) = (self.topology(), &self.model.clock);
-        let weights: Vec<String> = (topology.links.iter())
-            .map(|link| {
-                graph.numbers(
-                    &[link.senders, link.receivers],
-                    link.block(&self.model.parameters).as_transposed_matrix().iter().copied(),
-                )
-            })
-            .collect();
+        let mut unrolled = Unrolled::start(self, graph, inputs)?;
+        (0..self.model.clock.ticks()).try_for_each(|tick| unrolled.tick(tick))?;
+        let layers = self.layers().zip(unrolled.states);
+        let outputs: Vec<_> =
+            layers.filter(|(layer, _)| layer.role == Role::Output).map(|(_, y)| y).collect();
+        Ok(graph.apply_with("Concat", &outputs, &[("axis", 1)]))
+    }
+}
+
+/// A net as far as it has been written. The strings name values in the graph: one per link, or one per layer.
+struct Unrolled<'a, T> {
+    net: &'a Net<T>,
+    graph: &'a mut Graph,
+    weights: Vec<String>,
+    biases: Vec<String>,
+    /// `x`, for the layers that integrate it.
+    total_inputs: Vec<String>,
+    /// `y`.
+    states: Vec<String>,
+}
+
+impl<'a, T: Real> Unrolled<'a, T> {
+    /// Writes the parameters and tick 0.
+    fn start(net: &'a Net<T>, graph: &'a mut Graph, inputs: &str) -> Result<Self> {
+        let mut weights = Vec::new();
+        for link in &net.topology().links {
+            let values = link.block(&net.model.parameters).as_transposed_matrix();
+            weights.push(graph.numbers(&[link.senders, link.receivers], values.iter().copied()));
+        }
         // A column of zeros, which gives the initial states their number of rows.
-        let nothing = graph.numbers(&[self.input_count(), 1], vec![T::zero(); self.input_count()]);
+        let nothing = graph.numbers(&[net.input_count(), 1], vec![T::zero(); net.input_count()]);
         let zeros = graph.apply("MatMul", &[inputs, &nothing]);
         let (mut states, mut biases) = (Vec::new(), Vec::new());
-        for node in &topology.nodes {
+        for node in &net.topology().nodes {
             if node.is_input() {
                 let [first, end, axis] =
                     [node.columns.start, node.columns.end, 1].map(|index| graph.index(index));
@@ -46,47 +67,40 @@ impl<T: Real> Net<T> {
                 let initial =
                     graph.numbers(&[node.size()], vec![T::of(node.layer.initial_state); node.size()]);
                 states.push(graph.apply("Add", &[&zeros, &initial]));
-                biases.push(graph.numbers(&[node.size()], self.biases(node.layer.name())?.iter().copied()));
+                biases.push(graph.numbers(&[node.size()], net.biases(node.layer.name())?.iter().copied()));
             }
         }
+        Ok(Self { net, graph, weights, biases, total_inputs: vec![zeros; states.len()], states })
+    }
 
-        let mut totals = vec![zeros; states.len()];
-        let trail = |graph: &mut Graph, before: &str, goal: &str| {
-            let gap = graph.apply("Sub", &[goal, before]);
-            let change = graph.with_number::<T>("Mul", &gap, clock.time_step);
-            graph.apply("Add", &[before, &change])
-        };
-        for tick in 0..clock.ticks() {
-            let before = states.clone();
-            for (index, node) in topology.order.iter().map(|&index| (index, &topology.nodes[index])) {
-                let mut x = biases[index].clone();
-                for (number, link) in node.incoming.iter().map(|&number| (number, &topology.links[number])) {
-                    x = graph.apply(
-                        "Gemm",
-                        &[
-                            if link.delay == 0 { &states[link.from] } else { &before[link.from] },
-                            &weights[number],
-                            &x,
-                        ],
-                    );
-                }
-                if let Some(&gain) = clock.gains.get(tick) {
-                    x = graph.with_number::<T>("Mul", &x, gain);
-                }
-                if node.layer.integration == Integration::TotalInput {
-                    x = trail(graph, &totals[index], &x);
-                    totals[index].clone_from(&x);
-                }
-                let y = activate::<T>(graph, &node.layer, &x)?;
-                states[index] = if node.layer.integration == Integration::State {
-                    trail(graph, &before[index], &y)
-                } else {
-                    y
-                };
+    /// `tick` counts from 0.
+    fn tick(&mut self, tick: usize) -> Result<()> {
+        let (topology, before) = (self.net.topology(), self.states.clone());
+        for (index, node) in topology.order.iter().map(|&index| (index, &topology.nodes[index])) {
+            let mut x = self.biases[index].clone();
+            for (number, link) in node.incoming.iter().map(|&number| (number, &topology.links[number])) {
+                let sent = if link.delay == 0 { &self.states[link.from] } else { &before[link.from] };
+                x = self.graph.apply("Gemm", &[sent, &self.weights[number], &x]);
             }
+            if let Some(&gain) = self.net.model.clock.gains.get(tick) {
+                x = self.graph.with_number::<T>("Mul", &x, gain);
+            }
+            if node.layer.integration == Integration::TotalInput {
+                x = self.trail(&self.total_inputs[index].clone(), &x);
+                self.total_inputs[index].clone_from(&x);
+            }
+            let y = activate::<T>(self.graph, &node.layer, &x)?;
+            let lags = node.layer.integration == Integration::State;
+            self.states[index] = if lags { self.trail(&before[index], &y) } else { y };
         }
-        let outputs = topology.nodes.iter().zip(&states).filter(|(node, _)| node.layer.role == Role::Output);
-        Ok(graph.apply_with("Concat", &outputs.map(|(_, states)| states).collect::<Vec<_>>(), &[("axis", 1)]))
+        Ok(())
+    }
+
+    /// Leaky integration: `before + dt·(goal − before)`.
+    fn trail(&mut self, before: &str, goal: &str) -> String {
+        let gap = self.graph.apply("Sub", &[goal, before]);
+        let change = self.graph.with_number::<T>("Mul", &gap, self.net.model.clock.time_step);
+        self.graph.apply("Add", &[before, &change])
     }
 }
 

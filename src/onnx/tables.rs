@@ -54,10 +54,8 @@ impl Classifier {
     pub fn to_onnx(&self) -> Result<Vec<u8>> {
         let names @ [label, probabilities] = ["predicted_label", "class_probabilities"];
         let (mut graph, outputs) = self.pipeline.graph(&names)?;
-        let (classes, best) = (
-            graph.texts(&self.classes),
-            graph.apply_with("ArgMax", &[&outputs], &[("axis", 1), ("keepdims", 0)]),
-        );
+        let classes = graph.texts(&self.classes);
+        let best = graph.apply_with("ArgMax", &[&outputs], &[("axis", 1), ("keepdims", 0)]);
         let labels = graph.apply("Gather", &[&classes, &best]);
         graph.output(label, &labels, STRING, None);
         graph.output(probabilities, &outputs, FLOAT, Some(self.classes.len()));

@@ -16,7 +16,8 @@ pub struct OptimizerState<T = f64> {
     pub(crate) gradient: Option<Gradient<T>>,
     /// Whether `gradient` has yet to be applied.
     pub(crate) pending: bool,
-    /// Whether only the error is wanted, so that there is no dropout.
+    /// Whether only the error is wanted, so that there is no dropout. It is kept here so that it reaches an optimizer
+    /// through any wrapper, with nothing for the wrapper to pass on.
     pub(crate) is_measuring: bool,
     /// Velocities and the like, each laid out like the parameters.
     pub(crate) memory: Vec<Buffer<T>>,

@@ -76,9 +76,7 @@ impl<T: Real> Model<T> {
             for range in
                 self.computed_nodes().flat_map(|node| results.memory_of(node, tick(position), position))
             {
-                let piece;
-                (piece, values) = values.split_at_mut(range.len());
-                copy(piece, range);
+                copy(values.split_off_mut(..range.len()).expect("the state has been checked"), range);
             }
             memory.ticks[feed.first_case() + position] += tick(position);
         }

@@ -208,8 +208,7 @@ impl<'a> Choice<'a> {
 #[inline(always)]
 fn take<'a, T: Real>(room: &mut &'a mut [T], rows: usize, columns: usize) -> BlockMut<'a, T> {
     let stride = stride_for::<T>(columns);
-    let values;
-    (values, *room) = std::mem::take(room).split_at_mut(rows * stride + line::<T>());
+    let values = room.split_off_mut(..rows * stride + line::<T>()).expect("`Choice::room` is enough");
     BlockMut::new(values, rows, columns, stride)
 }
 

@@ -124,9 +124,15 @@ impl<'a, T: Real> States<'a, T> {
     #[inline(always)]
     pub(crate) fn copy_first_outputs(&self, mut output: &mut [T]) {
         for layer in self.first_outputs() {
-            let own;
-            (own, output) = output.split_at_mut(layer.len());
-            own.copy_from_slice(layer);
+            output.split_off_mut(..layer.len()).expect("a place for each output").copy_from_slice(layer);
+        }
+    }
+
+    /// Copies one case's states in some layers to the start of `to`, one layer after another.
+    pub(crate) fn copy_case(&self, nodes: &[&Node], tick: usize, case: usize, mut to: &mut [T]) {
+        for node in nodes {
+            let own = to.split_off_mut(..node.size()).expect("a place for each unit");
+            own.copy_from_slice(self.at(node, tick).row(case));
         }
     }
 

@@ -1,14 +1,15 @@
 //! Line charts whose curves are named at their ends.
 
-use std::f64::consts::LN_10;
 use std::ops::Range;
 
 use plotters::coord::ranged1d::{AsRangedCoord, ValueFormatter};
+use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
+use super::axis::{round_numbers, span, spread_out};
 use super::figure::{Canvas, Drawn, Figure, INK, ZOOM, font, printable, short, text_width, write};
-use crate::error::{Allowed, Result, not_empty};
+use crate::error::{Error, Result, not_empty};
 
 /// Okabe and Ito's colours, which colour-blind readers can tell apart.
 const COLOURS: [RGBColor; 6] = [
@@ -21,6 +22,8 @@ const COLOURS: [RGBColor; 6] = [
 ];
 const GREY: RGBColor = RGBColor(0x70, 0x70, 0x70);
 const LABEL: i32 = 12;
+/// Beyond this, the axes' own sums would overflow.
+const LARGEST: f64 = 1e300;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Stroke {
@@ -38,6 +41,46 @@ struct Series {
     stroke: Stroke,
     colour: RGBColor,
 }
+
+impl Series {
+    fn check(&self) -> Result<()> {
+        let mut coordinates = self.points.iter().flat_map(|&(x, y)| [x, y]);
+        coordinates.find(|value| !(-LARGEST..=LARGEST).contains(value)).map_or(Ok(()), |actual| {
+            let expected = format!("a number from -{LARGEST:e} to {LARGEST:e}");
+            Err(Error::Range { what: format!("a point of {:?}", self.name), expected, actual })
+        })
+    }
+
+    fn draw<Y: Ranged<ValueType = f64>>(&self, canvas: &Canvas, chart: &mut Plot<Y>) -> Drawn {
+        let (points, colour) = (self.points.iter().copied(), self.colour);
+        match self.stroke {
+            Stroke::Solid => {
+                let dots = if points.len() <= 40 { 3 * ZOOM as u32 } else { 0 };
+                let style = colour.filled().stroke_width(2 * ZOOM as u32);
+                chart.draw_series(LineSeries::new(points, style).point_size(dots))?;
+            }
+            Stroke::Dots => {
+                chart.draw_series(
+                    points.map(|point| Circle::new(point, 4 * ZOOM, colour.mix(0.7).filled())),
+                )?;
+            }
+            Stroke::Dotted => {
+                let style = colour.stroke_width(ZOOM as u32);
+                chart.draw_series(DashedLineSeries::new(points, 3 * ZOOM, 4 * ZOOM, style))?;
+            }
+            Stroke::Marks => {
+                let size = if self.name.chars().count() == 1 { 20 } else { 11 };
+                for point in points {
+                    write(canvas, &self.name, chart.backend_coord(&point), size, HPos::Center, colour)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The area between the axes.
+type Plot<'a, 'b, Y> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, Y>>;
 
 /// A line chart.
 ///
@@ -115,43 +158,36 @@ impl Chart {
     /// Draws the chart.
     ///
     /// # Errors
-    /// If it has no points, or if a coordinate is not finite.
+    /// If it has no points, or if a coordinate is NaN or beyond ±10³⁰⁰.
     pub fn figure(&self) -> Result<Figure> {
         let mut chart = self.clone();
         for series in &mut chart.series {
-            for &(x, y) in &series.points {
-                Allowed::Finite
-                    .check(format_args!("a point of {:?}", series.name), if x.is_finite() { y } else { x })?;
-                // The axes' own sums must stay finite.
-                Allowed::ZeroToOne.check(
-                    format_args!("a point of {:?}, over 1e300", series.name),
-                    x.abs().max(y.abs()) / 1e300,
-                )?;
-            }
+            series.check()?;
             series.points.retain(|point| point.1 > 1e-290 || !self.logarithmic);
         }
         let points = || chart.series.iter().flat_map(|series| &series.points);
         not_empty("number of points in the chart", points().count())?;
         let x = span(points().map(|point| point.0), 0.02);
-        let named = || chart.series.iter().filter(|series| series.stroke != Stroke::Marks);
-        let names = named().map(|series| text_width(&series.name, LABEL)).max().unwrap_or(0) + 14;
-        let height = i32::from(self.size.1).max(named().count() as i32 * (LABEL + 2) + 80);
+        let names = self.named().map(|series| text_width(&series.name, LABEL)).max().unwrap_or(0) + 14;
+        let height = i32::from(self.size.1).max(self.named().count() as i32 * (LABEL + 2) + 80);
         Figure::draw(&self.title, (i32::from(self.size.0) + names, height), |canvas| {
             let y = span(points().map(|point| point.1.ln()), 0.05);
             // A narrow range looks the same on a linear axis, and may hold no round number.
             if self.logarithmic && y.end - y.start > 0.05 {
-                chart.plot(
-                    canvas,
-                    names,
-                    x,
-                    (y.start.exp()..y.end.exp()).log_scale().with_key_points(round_numbers(y)),
-                )
+                let scale = (y.start.exp()..y.end.exp()).log_scale().with_key_points(round_numbers(y));
+                chart.plot(canvas, names, x, scale)
             } else {
                 chart.plot(canvas, names, x, span(points().map(|point| point.1), 0.05))
             }
         })
     }
 
+    /// The series whose names stand in the right margin.
+    fn named(&self) -> impl Iterator<Item = &Series> {
+        self.series.iter().filter(|series| series.stroke != Stroke::Marks)
+    }
+
+    /// `names` is the width of the right margin.
     fn plot<Y>(&self, canvas: &Canvas, names: i32, x: Range<f64>, y: Y) -> Drawn
     where
         Y: AsRangedCoord<Value = f64, CoordDescType: ValueFormatter<f64>>,
@@ -176,82 +212,22 @@ impl Chart {
             .label_style(font(11, INK))
             .axis_desc_style(font(LABEL, INK))
             .draw()?;
+        self.series.iter().try_for_each(|series| series.draw(canvas, &mut chart))?;
+        self.write_names(canvas, &chart)
+    }
 
-        let mut ends = Vec::new();
-        for Series { name, points, stroke, colour } in &self.series {
-            let (line, Some(last)) = (points.iter().copied(), points.last()) else { continue };
-            match stroke {
-                Stroke::Solid => {
-                    let dots = if points.len() <= 40 { 3 * ZOOM as u32 } else { 0 };
-                    chart.draw_series(
-                        LineSeries::new(line, colour.filled().stroke_width(2 * ZOOM as u32)).point_size(dots),
-                    )?;
-                }
-                Stroke::Dots => {
-                    _ = chart.draw_series(
-                        line.map(|point| Circle::new(point, 4 * ZOOM, colour.mix(0.7).filled())),
-                    )?
-                }
-                Stroke::Dotted => {
-                    _ = chart.draw_series(DashedLineSeries::new(
-                        line,
-                        3 * ZOOM,
-                        4 * ZOOM,
-                        colour.stroke_width(ZOOM as u32),
-                    ))?
-                }
-                Stroke::Marks => {
-                    write(
-                        canvas,
-                        name,
-                        chart.backend_coord(last),
-                        if name.chars().count() == 1 { 20 } else { 11 },
-                        HPos::Center,
-                        *colour,
-                    )?;
-                    continue;
-                }
-            }
-            ends.push((chart.backend_coord(last).1, name, *colour));
-        }
-
-        // Each name is level with its curve's end, unless that would put it on top of another.
-        let (across, down) = chart.plotting_area().get_pixel_range();
+    /// Each name is level with its curve's end, unless that would put it on top of another.
+    fn write_names<Y: Ranged<ValueType = f64>>(&self, canvas: &Canvas, chart: &Plot<Y>) -> Drawn {
+        let mut ends: Vec<(i32, &Series)> = (self.named())
+            .filter_map(|series| Some((chart.backend_coord(series.points.last()?).1, series)))
+            .collect();
         ends.sort_by_key(|end| end.0);
-        let (mut lowest, mut highest) = (down.start, down.end);
-        for end in &mut ends {
-            end.0 = end.0.max(lowest);
-            lowest = end.0 + (LABEL + 2) * ZOOM;
-        }
-        for (level, name, colour) in ends.into_iter().rev() {
-            write(canvas, name, (across.end + 5 * ZOOM, level.min(highest)), LABEL, HPos::Left, colour)?;
-            highest = level.min(highest) - (LABEL + 2) * ZOOM;
+        let (mut levels, named): (Vec<_>, Vec<_>) = ends.into_iter().unzip();
+        let (across, down) = chart.plotting_area().get_pixel_range();
+        spread_out(&mut levels, (LABEL + 2) * ZOOM, down);
+        for (level, Series { name, colour, .. }) in levels.into_iter().zip(named).rev() {
+            write(canvas, name, (across.end + 5 * ZOOM, level), LABEL, HPos::Left, *colour)?;
         }
         Ok(())
     }
-}
-
-/// The range of some values, with a margin, and never empty.
-fn span(values: impl Iterator<Item = f64>, margin: f64) -> Range<f64> {
-    let (least, greatest) =
-        values.fold((f64::MAX, f64::MIN), |(least, greatest), v| (least.min(v), greatest.max(v)));
-    let margin = (margin * (greatest - least)).max(1e-6 * least.abs().max(greatest.abs()));
-    let margin = if margin > 1e-290 { margin } else { 1.0 };
-    least - margin..greatest + margin
-}
-
-/// Up to eight ticks for a range of natural logarithms, as coarse as leaves at least three.
-fn round_numbers(logarithms: Range<f64>) -> Vec<f64> {
-    let decades = (logarithms.start / LN_10).floor() as i32..=(logarithms.end / LN_10).ceil() as i32;
-    let mut ticks = Vec::new();
-    for leads in [vec![100], vec![100, 200, 500], (100..1000).step_by(100).collect(), (100..1000).collect()] {
-        let all = decades
-            .clone()
-            .flat_map(|decade| leads.iter().map(move |&lead| f64::from(lead) * 10_f64.powi(decade - 2)));
-        ticks = all.filter(|tick| logarithms.contains(&tick.ln())).collect();
-        if ticks.len() >= 3 {
-            break;
-        }
-    }
-    ticks.iter().copied().step_by(ticks.len().div_ceil(8).max(1)).collect()
 }

@@ -12,6 +12,7 @@
 //! # Ok::<(), ravine::Error>(())
 //! ```
 
+mod axis;
 mod chart;
 mod figure;
 mod panels;

@@ -4,7 +4,7 @@ use nalgebra::{DMatrix, Dim, Matrix, RawStorage};
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use super::figure::{Figure, INK, ZOOM, short, text_width, write};
+use super::figure::{Canvas, Drawn, Figure, INK, ZOOM, short, text_width, write};
 use crate::data::check_finite;
 use crate::error::{Result, not_empty, within_limit};
 use crate::real::Real;
@@ -71,7 +71,10 @@ impl Panels {
         let (least, greatest) = self.range()?;
         let largest = greatest.max(-least).max(f64::MIN_POSITIVE);
         let key = format!("White is positive, black negative. A full square is {}.", short(largest, 3));
-        self.draw(&key, |value| (0.94 * (value.abs() / largest).sqrt(), if value > 0.0 { 255 } else { 0 }))
+        self.draw(&key, |value| Square {
+            side: 0.94 * (value.abs() / largest).sqrt(),
+            grey: if value > 0.0 { 255 } else { 0 },
+        })
     }
 
     /// An activity map: one grey cell per value, from black for the least (or for 0) to white for the greatest.
@@ -84,7 +87,10 @@ impl Panels {
         let white = greatest.max(-least).max(f64::MIN_POSITIVE);
         let black = if least < 0.0 { -white } else { 0.0 };
         let key = format!("Black is {}, white is {}.", short(black, 3), short(white, 3));
-        self.draw(&key, |value| (1.0, (255.0 * (value - black) / (white - black)).round() as u8))
+        self.draw(&key, |value| Square {
+            side: 1.0,
+            grey: (255.0 * (value - black) / (white - black)).round() as u8,
+        })
     }
 
     fn range(&self) -> Result<(f64, f64)> {
@@ -95,8 +101,7 @@ impl Panels {
         Ok((values().fold(0.0, f64::min), values().fold(0.0, f64::max)))
     }
 
-    /// `square` gives a value's side, as a share of its cell, and its grey level.
-    fn draw(&self, key: &str, square: impl Fn(f64) -> (f64, u8)) -> Result<Figure> {
+    fn draw(&self, key: &str, square: impl Fn(f64) -> Square) -> Result<Figure> {
         let most = |size: fn(&(String, DMatrix<f64>)) -> i32| self.panels.iter().map(size).max().unwrap_or(0);
         let (across, down) = (most(|panel| panel.1.ncols() as i32), most(|panel| panel.1.nrows() as i32));
         let name_width = most(|panel| text_width(&panel.0, 11));
@@ -104,6 +109,7 @@ impl Panels {
         let columns = self.columns.unwrap_or((count as f64).sqrt().ceil() as usize).clamp(1, count) as i32;
         let cell = ((WIDTH / columns - GAP) / across).clamp(2, 18).min((320 / down).max(2));
         let name_height = if name_width > 0 { 16 } else { 0 };
+        // From one panel to the next, across and down.
         let pitch = ((across * cell).max(name_width) + GAP, down * cell + name_height + GAP);
         let bottom = 34 + count.div_ceil(columns as usize) as i32 * pitch.1;
         let width = (columns * pitch.0 + GAP).max(text_width(&self.axes, 12).max(text_width(key, 12)));
@@ -112,27 +118,38 @@ impl Panels {
             let middle = canvas.dim_in_pixel().0 as i32 / 2;
             for (number, (name, values)) in (0..).zip(&self.panels) {
                 let centre = middle + (2 * (number % columns) + 1 - columns) * pitch.0 * ZOOM / 2;
-                let (top, cell) = ((34 + name_height + number / columns * pitch.1) * ZOOM, cell * ZOOM);
-                let (right, low) = (values.ncols() as i32 * cell, values.nrows() as i32 * cell);
-                let left = centre - right / 2;
+                let top = (34 + name_height + number / columns * pitch.1) * ZOOM;
                 write(canvas, name, (centre, top - 8 * ZOOM), 11, HPos::Center, INK)?;
-                canvas.draw(&Rectangle::new(
-                    [(left - ZOOM, top - ZOOM), (left + right + ZOOM, top + low + ZOOM)],
-                    RGBColor(150, 150, 150).filled(),
-                ))?;
-                for (at, &value) in values.iter().enumerate() {
-                    let (side, grey) = square(value);
-                    let inset = (f64::from(cell) * (1.0 - side) / 2.0).round() as i32;
-                    let (x, y) = (
-                        left + (at / values.nrows()) as i32 * cell,
-                        top + (at % values.nrows()) as i32 * cell,
-                    );
-                    let corners = [(x + inset, y + inset), (x + cell - inset, y + cell - inset)];
-                    canvas.draw(&Rectangle::new(corners, RGBColor(grey, grey, grey).filled()))?;
-                }
+                draw_panel(canvas, &values.map(&square), (centre, top), cell * ZOOM)?;
             }
             write(canvas, &self.axes, (middle, (bottom + 6) * ZOOM), 12, HPos::Center, INK)?;
             write(canvas, key, (middle, (bottom + 24) * ZOOM), 12, HPos::Center, INK)
         })
     }
+}
+
+/// How one value is shown.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Square {
+    /// As a share of its cell's side.
+    side: f64,
+    grey: u8,
+}
+
+/// Draws one matrix on a grey ground, given the middle of its top edge and the side of a cell.
+fn draw_panel(canvas: &Canvas, squares: &DMatrix<Square>, (centre, top): (i32, i32), cell: i32) -> Drawn {
+    let (width, height) = (squares.ncols() as i32 * cell, squares.nrows() as i32 * cell);
+    let fill = |(x, y): (i32, i32), (width, height): (i32, i32), inset: i32, grey: u8| {
+        let corners = [(x + inset, y + inset), (x + width - inset, y + height - inset)];
+        canvas.draw(&Rectangle::new(corners, RGBColor(grey, grey, grey).filled()))
+    };
+    let left = centre - width / 2;
+    fill((left, top), (width, height), -ZOOM, 150)?;
+    for (column, squares) in (0..).zip(squares.column_iter()) {
+        for (row, Square { side, grey }) in (0..).zip(&squares) {
+            let inset = (f64::from(cell) * (1.0 - side) / 2.0).round() as i32;
+            fill((left + column * cell, top + row * cell), (cell, cell), inset, *grey)?;
+        }
+    }
+    Ok(())
 }

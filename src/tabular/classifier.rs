@@ -30,12 +30,10 @@ pub struct Classifier {
     pub(crate) classes: Vec<String>,
 }
 
-/// Labels that are all numbers are written one way, so that `1` and `1.0` are one class.
-fn labels(target: &Column) -> Vec<Cow<'_, str>> {
-    if target.is_text || !target.numbers.iter().all(|number| number.abs() < 1e15) {
-        return target.categories();
-    }
-    target.numbers.iter().map(|number| (number + 0.0).to_string().into()).collect()
+/// Labels that are all numbers, written one way, so that `1` and `1.0` are one class.
+fn numeric_labels(target: &Column) -> Option<Vec<Cow<'_, str>>> {
+    let are_numbers = !target.is_text && target.numbers.iter().all(|number| number.abs() < 1e15);
+    are_numbers.then(|| target.numbers.iter().map(|number| (number + 0.0).to_string().into()).collect())
 }
 
 impl Classifier {
@@ -59,7 +57,8 @@ impl Classifier {
         observer: &mut dyn Observer<Net<f32>>,
     ) -> Result<Self> {
         let encoding = Encoding::of(table, target)?;
-        let labels = labels(encoding.target(table)?);
+        let target = encoding.target(table)?;
+        let labels = numeric_labels(target).unwrap_or_else(|| target.categories());
         let classes: Vec<String> =
             labels.iter().collect::<BTreeSet<_>>().into_iter().map(Cow::to_string).collect();
         within_limit("different labels (a quantity needs a Regressor)", MOST_CLASSES, classes.len() as u128)?;
@@ -132,8 +131,8 @@ impl Classifier {
     /// As for [`probabilities`](Self::probabilities), or if a target is absent.
     pub fn confusion(&self, table: &Table) -> Result<Confusion> {
         let target = self.pipeline.encoding.target(table)?;
-        let (written, plain) = (target.categories(), labels(target));
-        let actual: Vec<&str> = (written.iter().zip(&plain))
+        let (written, plain) = (target.categories(), numeric_labels(target));
+        let actual: Vec<&str> = (written.iter().zip(plain.as_ref().unwrap_or(&written)))
             .map(|(written, plain)| {
                 place_among(&self.classes, written).map_or(&**plain, |at| &self.classes[at])
             })

@@ -210,8 +210,7 @@ impl Encoding {
             if let Value::Number(number) = value {
                 Allowed::Finite.check(format_args!("column {name:?}"), number)?;
             }
-            let own;
-            (own, inputs) = inputs.split_at_mut(feature.width());
+            let own = inputs.split_off_mut(..feature.width()).expect("room for every feature");
             if !feature.write(value, own) {
                 let holds = if let Feature::Number { .. } = feature {
                     "numbers like those in training"

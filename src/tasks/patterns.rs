@@ -3,14 +3,11 @@
 use rand::RngExt;
 use rand::seq::index;
 
-use super::target;
+use super::{MOST_VALUES, target};
 use crate::data::{Dataset, Event};
 use crate::error::{Result, within_limit};
 use crate::random::Random;
 use crate::real::Real;
-
-/// The most values in a generated table.
-pub(super) const MOST_VALUES: usize = 1 << 28;
 
 fn one_hot<T: Real>(size: usize, on: usize) -> Vec<T> {
     (0..size).map(|unit| T::from(unit == on)).collect()

@@ -4,8 +4,7 @@ use nalgebra::SMatrix;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::patterns::MOST_VALUES;
-use super::target;
+use super::{MOST_VALUES, target};
 use crate::data::Dataset;
 use crate::error::{Result, within_limit};
 use crate::random::Random;
@@ -16,12 +15,17 @@ const TIMES: usize = 9;
 /// The report does not say how long a track lasts.
 const DURATION: usize = 5;
 
-/// The mean and standard deviation of a cell's energy, before negative values become 0.
+/// A cell's energy is Gaussian, except that negative values become 0.
 #[derive(Clone, Copy)]
-struct Energy(f64, f64);
+struct Energy {
+    mean: f64,
+    deviation: f64,
+    /// `Φ(−mean / deviation)`.
+    share_at_zero: f64,
+}
 
-const SIGNAL: Energy = Energy(0.4, 0.15);
-const BACKGROUND: Energy = Energy(0.1, 0.1);
+const SIGNAL: Energy = Energy { mean: 0.4, deviation: 0.15, share_at_zero: 0.003_830_381 };
+const BACKGROUND: Energy = Energy { mean: 0.1, deviation: 0.1, share_at_zero: 0.158_655_254 };
 
 /// Energy at 6 frequencies (the rows, lowest first) and 9 times. As a net's input it is read column by column.
 pub type Spectrogram = SMatrix<f64, FREQUENCIES, TIMES>;
@@ -68,12 +72,12 @@ impl Track {
 
     /// 0.4 on the track and 0.1 elsewhere.
     pub fn clean(self) -> Spectrogram {
-        self.draw(|Energy(mean, _)| mean)
+        self.draw(|energy| energy.mean)
     }
 
     /// The same with Gaussian noise (0.15 on the track, 0.1 elsewhere), and negative values set to 0.
     pub fn noisy(self, random: &mut Random) -> Spectrogram {
-        self.draw(|Energy(mean, deviation)| {
+        self.draw(|Energy { mean, deviation, .. }| {
             (mean + deviation * random.sample::<f64, _>(StandardNormal)).max(0.0)
         })
     }
@@ -83,13 +87,15 @@ impl Track {
 ///
 /// No classifier is right more often than one that compares this with ½.
 pub fn riser_probability(spectrogram: &Spectrogram) -> f64 {
-    // How much likelier each cell is on a track than off it. A cell at 0 stands for all the negative values,
-    // whose shares are Φ(−0.4 / 0.15) and Φ(−0.1 / 0.1).
+    // How much likelier each cell is on a track than off it.
     let ratios = spectrogram.map(|energy| {
-        let exponent = |Energy(mean, deviation)| -0.5 * ((energy - mean) / deviation).powi(2);
+        let exponent = |Energy { mean, deviation, .. }| -0.5 * ((energy - mean) / deviation).powi(2);
         match energy > 0.0 {
-            true => (exponent(SIGNAL) - exponent(BACKGROUND)).min(100.0).exp() * BACKGROUND.1 / SIGNAL.1,
-            false => 0.003_830_381 / 0.158_655_254,
+            true => {
+                (exponent(SIGNAL) - exponent(BACKGROUND)).min(100.0).exp() * BACKGROUND.deviation
+                    / SIGNAL.deviation
+            }
+            false => SIGNAL.share_at_zero / BACKGROUND.share_at_zero,
         }
     });
     let [risers, others] = [true, false].map(|riser| {

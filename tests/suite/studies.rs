@@ -125,6 +125,7 @@ fn names_stay_text_in_figures() -> Result<()> {
     }
     assert_refused(Chart::new("", "", "").figure(), &["points"]);
     assert_refused(Chart::new("", "", "").line("loss", [(0.0, f64::NAN)]).figure(), &["\"loss\"", "NaN"]);
+    assert_refused(Chart::new("", "", "").line("loss", [(-1e301, 0.0)]).figure(), &["\"loss\"", "to 1e300"]);
     assert_refused(Panels::new("", "", "").hinton(), &["values"]);
     Ok(())
 }
