@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use anstream::println;
 use ravine::tabular::{Classifier, Value};
 
 /// Tells cherries from apples by their size and colour.

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use anstream::println;
 use clap::Parser;
 use ravine::formats::LensExamples;
 

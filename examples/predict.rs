@@ -3,11 +3,12 @@
 #[path = "tables/form.rs"]
 mod form;
 
+use std::io::ErrorKind::BrokenPipe;
 use std::path::PathBuf;
 
 use clap::Parser;
-use ravine::Error;
-use ravine::tabular::{Classifier, Regressor};
+use ravine::tabular::{Classifier, Regressor, Table};
+use ravine::{Error, Result};
 
 #[derive(Parser)]
 struct Options {
@@ -25,42 +26,44 @@ fn as_text(cell: &str) -> String {
     format!("{}{cell}", if is_formula { "'" } else { "" })
 }
 
-fn predictions(Options { model, file, form }: Options) -> ravine::Result<Vec<Vec<String>>> {
-    let table = form.open(&file)?;
-    match Classifier::load(&model) {
-        Ok(model) => {
-            let header = [as_text(model.target())]
-                .into_iter()
-                .chain(model.classes().iter().map(|class| format!("p({class})")));
-            let mut rows = vec![header.collect()];
-            for (label, probabilities) in
-                model.predict(&table)?.into_iter().zip(model.probabilities(&table)?.row_iter())
-            {
-                rows.push(
-                    [as_text(label)]
-                        .into_iter()
-                        .chain(probabilities.iter().map(|p| format!("{p:.6}")))
-                        .collect(),
-                );
-            }
-            Ok(rows)
-        }
-        Err(Error::Format { found, .. }) if found == "Regressor" => {
-            let model = Regressor::load(model)?;
-            let values = model.predict(&table)?.into_iter().map(|value| value.to_string());
-            Ok([as_text(model.target())].into_iter().chain(values).map(|cell| vec![cell]).collect())
-        }
-        Err(error) => Err(error),
+/// The likeliest label, and then each class's probability.
+fn classify(model: &Classifier, table: &Table) -> Result<Vec<Vec<String>>> {
+    let mut header = vec![as_text(model.target())];
+    header.extend(model.classes().iter().map(|class| format!("p({class})")));
+    let mut rows = vec![header];
+    for probabilities in model.probabilities(table)?.transpose().column_iter() {
+        let mut row = vec![as_text(&model.classes()[probabilities.imax()])];
+        row.extend(probabilities.iter().map(|p| format!("{p:.6}")));
+        rows.push(row);
     }
+    Ok(rows)
 }
 
-fn main() -> ravine::Result<()> {
-    let (rows, mut out) =
-        (predictions(Options::parse())?, csv::Writer::from_writer(std::io::stdout().lock()));
-    let written = rows
-        .iter()
-        .try_for_each(|row| out.write_record(row))
-        .map_err(std::io::Error::from)
-        .and_then(|()| out.flush());
-    written.map_err(|source| Error::Io { what: "standard output".into(), source })
+fn regress(model: &Regressor, table: &Table) -> Result<Vec<Vec<String>>> {
+    let values = model.predict(table)?.into_iter().map(|value| value.to_string());
+    Ok([as_text(model.target())].into_iter().chain(values).map(|cell| vec![cell]).collect())
+}
+
+fn print(rows: &[Vec<String>]) -> csv::Result<()> {
+    let mut out = csv::Writer::from_writer(std::io::stdout().lock());
+    rows.iter().try_for_each(|row| out.write_record(row))?;
+    Ok(out.flush()?)
+}
+
+fn main() -> Result<()> {
+    let Options { model, file, form } = Options::parse();
+    let table = form.open(&file)?;
+    let rows = match Classifier::load(&model) {
+        Err(Error::Format { found, .. }) if found == "Regressor" => {
+            regress(&Regressor::load(model)?, &table)?
+        }
+        classifier => classify(&classifier?, &table)?,
+    };
+    match print(&rows).map_err(csv::Error::into_kind) {
+        // A reader such as `head` may leave early.
+        Err(csv::ErrorKind::Io(source)) if source.kind() != BrokenPipe => {
+            Err(Error::Io { what: "standard output".into(), source })
+        }
+        _ => Ok(()),
+    }
 }

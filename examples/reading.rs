@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use anstream::println;
 use clap::Parser;
 use ravine::analysis::Summary;
 use ravine::formats::LensExamples;
 use ravine::nalgebra::DVector;
-use ravine::plot::Chart;
+use ravine::plot::{Chart, Figure};
 use ravine::{
     Adam, Blueprint, Connection, CrossEntropy, Damage, Dataset, DeltaBarDelta, Init, Integration,
     IterativeNet, Layer, Net, Network, Result, Stop, Sweep, Wiring,
@@ -64,93 +65,113 @@ fn rank_correlation(first: &[f64], second: &[f64]) -> f64 {
     ranks(first).dot(&ranks(second))
 }
 
-fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
-    let Options { words, nonwords, seed, out } = Options::parse();
-    let (words, nonwords) = (read(words)?, read(nonwords)?);
-    // A spelling with two pronunciations cannot be right both times, so those are trained on but not scored.
-    let mut spellings = HashMap::<String, usize>::new();
-    (0..words.len()).for_each(|case| {
-        *spellings.entry(words.name(case).split_whitespace().take(1).collect()).or_default() += 1
-    });
-    let scored = those(&words, |name| name.first().is_some_and(|&spelling| spellings[spelling] == 1))?;
-    let report = |model: &str, net: &Net<f32>| -> Result<()> {
-        println!("{model}: {:.2}% of {} words", percent_right(net, &scored)?, scored.len());
-        for kind in ["consistent", "inconsistent"] {
-            println!(
-                "{model}: {:.1}% regular on {kind} nonwords",
-                percent_right(net, &those(&nonwords, |name| name.last() == Some(&kind))?)?
-            );
-        }
-        Ok(())
-    };
+/// A spelling with two pronunciations cannot be right both times, so those are trained on but not scored.
+fn without_homographs(words: &Dataset<f32>) -> Result<Dataset<f32>> {
+    let mut counts = HashMap::<String, usize>::new();
+    for case in 0..words.len() {
+        *counts.entry(words.name(case).split_whitespace().take(1).collect()).or_default() += 1;
+    }
+    those(words, |name| name.first().is_some_and(|&spelling| counts[spelling] == 1))
+}
 
+fn report(model: &str, net: &Net<f32>, words: &Dataset<f32>, nonwords: &Dataset<f32>) -> Result<()> {
+    println!("{model}: {:.2}% of {} words", percent_right(net, words)?, words.len());
+    for kind in ["consistent", "inconsistent"] {
+        let regular = percent_right(net, &those(nonwords, |name| name.last() == Some(&kind))?)?;
+        println!("{model}: {regular:.1}% regular on {kind} nonwords");
+    }
+    Ok(())
+}
+
+fn train_feed_forward(words: &Dataset<f32>, seed: u64) -> Result<Network<f32>> {
     let mut net = Network::new(&Blueprint::layered(&[105, 100, 61]).init(Init::Uniform(0.1)), seed)?;
     let mut optimizer = DeltaBarDelta::new(0.001, 0.0)?.with_loss(CrossEntropy);
-    net.train(&words, &mut optimizer, Stop::epochs(10))?;
+    net.train(words, &mut optimizer, Stop::epochs(10))?;
     optimizer.set_momentum(0.9)?;
-    net.train(&words, &mut optimizer, Stop::epochs(490))?;
-    report("feed-forward", &net)?;
+    net.train(words, &mut optimizer, Stop::epochs(490))?;
+    Ok(net)
+}
 
+/// The sounds feed each other and the hidden units, and settle over 2 units of time. The second one is scored.
+fn train_attractor(words: &Dataset<f32>, seed: u64) -> Result<IterativeNet<f32>> {
     let [hidden, output] = [Layer::hidden("hidden", 100), Layer::output("output", 61)]
         .map(|layer| layer.integration(Integration::TotalInput));
-    let blueprint = (Blueprint::chain([Layer::input("input", 105), hidden, output])
-        .connect("output", "hidden"))
-    .connection(Connection::new("output", "output").wiring(Wiring::Others))
-    .init(Init::Uniform(0.1));
-    let mut attractor = IterativeNet::new(&blueprint, 10, seed)?;
-    attractor.set_time_step(0.2)?;
-    attractor.set_target_ticks(6..=10)?;
-    attractor.train(
-        words.blocks(100).shuffled(seed),
-        &mut Adam::new(0.01)?.with_loss(CrossEntropy),
-        Stop::epochs(200),
-    )?;
-    report("attractor", &attractor)?;
+    let blueprint = Blueprint::chain([Layer::input("input", 105), hidden, output])
+        .connect("output", "hidden")
+        .connection(Connection::new("output", "output").wiring(Wiring::Others))
+        .init(Init::Uniform(0.1));
+    let mut net = IterativeNet::new(&blueprint, 10, seed)?;
+    net.set_time_step(0.2)?;
+    net.set_target_ticks(6..=10)?;
+    let mut optimizer = Adam::new(0.01)?.with_loss(CrossEntropy);
+    net.train(words.blocks(100).shuffled(seed), &mut optimizer, Stop::epochs(200))?;
+    Ok(net)
+}
 
+/// People read frequent words sooner. Does the net?
+fn report_settling(mut attractor: IterativeNet<f32>, words: &Dataset<f32>) -> Result<()> {
     // A finer time step tells the settling times apart.
     attractor.set_time_step(0.02)?;
-    let ticks = (0..scored.len())
-        .map(|case| Ok(attractor.settle(scored.input(case), 0.001, 1_000)?.0.map(|ticks| ticks as f64)));
-    let ticks = ticks.collect::<Result<Vec<_>>>()?;
-    let times: Vec<f64> = ticks.iter().map(|ticks| 0.02 * ticks.unwrap_or(1_001.0)).collect();
-    let frequencies: Vec<f64> = (0..scored.len()).map(|case| scored.weight(case).into()).collect();
+    let settle = |case| Ok(attractor.settle(words.input(case), 0.001, 1_000)?.0.map(|ticks| ticks as f64));
+    let ticks = (0..words.len()).map(settle).collect::<Result<Vec<_>>>()?;
+    let times: Vec<f64> = ticks.iter().map(|ticks| ticks.unwrap_or(f64::MAX)).collect();
+    let frequencies: Vec<f64> = (0..words.len()).map(|case| words.weight(case).into()).collect();
+    let correlation = rank_correlation(&frequencies, &times);
     println!("attractor: ticks of 0.02 to settle: {:.0}", Summary::of(ticks));
-    println!(
-        "attractor: rank correlation of frequency with settling time: {:.3}",
-        rank_correlation(&frequencies, &times)
-    );
+    println!("attractor: rank correlation of frequency with settling time: {correlation:.3}");
+    Ok(())
+}
 
+fn lesioned(net: &Network<f32>, share: f64, seed: u64) -> Result<Network<f32>> {
+    net.damaged(Damage::Cut { from: "input", to: "hidden", share }, seed)
+}
+
+fn lesions(net: &Network<f32>, scored: &Dataset<f32>, seed: u64) -> Result<Figure> {
     let shares = [0.0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4];
-    let lesion = |&share: &f64, seed| net.damaged(Damage::Cut { from: "input", to: "hidden", share }, seed);
-    let after_lesions =
-        Sweep::new(shares, 20, seed).run(|share, seed| percent_right(&*lesion(share, seed)?, &scored))?;
-    let summaries: Vec<Summary> = after_lesions.into_iter().map(Summary::of).collect();
-    shares.iter().zip(&summaries).for_each(|(share, right)| {
-        println!("{:2.0}% of the input weights cut, % right: {right:.1}", 100.0 * share)
-    });
-    let curve = |pick: fn(&Summary) -> f64| {
-        shares.iter().map(|share| 100.0 * share).zip(summaries.iter().map(pick)).collect::<Vec<_>>()
-    };
-    let damage =
-        Chart::new("Lesions of the feed-forward net", "% of the input weights cut", "% of words right")
-            .line("median", curve(Summary::median))
-            .dotted("best of 20", curve(|runs| runs.values()[runs.runs() - 1]))
-            .dotted("worst of 20", curve(|runs| runs.values()[0]));
+    let trial = |&share: &f64, seed| percent_right(&*lesioned(net, share, seed)?, scored);
+    let summaries: Vec<Summary> =
+        Sweep::new(shares, 20, seed).run(trial)?.into_iter().map(Summary::of).collect();
+    let percents = shares.map(|share| 100.0 * share);
+    for (percent, right) in percents.iter().zip(&summaries) {
+        println!("{percent:2.0}% of the input weights cut, % right: {right:.1}");
+    }
+    let curve = |pick: fn(&Summary) -> f64| percents.into_iter().zip(summaries.iter().map(pick));
+    Chart::new("Lesions of the feed-forward net", "% of the input weights cut", "% of words right")
+        .line("median", curve(Summary::median))
+        .dotted("best of 20", curve(|runs| runs.values()[runs.runs() - 1]))
+        .dotted("worst of 20", curve(|runs| runs.values()[0]))
+        .figure()
+}
 
-    let mut recovery = Chart::new("Recovery by retraining", "epochs", "% of words right");
+fn recovery(net: &Network<f32>, words: &Dataset<f32>, scored: &Dataset<f32>, seed: u64) -> Result<Figure> {
+    let mut chart = Chart::new("Recovery by retraining", "epochs", "% of words right");
     for share in [0.1, 0.2, 0.4] {
-        let (mut hurt, mut optimizer, mut points) =
-            (lesion(&share, seed)?, Adam::new(0.01)?.with_loss(CrossEntropy), Vec::new());
+        let (mut hurt, mut points) = (lesioned(net, share, seed)?, Vec::new());
+        let mut optimizer = Adam::new(0.01)?.with_loss(CrossEntropy);
         for epoch in 0..=30 {
-            points.push((f64::from(epoch), percent_right(&hurt, &scored)?));
+            points.push((f64::from(epoch), percent_right(&hurt, scored)?));
             hurt.train(words.blocks(100).shuffled(seed), &mut optimizer, Stop::epochs(1))?;
         }
         println!("{:2.0}% cut, after 30 epochs of retraining: {:.1}% right", 100.0 * share, points[30].1);
-        recovery = recovery.line(&format!("{:.0}% cut", 100.0 * share), points);
+        chart = chart.line(&format!("{:.0}% cut", 100.0 * share), points);
     }
-    std::fs::create_dir_all(&out)?;
-    damage.figure()?.save(out.join("lesions.svg"))?;
-    recovery.figure()?.save(out.join("recovery.svg"))?;
+    chart.figure()
+}
+
+fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
+    let Options { words, nonwords, seed, out } = Options::parse();
+    let (words, nonwords) = (read(words)?, read(nonwords)?);
+    let scored = without_homographs(&words)?;
+    std::fs::create_dir_all(&out).map_err(|error| format!("{}: {error}", out.display()))?;
+
+    let net = train_feed_forward(&words, seed)?;
+    report("feed-forward", &net, &scored, &nonwords)?;
+    let attractor = train_attractor(&words, seed)?;
+    report("attractor", &attractor, &scored, &nonwords)?;
+    report_settling(attractor, &scored)?;
+
+    lesions(&net, &scored, seed)?.save(out.join("lesions.svg"))?;
+    recovery(&net, &words, &scored, seed)?.save(out.join("recovery.svg"))?;
     println!("The figures are in {}", out.display());
     Ok(())
 }

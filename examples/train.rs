@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::Instant;
 
+use anstream::println;
 use clap::{Parser, ValueEnum};
 use ravine::tabular::{Classifier, Column, Regressor};
 use ravine::{ProgressBar, Result, Split};

@@ -15,6 +15,12 @@ pub fn run(lab: &Lab) -> Result<Section> {
         "Learning is slow because each weight's best value depends on all the others. Does it help to give every output \
          its own ten hidden units? And what happens at the extreme, where no two cases share a hidden unit?",
     );
+    groups(lab, &mut section)?;
+    memory(lab, &mut section)?;
+    Ok(section)
+}
+
+fn groups(lab: &Lab, section: &mut Section) -> Result<()> {
     let grouped = Blueprint::new([
         Layer::input("input", 10),
         Layer::hidden("hidden", 100),
@@ -32,7 +38,17 @@ pub fn run(lab: &Lab) -> Result<Section> {
     section.median("Table 5-1, 10-10of10-10: epochs", "141", &groups, 125.0..180.0);
     section.ratio("Speed-up of the grouped net over 10-10-10", "1.5", [&narrow, &groups], 1.0..);
     section.ratio("Slow-down of the grouped net against 10-100-10", "1.17", [&groups, &wide], 0.95..);
+    let wiring: Network = Network::new(&grouped, lab.seed)?;
+    section.show(
+        "The grouped net's initial weights to its outputs. Each output hears only its own ten hidden units.",
+        [Panels::new("10-10of10-10", "hidden unit", "output")
+            .panel("", &wiring.weights("hidden", "output")?)
+            .hinton()?],
+    );
+    Ok(())
+}
 
+fn memory(lab: &Lab, section: &mut Section) -> Result<()> {
     // All 1,024 inputs in a random order. The first half is stored, in one pass.
     let all = tasks::random_pairs(1024, 10, &mut Random::seed_from_u64(lab.seed))?;
     let (inputs, wanted) = (all.inputs().into_owned(), all.targets().map(|target: f64| target.round()));
@@ -61,14 +77,8 @@ pub fn run(lab: &Lab) -> Result<Section> {
         ..=0.0,
     );
 
-    let (wiring, small): (Network, _) = (Network::new(&grouped, lab.seed)?, memory_net(3)?);
+    let small = memory_net(3)?;
     let addresses = DMatrix::from_fn(8, 3, |address, bit| (address >> bit & 1) as f64);
-    section.show(
-        "The grouped net's initial weights to its outputs. Each output hears only its own ten hidden units.",
-        [Panels::new("10-10of10-10", "hidden unit", "output")
-            .panel("", &wiring.weights("hidden", "output")?)
-            .hinton()?],
-    );
     let memory_panels = Panels::new("A memory net for 3 bits", "unit", "case")
         .panel("input", &addresses)
         .panel("hidden", &small.states("address", &addresses)?);
@@ -76,7 +86,7 @@ pub fn run(lab: &Lab) -> Result<Section> {
         "Each input fires a hidden unit of its own. So one pass stores any pairs, and says nothing about any others.",
         [memory_panels.activity()?],
     );
-    Ok(section)
+    Ok(())
 }
 
 /// A net with one threshold unit for each possible input, and nothing stored yet.

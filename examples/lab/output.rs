@@ -3,6 +3,9 @@
 use std::fmt::Write;
 use std::path::Path;
 
+// Unlike the standard one, this goes on if a reader such as `head` has left, so the results are still written.
+use anstream::println;
+
 use super::Exit;
 use super::section::{Finding, Section, rounded};
 
@@ -11,22 +14,15 @@ pub fn print(sections: &[Section], wanted: impl Fn(&Finding) -> bool) {
     for section in sections {
         println!("\n{}\n  {:<72} {:>10} {:>9}", heading(section), "", "report", "measured");
         let none_wanted = !section.findings.iter().any(&wanted);
-        for finding in section
-            .findings
-            .iter()
-            .filter(|finding| none_wanted || wanted(finding) || finding.holds() == Some(false))
+        let is_shown = |finding: &&Finding| none_wanted || wanted(finding) || finding.holds() == Some(false);
+        for finding @ Finding { quantity, report, measured, spread, .. } in
+            section.findings.iter().filter(is_shown)
         {
-            let Finding { quantity, report, measured, spread, .. } = finding;
-            let warning = if finding.holds() == Some(false) {
-                format!(" NOT {}", band(finding))
-            } else {
-                String::new()
-            };
-            println!(
-                "{}",
-                format!("  {quantity:<72} {report:>10} {:>9}  {spread}{warning}", rounded(*measured))
-                    .trim_end()
-            );
+            let mut line = format!("  {quantity:<72} {report:>10} {:>9}  {spread}", rounded(*measured));
+            if finding.holds() == Some(false) {
+                line += &format!(" NOT {}", band(finding));
+            }
+            println!("{}", line.trim_end());
         }
         if !section.last_word.is_empty() {
             println!("{}", section.last_word);

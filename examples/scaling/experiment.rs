@@ -14,6 +14,18 @@ pub fn run(lab: &Lab) -> Result<Section> {
          narrow one exactly, so it should never need to be slower. The trouble is the step size: a unit with 100 \
          inputs has its total input moved ten times as far by each update as a unit with 10.",
     );
+    width_and_depth(lab, &mut section)?;
+    split_units(lab, &mut section)?;
+    section.differences.extend([
+        "531 epochs for the wide net is not a stable figure. With a fixed ε, a run either solves quickly or pins an \
+         output near 0 or 1 and stays there. The net is unreliable, not slow.",
+        "To keep a split net on its course, the report divides the outgoing steps by n. That is not enough: the steps of \
+         the copies' incoming weights and biases must also be multiplied by n.",
+    ]);
+    Ok(section)
+}
+
+fn width_and_depth(lab: &Lab, section: &mut Section) -> Result<()> {
     let time = |sizes: &[usize], count, optimizer: fn() -> Result<GradientDescent>| {
         lab.epochs(|seed| solve(&layers(sizes), &pairs(count, seed)?, optimizer()?, seed))
     };
@@ -33,6 +45,26 @@ pub fn run(lab: &Lab) -> Result<Section> {
     section.ratio("Slow-down from the second layer", "1.6", [&two, &one], 1.0..);
     section.median("Four hidden layers: epochs", "373", &four, 320.0..520.0);
 
+    let mut solved = Chart::new("Runs solved, on 20 pairs", "epochs", "% of runs");
+    for (name, runs) in [("10 units", &narrow), ("100, ε = 0.1", &wide), ("100, by fan-in", &scaled)] {
+        let share = |epochs: f64| {
+            (epochs, 100.0 * runs.values().partition_point(|&run| run <= epochs) as f64 / runs.runs() as f64)
+        };
+        solved = solved.line(name, (0..=200).map(|point| share(3.0 * f64::from(point))));
+    }
+    let depth = Chart::new("Depth, on 10 pairs", "hidden layers", "epochs")
+        .line("ours", [(1.0, one.median()), (2.0, two.median()), (4.0, four.median())])
+        .dotted("report", [(1.0, 100.0), (2.0, 160.0), (4.0, 373.0)]);
+    section.show(
+        "With a fixed ε, a wide net is either quick or stuck. Dividing ε by each unit's fan-in makes it reliable. Each \
+         further layer costs time.",
+        [solved.figure()?, depth.figure()?],
+    );
+    Ok(())
+}
+
+/// §4.2: a net in which each hidden unit has become ten.
+fn split_units(lab: &Lab, section: &mut Section) -> Result<()> {
     let (task, net) = (pairs(20, lab.seed)?, Network::new(&layers(&[10, 10, 10]), lab.seed)?);
     let (split, exact) = fixed_steps()?.split_units(&net, "hidden", 10)?;
     // The largest difference between the two nets' outputs, at the start and after each of 100 epochs.
@@ -65,21 +97,6 @@ pub fn run(lab: &Lab) -> Result<Section> {
         0.01..,
     );
 
-    let mut solved = Chart::new("Runs solved, on 20 pairs", "epochs", "% of runs");
-    for (name, runs) in [("10 units", &narrow), ("100, ε = 0.1", &wide), ("100, by fan-in", &scaled)] {
-        let share = |epochs: f64| {
-            (epochs, 100.0 * runs.values().partition_point(|&run| run <= epochs) as f64 / runs.runs() as f64)
-        };
-        solved = solved.line(name, (0..=200).map(|point| share(3.0 * f64::from(point))));
-    }
-    let depth = Chart::new("Depth, on 10 pairs", "hidden layers", "epochs")
-        .line("ours", [(1.0, one.median()), (2.0, two.median()), (4.0, four.median())])
-        .dotted("report", [(1.0, 100.0), (2.0, 160.0), (4.0, 373.0)]);
-    section.show(
-        "With a fixed ε, a wide net is either quick or stuck. Dividing ε by each unit's fan-in makes it reliable. Each \
-         further layer costs time.",
-        [solved.figure()?, depth.figure()?],
-    );
     let by_epoch = |drift: Vec<f64>| (0..).map(f64::from).zip(drift);
     let splitting =
         Chart::new("A split net against the whole one", "epoch", "largest difference in an output")
@@ -89,11 +106,5 @@ pub fn run(lab: &Lab) -> Result<Section> {
         "With the right step sizes, the split net follows the whole one to within rounding.",
         [splitting.logarithmic().figure()?],
     );
-    section.differences.extend([
-        "531 epochs for the wide net is not a stable figure. With a fixed ε, a run either solves quickly or pins an \
-         output near 0 or 1 and stays there. The net is unreliable, not slow.",
-        "To keep a split net on its course, the report divides the outgoing steps by n. That is not enough: the steps of \
-         the copies' incoming weights and biases must also be multiplied by n.",
-    ]);
-    Ok(section)
+    Ok(())
 }

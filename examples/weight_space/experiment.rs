@@ -71,6 +71,23 @@ fn epochs(schedule: Schedule, seed: u64) -> Result<Option<f64>> {
     Ok(Descent::new(schedule, PATIENCE, Stop::error_below(goal(200)), seed)?.1)
 }
 
+fn over_runs(lab: &Lab, measure: impl Fn(u64) -> Result<Option<f64>> + Sync) -> Result<Summary> {
+    lab.repeat(Lab::RUNS, measure).map(Summary::of)
+}
+
+fn time(lab: &Lab, schedule: Schedule) -> Result<Summary> {
+    over_runs(lab, |seed| epochs(schedule, seed))
+}
+
+/// Measures each run at one epoch of the usual schedule.
+fn at_epoch(
+    lab: &Lab,
+    epoch: usize,
+    measure: impl Fn(&Descent, u64) -> Result<f64> + Sync,
+) -> Result<Summary> {
+    over_runs(lab, |seed| measure(&Descent::at(&usual(0.1), epoch, seed)?, seed).map(Some))
+}
+
 /// Five directions, each uniform on the sphere.
 fn random_directions(seed: u64) -> [DVector<f64>; 5] {
     let mut random = Random::seed_from_u64(!seed);
@@ -85,17 +102,21 @@ pub fn run(lab: &Lab) -> Result<Section> {
          there. What does that landscape look like from where the net stands, and why does momentum help? The net \
          learns 20 random pairs of 10-bit patterns, with ε = 0.1, and with α = 0.5 for 25 epochs and 0.95 after that.",
     );
-    let over_runs = |measure: &(dyn Fn(u64) -> Result<Option<f64>> + Sync)| {
-        lab.repeat(Lab::RUNS, measure).map(Summary::of)
-    };
-    let time = |schedule: Schedule| over_runs(&|seed| epochs(schedule, seed));
-    let at = |epoch, measure: &(dyn Fn(&Descent, u64) -> Result<f64> + Sync)| {
-        over_runs(&|seed| measure(&Descent::at(&usual(0.1), epoch, seed)?, seed).map(Some))
-    };
+    let plain = time(lab, &usual(0.1))?;
+    solving(lab, &plain, &mut section)?;
+    directions(lab, &mut section)?;
+    too_much_too_soon(lab, &plain, &mut section)?;
+    pictures(lab, &mut section)?;
+    section.differences.push(
+        "The report says that learning diverges at ε = 0.5. Here the first step does overshoot, but the net recovers \
+         and then solves the task sooner than at ε = 0.1. It takes ε = 2 to make nearly every run fail.",
+    );
+    Ok(section)
+}
 
-    let plain = time(&usual(0.1))?;
-    section.median("Epochs to solve", "107", &plain, 80.0..130.0);
-    let wrong_bits = over_runs(&|seed| {
+fn solving(lab: &Lab, plain: &Summary, section: &mut Section) -> Result<()> {
+    section.median("Epochs to solve", "107", plain, 80.0..130.0);
+    let wrong_bits = over_runs(lab, |seed| {
         let Descent { net, task, .. } =
             Descent::new(&usual(0.1), PATIENCE, Stop::error_below(goal(200)), seed)?.0;
         Ok(Some(
@@ -105,10 +126,16 @@ pub fn run(lab: &Lab) -> Result<Section> {
         ))
     })?;
     section.median("Bits of 200 still on the wrong side of 0.5 when solved", "", &wrong_bits, ..);
-    section.ratio("Slow-down if α stays at 0.5", "", [&time(&[(PATIENCE, 0.1, 0.5)])?, &plain], 3.0..);
-    section.median("Error at epoch 57", "over 5", &at(57, &|now, _| now.error())?, 4.5..7.0);
+    section.ratio("Slow-down if α stays at 0.5", "", [&time(lab, &[(PATIENCE, 0.1, 0.5)])?, plain], 3.0..);
+    section.median("Error at epoch 57", "over 5", &at_epoch(lab, 57, |now, _| now.error())?, 4.5..7.0);
+    Ok(())
+}
+
+/// Where the step points, and how far the error falls that way and other ways.
+fn directions(lab: &Lab, section: &mut Section) -> Result<()> {
     for (epoch, band) in [(25, 0.0..5.0), (50, 35.0..70.0), (75, 35.0..70.0)] {
-        let degrees = at(epoch, &|now, _| angle(now.step()?.as_slice(), now.downhill()?.as_slice()))?;
+        let degrees =
+            at_epoch(lab, epoch, |now, _| angle(now.step()?.as_slice(), now.downhill()?.as_slice()))?;
         section.median(
             &format!("Epoch {epoch}: degrees between the step and steepest descent"),
             "",
@@ -120,15 +147,16 @@ pub fn run(lab: &Lab) -> Result<Section> {
     section.median(
         "Epoch 25: best fall in error along the step",
         "",
-        &at(25, &|now, _| fall(now, &now.step()?))?,
+        &at_epoch(lab, 25, |now, _| fall(now, &now.step()?))?,
         1.0..,
     );
-    let by_chance = at(25, &|now, seed| {
+    let by_chance = at_epoch(lab, 25, |now, seed| {
         random_directions(seed).iter().try_fold(0.0, |best, u| Ok(fall(now, u)?.max(best)))
     })?;
     section.median("Epoch 25: best fall along five random directions", "", &by_chance, ..0.2);
-    let degrees =
-        at(25, &|now, seed| angle(random_directions(seed)[0].as_slice(), now.downhill()?.as_slice()))?;
+    let degrees = at_epoch(lab, 25, |now, seed| {
+        angle(random_directions(seed)[0].as_slice(), now.downhill()?.as_slice())
+    })?;
     section.value(
         "Random directions: least degrees from steepest descent",
         "",
@@ -141,9 +169,13 @@ pub fn run(lab: &Lab) -> Result<Section> {
         degrees.values()[Lab::RUNS - 1],
         70.0..110.0,
     );
+    Ok(())
+}
 
+/// High momentum and long steps, early and late.
+fn too_much_too_soon(lab: &Lab, plain: &Summary, section: &mut Section) -> Result<()> {
     for (momentum, band) in [(0.9, 60.0..100.0), (0.5, 0.0..25.0)] {
-        let rises = over_runs(&|seed| {
+        let rises = over_runs(lab, |seed| {
             let errors = (1..=5).map(|epoch| Descent::at(&[(PATIENCE, 0.1, momentum)], epoch, seed)?.error());
             Ok(Some(100.0 * f64::from(!errors.collect::<Result<Vec<_>>>()?.is_sorted_by(|a, b| a >= b))))
         })?;
@@ -154,10 +186,10 @@ pub fn run(lab: &Lab) -> Result<Section> {
             band,
         );
     }
-    let raised = time(&[(25, 0.1, 0.5), (25, 0.1, 0.95), (PATIENCE, 0.4, 0.95)])?;
-    section.ratio("Speed-up if ε is raised to 0.4 after 50 updates", "", [&plain, &raised], 1.0..);
+    let raised = time(lab, &[(25, 0.1, 0.5), (25, 0.1, 0.95), (PATIENCE, 0.4, 0.95)])?;
+    section.ratio("Speed-up if ε is raised to 0.4 after 50 updates", "", [plain, &raised], 1.0..);
     for (step_size, band) in [(0.1, 0.0..0.6), (0.5, 1.1..f64::INFINITY)] {
-        let reach = over_runs(&|seed| {
+        let reach = over_runs(lab, |seed| {
             let start = Descent::at(&usual(step_size), 1, seed)?;
             Ok(Some(start.step()?.norm() / start.lowest(&start.downhill()?)?.0))
         })?;
@@ -168,9 +200,12 @@ pub fn run(lab: &Lab) -> Result<Section> {
             band,
         );
     }
-    section.median("ε = 0.5: epochs to solve", "diverges", &time(&usual(0.5))?, ..);
-    section.failures("ε = 2", "", &time(&usual(2.0))?, 80.0..);
+    section.median("ε = 0.5: epochs to solve", "diverges", &time(lab, &usual(0.5))?, ..);
+    section.failures("ε = 2", "", &time(lab, &usual(2.0))?, 80.0..);
+    Ok(())
+}
 
+fn pictures(lab: &Lab, section: &mut Section) -> Result<()> {
     let picture = |title: &str, schedule: Schedule, epoch| {
         let now = Descent::at(schedule, epoch, lab.seed)?;
         plot::cross_sections(
@@ -182,20 +217,20 @@ pub fn run(lab: &Lab) -> Result<Section> {
             lab.seed + epoch as u64,
         )
     };
-    let pictures = |epochs: &[usize]| -> Result<Vec<_>> {
+    let at_epochs = |epochs: &[usize]| -> Result<Vec<_>> {
         epochs.iter().map(|&epoch| picture(&format!("Epoch {epoch}"), &usual(0.1), epoch)).collect()
     };
     section.show(
         "Slices through the error surface: along steepest descent, along the step that is taken, and (dotted) along \
          random directions, each named by its angle to steepest descent. ∗ is where the net stands, and | is where it \
          goes next. In the first epochs it drops into a ravine.",
-        pictures(&[1, 2, 3, 4, 5, 6, 7, 8, 9, 10])?,
+        at_epochs(&[1, 2, 3, 4, 5, 6, 7, 8, 9, 10])?,
     );
     let last = epochs(&usual(0.1), lab.seed)?.map_or(PATIENCE, |epochs| epochs as usize);
     section.show(
         "By epoch 25 the way down is long and gentle, while nearly every other direction rises at once. Later, steepest \
          descent points across the ravine, and only momentum keeps the step running along it.",
-        pictures(&[25, 50, 75, last])?,
+        at_epochs(&[25, 50, 75, last])?,
     );
     section.show(
         "Too much too soon. High momentum carries the net past the floor of the ravine. At ε = 0.5 the first \
@@ -206,9 +241,5 @@ pub fn run(lab: &Lab) -> Result<Section> {
             picture("ε = 2, epoch 1", &usual(2.0), 1)?,
         ],
     );
-    section.differences.push(
-        "The report says that learning diverges at ε = 0.5. Here the first step does overshoot, but the net recovers \
-         and then solves the task sooner than at ε = 0.1. It takes ε = 2 to make nearly every run fail.",
-    );
-    Ok(section)
+    Ok(())
 }
