@@ -7,8 +7,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::column::{Cells, Column, Origin};
-use super::layout::{self, Row, SAMPLE};
+use super::layout::{self, SAMPLE};
 use super::number::Readings;
+use super::rows::{Row, rows, unindented};
 use super::table::Table;
 use crate::error::{Error, Result, within_limit};
 use crate::formats::Content;
@@ -33,7 +34,7 @@ pub struct Csv {
 }
 
 impl Csv {
-    /// States the ASCII character between cells. A space stands for any number of spaces.
+    /// States the ASCII character between cells. A space stands for any run of spaces and tabs.
     pub fn separator(self, separator: char) -> Self {
         Self { separator: Some(separator), ..self }
     }
@@ -79,9 +80,15 @@ impl Csv {
         } else {
             text
         };
-        let separator = self.separator.map_or_else(|| layout::separator(&text), |letter| letter as u8);
-        let text = layout::unindented(&text, separator);
-        let mut rows = layout::rows(&text, separator);
+        // Excel's way to state the separator. The end of that line stays, so that the others keep their numbers.
+        let (stated, text) = match text.as_bytes() {
+            [b's', b'e', b'p', b'=', separator, b'\n', ..] => (Some(*separator), &text[5..]),
+            _ => (None, &*text),
+        };
+        let separator =
+            self.separator.map(|letter| letter as u8).or(stated).unwrap_or_else(|| layout::separator(text));
+        let text = unindented(text, separator);
+        let mut rows = rows(&text, separator);
         let mut sample: Vec<Row> = rows.by_ref().take(SAMPLE).collect();
         let longest = sample.iter().map(Row::len).max().unwrap_or(0);
         within_limit("columns in a table", MOST_COLUMNS, longest as u128)?;

@@ -1,94 +1,12 @@
 //! Working out a file's separator, its titles and its header from its first rows.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 
-use csv::{ReaderBuilder, StringRecord};
-
 use super::number::{Readings, is_missing};
+use super::rows::{Row, rows, unindented};
 
 /// The rows that the guesses rest on.
 pub(super) const SAMPLE: usize = 200;
-
-/// One row of a file that is not blank.
-pub(super) struct Row {
-    pub line: u64,
-    record: StringRecord,
-}
-
-impl Row {
-    pub(super) fn len(&self) -> usize {
-        self.record.len()
-    }
-
-    pub(super) fn cells(&self) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator + Clone {
-        (0..self.len()).map(|column| self.cell(column))
-    }
-
-    pub(super) fn cell(&self, column: usize) -> &str {
-        self.record.get(column).unwrap_or("").trim()
-    }
-
-    /// The number of cells up to the last that is not empty.
-    pub(super) fn used(&self) -> usize {
-        self.cells().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
-    }
-
-    fn filled(&self) -> usize {
-        self.cells().filter(|cell| !cell.is_empty()).count()
-    }
-}
-
-/// Takes out the spaces before cells. They would hide a quote from the CSV parser, and where spaces are the
-/// separator they would make empty cells.
-pub(super) fn unindented(text: &str, separator: u8) -> Cow<'_, str> {
-    #[derive(Clone, Copy, PartialEq)]
-    enum Place {
-        BeforeCell,
-        Plain,
-        InQuotes,
-        AfterQuotes,
-    }
-    if separator != b' ' && !text.contains(" \"") {
-        return text.into();
-    }
-    let (mut kept, mut place) = (String::with_capacity(text.len()), Place::BeforeCell);
-    for letter in text.chars() {
-        if (place, letter) == (Place::BeforeCell, '\n') && kept.ends_with(' ') {
-            kept.pop();
-        }
-        place = match (place, letter) {
-            (Place::BeforeCell, ' ') => continue,
-            (Place::BeforeCell | Place::AfterQuotes, '"') => Place::InQuotes,
-            (Place::InQuotes, '"') => Place::AfterQuotes,
-            (Place::InQuotes, _) => Place::InQuotes,
-            _ if letter == '\n' || letter == char::from(separator) => Place::BeforeCell,
-            _ => Place::Plain,
-        };
-        kept.push(letter);
-    }
-    kept.into()
-}
-
-/// `text` is [`unindented`], and ends its lines with `\n` alone.
-pub(super) fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
-    let reader = ReaderBuilder::new()
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(text.as_bytes());
-    // The text is valid and the lengths are flexible, so no record is an error.
-    let rows = reader.into_records().flatten().map(|record| {
-        // The parser gives the place where it began to look, which is before any blank lines.
-        let (line, byte) =
-            record.position().map_or((0, 0), |position| (position.line(), position.byte() as usize));
-        Row {
-            line: line + text.as_bytes()[byte..].iter().take_while(|&&byte| byte == b'\n').count() as u64,
-            record,
-        }
-    });
-    rows.filter(|row| row.used() > 0)
-}
 
 /// The most common number of cells, and how many rows have it. A longer row wins a tie, since titles are short.
 pub(super) fn usual_length(rows: &[Row]) -> (usize, usize) {
@@ -112,18 +30,29 @@ pub(super) fn separator(text: &str) -> u8 {
         let (len, count) = usual_length(&sample(separator));
         (len > 1).then_some((count, separator))
     };
-    match [b',', b'|', b';', b'\t'].into_iter().filter_map(agreement).max_by_key(|found| found.0) {
-        Some((_, separator)) => separator,
-        None if start.lines().any(is_word) && are_numbers_in_columns(&sample(b' ')) => b' ',
-        None => b',',
-    }
+    // Tabs that only ever follow another separator are there to align the cells.
+    let tabs_align =
+        start.rsplit('\t').skip(1).all(|before| before.is_empty() || before.ends_with([',', '|', ';']));
+    let candidates = [b',', b'|', b';'].into_iter().chain((!tabs_align).then_some(b'\t'));
+    let best = candidates.filter_map(agreement).max_by_key(|found| found.0);
+    let (spaced, separator) = (sample(b' '), best.map_or(b',', |(_, separator)| separator));
+    let [first, body @ ..] = &spaced[..] else { return separator };
+    // Spaces also stand within names and dates, so they must give even rows, and turn words into numbers.
+    let is_spaced = if best.is_some() {
+        body.iter().all(|row| row.len() == first.len())
+            && words(&spaced).all(|word| !word.contains(char::from(separator)))
+            && words(body).count() < words(&sample(separator)[1..]).count()
+    } else {
+        first.len() > 1
+            && usual_length(body).1 == body.len()
+            && start.lines().any(is_word)
+            && body.iter().flat_map(Row::cells).any(|cell| Readings::of(cell).is_number())
+    };
+    if is_spaced { b' ' } else { separator }
 }
 
-/// Spaces also stand within names and dates, so they separate only even rows that are mostly numbers.
-fn are_numbers_in_columns(rows: &[Row]) -> bool {
-    let [first, body @ ..] = rows else { return false };
-    let words = body.iter().flat_map(Row::cells).filter(|cell| is_word(cell)).count();
-    body.iter().all(|row| row.len() == first.len()) && 2 * words < body.len() * first.len()
+fn words(rows: &[Row]) -> impl Iterator<Item = &str> {
+    rows.iter().flat_map(Row::cells).filter(|cell| is_word(cell))
 }
 
 fn is_word(cell: &str) -> bool {

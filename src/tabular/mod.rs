@@ -20,6 +20,7 @@ mod fit;
 mod layout;
 mod number;
 mod regressor;
+mod rows;
 mod table;
 
 pub use classifier::Classifier;
