@@ -14,7 +14,7 @@ const CLEAR_MARK: &str = "a number whose decimal mark is clear (set it with Csv:
 pub enum Value<'a> {
     /// A finite number.
     Number(f64),
-    /// A category.
+    /// A category. As in a file, spaces around it do not count, and `NA` and the like are missing.
     Text(&'a str),
     /// No value.
     Missing,
@@ -28,13 +28,19 @@ fn spelling_key(text: &str) -> String {
     }
 }
 
-/// The place of `text` among sorted categories: of itself, or else of the only one that differs in letter case alone.
+/// The place of `text` among sorted categories: of itself, or else of the only one that differs in letter case
+/// alone or is the same number, as `2009.0` is `2009`.
 pub(super) fn place_among(categories: &[String], text: &str) -> Option<usize> {
     fn lowered(text: &str) -> impl Iterator<Item = char> {
         text.chars().flat_map(char::to_lowercase)
     }
     categories.binary_search_by(|category| category.as_str().cmp(text)).ok().or_else(|| {
-        let mut alike = (0..categories.len()).filter(|&at| lowered(&categories[at]).eq(lowered(text)));
+        let number = text.parse().ok().filter(|number: &f64| number.abs() < 1e15);
+        let is_alike = |category: &str| match number {
+            Some(number) => category.parse() == Ok(number),
+            None => lowered(category).eq(lowered(text)),
+        };
+        let mut alike = (0..categories.len()).filter(|&at| is_alike(&categories[at]));
         alike.next().filter(|_| alike.next().is_none())
     })
 }
@@ -179,9 +185,7 @@ impl Column {
     /// Checks that no cell is missing.
     pub(super) fn check_complete(&self) -> Result<()> {
         let gap = (0..self.numbers.len()).find(|&row| self.numbers[row].is_nan() && self.text(row).is_none());
-        gap.map_or(Ok(()), |row| {
-            Err(self.error(row, "a value to learn or score (drop such rows with Table::without_missing)"))
-        })
+        gap.map_or(Ok(()), |row| Err(self.error(row, "a value (drop such rows with Table::without_missing)")))
     }
 
     pub(super) fn error(&self, row: usize, expected: &str) -> Error {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::column::{Column, Value, place_among};
+use super::number::is_missing;
 use super::table::Table;
 use crate::data::Records;
 use crate::error::{Allowed, Error, Result, index_below, not_empty, same_size, within_limit};
@@ -210,6 +211,12 @@ impl Encoding {
             if let Value::Number(number) = value {
                 Allowed::Finite.check(format_args!("column {name:?}"), number)?;
             }
+            // As in a file.
+            let value = match value {
+                Value::Text(text) if is_missing(text.trim()) => Value::Missing,
+                Value::Text(text) => Value::Text(text.trim()),
+                other => other,
+            };
             let own = inputs.split_off_mut(..feature.width()).expect("room for every feature");
             if !feature.write(value, own) {
                 let holds = if let Feature::Number { .. } = feature {

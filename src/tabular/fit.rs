@@ -45,14 +45,23 @@ impl Pipeline {
         let layers =
             [Layer::input("input", encoding.width()), hidden("hidden1", 96), hidden("hidden2", 32), output];
         let mut net = Network::new(&Blueprint::chain(layers), seed)?;
+        if net.output_count() == 1 && net.layer("output")?.activation_name() == "softmax" {
+            // With one label there is nothing to learn.
+            return Ok(Self { encoding, net });
+        }
 
-        let batch = (data.len() / 12).clamp(24, 128);
-        let blocks = data.len().div_ceil(batch);
+        let block_size = (data.len() / 12).clamp(24, 128);
+        let blocks = data.len().div_ceil(block_size);
         let epochs = 400_usize.div_ceil(blocks).max(48);
         let updates = (epochs * blocks) as u64;
         let mut optimizer = (Adam::new(0.02)?.with_loss(loss).with_decay(decay.min(2.0))?)
             .with_schedule(Schedule::Cosine { warm_up: updates / 20, updates })?;
-        net.train_with(data.blocks(batch).shuffled(seed), &mut optimizer, Stop::epochs(epochs), observer)?;
+        net.train_with(
+            data.blocks(block_size).shuffled(seed),
+            &mut optimizer,
+            Stop::epochs(epochs),
+            observer,
+        )?;
         Ok(Self { encoding, net })
     }
 

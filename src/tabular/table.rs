@@ -4,10 +4,13 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+use nalgebra::DMatrix;
+
 use super::column::{Column, Origin};
 use super::csv::Csv;
 use super::number::Readings;
 use crate::error::{Allowed, Error, Result, index_below, same_size};
+use crate::real::Real;
 
 /// Named columns of numbers or text, in which cells may be missing.
 ///
@@ -116,6 +119,22 @@ impl Table {
     /// The columns, in order.
     pub fn columns(&self) -> &[Column] {
         &self.columns
+    }
+
+    /// All the cells as numbers, for a [`Dataset`](crate::Dataset) or a [`SparseCoder`](crate::sparse::SparseCoder).
+    ///
+    /// ```
+    /// let table = ravine::tabular::Table::read("a,b,label\n1,2,x\n3,4,y\n".as_bytes())?;
+    /// assert_eq!(table.without_column("label")?.matrix::<f32>()?, ravine::nalgebra::dmatrix![1., 2.; 3., 4.]);
+    /// # Ok::<(), ravine::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a cell is missing or is not a number.
+    pub fn matrix<T: Real>(&self) -> Result<DMatrix<T>> {
+        self.columns.iter().try_for_each(|column| column.check_numbers().and(column.check_complete()))?;
+        let numbers = self.columns.iter().flat_map(|column| &column.numbers).map(|&number| T::of(number));
+        Ok(DMatrix::from_iterator(self.rows(), self.columns.len(), numbers))
     }
 
     /// What the reader left out of the file: titles, blank rows between others, a column of row numbers, and a

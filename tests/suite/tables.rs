@@ -2,6 +2,7 @@
 
 use proptest::prelude::*;
 use ravine::Result;
+use ravine::nalgebra::dmatrix;
 use ravine::tabular::{Classifier, Csv, Regressor, Table, Value};
 
 use crate::formats::gzip;
@@ -40,11 +41,15 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() -> Result<()> {
         CLEAN.replace(',', " , ").replace("apple", " \"apple\""),
         CLEAN.replace(',', ", ").replace("1200", "\"1,200\""),
         CLEAN.replace(',', "   ").replace("big red", "\"big red\"").replace("3\n", "3 \n  "),
+        CLEAN.replace(',', ",\t").replace("1200", "\"1,200\""),
+        format!("# {}", CLEAN.replace(',', " ").replace("big red", "\"big red\"")),
+        "kind mass\tnote count\napple 1.5\t\"big red\" 1200\npear -0.25\tNA 3\napple NA\tsmall 40\n".into(),
         CLEAN.replace(',', "\",\"").lines().map(|line| format!("\"{line}\"\n")).collect(),
         CLEAN.replace('\n', "\n\n,,,\n"),
         CLEAN.replace('\n', ",\n").replace("NA", ""),
         format!("Fruit, as weighed in 2027\n\n{CLEAN}"),
         format!("Fruit,,,\n,,,\n{CLEAN}"),
+        format!("sep=,\n{}", CLEAN.split_once('\n').unwrap().1),
         format!("sep=;\n{}", CLEAN.replace(',', ";")),
         CLEAN.lines().zip(["", "0", "1", "2"]).map(|(line, number)| format!("{number},{line}\n")).collect(),
         CLEAN.split_once('\n').unwrap().1.into(),
@@ -69,6 +74,13 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() -> Result<()> {
     {
         assert_eq!(read(one_column)?.columns().len(), 1);
     }
+    assert_eq!(read("x y\n1,5 2,5\n3,5 4,5\n")?.matrix::<f64>()?, dmatrix![1.5, 2.5; 3.5, 4.5]);
+    assert_eq!(
+        read("name sex age\nann f 31\nbob m 45\n")?.column("age")?.numbers()?,
+        [Some(31.0), Some(45.0)]
+    );
+    assert_eq!(read("full name\tage\nann lee\t31\nbob roy\t45\n")?.columns().len(), 2);
+    assert_eq!(read("house no,street,town\n12 b,high,bath\n7 a,low,ely\n")?.columns().len(), 3);
     assert_eq!(read(",a\n7,1\n3,2\n")?.columns().len(), 1);
     assert_eq!(read("a,b\n1,2\n,\n3,4\n")?.notes(), ["blank rows, first at line 3"]);
     assert_eq!(read("ann,red\nbob,blue\ncy,blue\n")?.notes(), ["line 1 is taken for the header"]);
@@ -91,6 +103,8 @@ fn what_is_unclear_is_refused_with_its_place() -> Result<()> {
     refused(&CLEAN.replace(",1200", ",\"1200"), &["line 2", "closing quote"]);
     refused("1,oops,3\n4,5,6\n7,8,9\n", &["line 1", "header"]);
     refused("a,a\n1,2\n", &["\"a\"", "twice"]);
+    refused("\"a\" \"b\"\n\"1\" 5 6\n\"2\" 7 8\n", &["line 2", "2 cells separated by ' '"]);
+    assert_refused(read("a,b\n1,2\n3,NA\n")?.matrix::<f32>(), &["line 3", "\"b\""]);
     refused("a,b\n", &["rows below the header"]);
     refused("", &["rows"]);
     assert_refused(Table::read(&b"a,b\n1,caf\xe9\n"[..]), &["line 2", "UTF-8"]);
@@ -207,5 +221,21 @@ fn a_new_file_is_read_in_the_light_of_the_training_file() -> Result<()> {
     assert_refused(model.predict(&read("gene\tmass\nAA\t1.234\n")?), &["line 2", "decimal mark"]);
     let answer = |gene| model.probabilities(&read(&format!("gene\tmass\n{gene}\t7\n"))?);
     assert!(answer("aa")? == answer("unseen")? && answer("aa")? != answer("AA")?);
+    Ok(())
+}
+
+#[test]
+fn a_category_means_the_same_however_it_arrives() -> Result<()> {
+    let table = read("year,y\n2008,a\n2009,b\nNA,c\n")?.mark_as_text("year")?;
+    let model = Classifier::fit(&table, "y", 1)?;
+    let expected = model.probabilities(&table)?;
+    assert_eq!(model.probabilities(&read("year\n2008.0\n2009.0\nNaN\n")?)?, expected);
+    for (text, expected) in [" 2008 ", "2009.0", "NA"].into_iter().zip(expected.row_iter()) {
+        let mut probabilities = [0.0; 3];
+        model.predict_row(&[Value::Text(text)], &mut probabilities)?;
+        assert_eq!(probabilities, expected.transpose().as_slice());
+    }
+    let one_label = read("x,y\n1,a\n2,a\n")?;
+    assert_eq!(Classifier::fit(&one_label, "y", 1)?.probabilities(&one_label)?, dmatrix![1.0; 1.0]);
     Ok(())
 }
