@@ -99,12 +99,14 @@ pub enum Error {
         /// The layers on the loop, in order.
         layers: Vec<String>,
     },
-    /// The net stops before its input has reached an output.
-    #[error("the input needs {needed} ticks to reach layer {layer:?}, got {actual}")]
+    /// The net stops before an input has reached any output, or before any input has reached an output.
+    #[error("layer {input:?} needs {needed} ticks to reach layer {output:?}, got {actual}")]
     TooFewTicks {
+        /// The input layer.
+        input: String,
         /// The output layer.
-        layer: String,
-        /// The first tick at which it can respond.
+        output: String,
+        /// The first tick at which the output can respond.
         needed: usize,
         /// The number of ticks that came.
         actual: usize,

@@ -23,7 +23,7 @@ pub struct GradientCheck {
 }
 
 impl GradientCheck {
-    /// Whether the discrepancy is below 1e-5. Right derivatives give about 1e-8, and wrong ones near 1.
+    /// Whether the discrepancy is below 1e-5. Right derivatives give 1e-8 to a few 1e-6, and wrong ones near 1.
     pub fn passed(&self) -> bool {
         self.discrepancy < 1e-5
     }
@@ -31,11 +31,10 @@ impl GradientCheck {
 
 impl fmt::Display for GradientCheck {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}: {:e} by the backward pass, {:e} by differences",
-            self.parameter, self.analytic, self.numeric
-        )
+        let Self { parameter, analytic, numeric, .. } = self;
+        let verdict =
+            if self.passed() { "passed" } else { "failed (unless a case lies on a kink, as ReLU has at 0)" };
+        write!(f, "{verdict}; {parameter}: {analytic:e} by the backward pass, {numeric:e} by differences")
     }
 }
 

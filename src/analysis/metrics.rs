@@ -8,9 +8,14 @@ use crate::error::{Result, not_empty, same_size};
 use crate::net::Net;
 use crate::real::Real;
 
-/// The share of cases whose most active output is the one with the highest target. A lone output is right when
-/// it is on its target's side of 0.5. Each event of a sequence counts as a case. Outputs without a target, and cases
-/// with none at all, do not count.
+/// The share of cases in which every output layer gives the right answer.
+///
+/// | A layer's targets | It is right if |
+/// |---|---|
+/// | Choose one unit | Its most active unit is the one with the highest target |
+/// | Have several units above 0.5 in some case, or choose none in this one (as with a lone unit) | Every unit is on its target's side of 0.5 |
+///
+/// Each event of a sequence counts as a case. Outputs without a target, and cases with none at all, do not count.
 ///
 /// # Errors
 /// If the cases do not fit the net, or none has a target.
@@ -18,22 +23,33 @@ pub fn accuracy<T: Real>(net: &impl AsRef<Net<T>>, dataset: &Dataset<T>) -> Resu
     let net = net.as_ref();
     same_size("number of targets per case", net.output_count(), dataset.targets.columns())?;
     let outputs = net.predict_dataset(dataset)?;
-    let (mut right, mut scored) = (0, 0);
-    for row in 0..outputs.nrows() {
-        let has_target =
-            |&unit: &usize| dataset.criticalities.as_ref().is_none_or(|all| !all.row(row)[unit].is_zero());
-        let units = (0..outputs.ncols()).filter(has_target);
-        let rival = match units.clone().take(2).count() {
-            0 => continue,
-            count => (count == 1).then_some(T::of(0.5)),
+    let is_on = |value: T| value > T::of(0.5);
+    // `None` for a row with no target so far.
+    let mut verdicts = vec![None; outputs.nrows()];
+    for layer in net.topology().output_nodes() {
+        let states_and_targets = |row: usize| {
+            let counts = move |&unit: &usize| {
+                dataset.criticalities.as_ref().is_none_or(|all| !all.row(row)[unit].is_zero())
+            };
+            let (y, d) = (outputs.row(row), dataset.target(row));
+            layer.columns.clone().filter(counts).map(move |unit| (y[unit], d[unit]))
         };
-        let answer =
-            place_of_greatest(rival.into_iter().chain(units.clone().map(|unit| outputs[(row, unit)])));
-        let truth = place_of_greatest(rival.into_iter().chain(units.map(|unit| dataset.target(row)[unit])));
-        (right, scored) = (right + usize::from(answer == truth), scored + 1);
+        let has_sets =
+            (0..outputs.nrows()).any(|row| states_and_targets(row).filter(|&(_, d)| is_on(d)).count() > 1);
+        for (row, verdict) in verdicts.iter_mut().enumerate() {
+            let pairs = || states_and_targets(row);
+            let Some((_, first)) = pairs().next() else { continue };
+            let is_right = if has_sets || pairs().all(|(_, d)| d == first) {
+                pairs().all(|(y, d)| is_on(y) == is_on(d))
+            } else {
+                place_of_greatest(pairs().map(|(y, _)| y)) == place_of_greatest(pairs().map(|(_, d)| d))
+            };
+            *verdict = Some(is_right && verdict.unwrap_or(true));
+        }
     }
+    let scored = verdicts.iter().flatten().count();
     not_empty("number of cases with a target", scored)?;
-    Ok(right as f64 / scored as f64)
+    Ok(verdicts.iter().filter(|&&verdict| verdict == Some(true)).count() as f64 / scored as f64)
 }
 
 /// The first, among equals.

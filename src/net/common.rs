@@ -180,7 +180,8 @@ impl<T: Real> Net<T> {
         Ok(())
     }
 
-    /// Keeps training from changing a connection's weights, or lets it again. Signals still pass through.
+    /// Keeps training from changing a connection's weights, or lets it again. Signals still pass through, and
+    /// the biases still learn unless their [step factor](crate::Learner::with_bias_step_factor) is 0.
     ///
     /// # Errors
     /// If there is no such connection.

@@ -26,7 +26,7 @@ use crate::topology::{Parameter, Role, Topology};
 pub enum Damage<'a> {
     /// Cuts a share of the weights that a connection still has. They stay cut through training and saving.
     Cut { from: &'a str, to: &'a str, share: f64 },
-    /// Cuts every weight to and from a share of the units of an input or hidden layer.
+    /// Cuts every weight to and from a share of the units that still send, in an input or hidden layer.
     RemoveUnits { layer: &'a str, share: f64 },
     /// Adds Gaussian noise, once, to each weight of a connection.
     WeightNoise { from: &'a str, to: &'a str, deviation: f64 },
@@ -53,27 +53,7 @@ impl<T: Real> Net<T> {
                 let (link, pairs) = self.free_weights(from, to)?;
                 self.cut(link, some_of(pairs.len(), share, random)?.into_iter().map(|chosen| pairs[chosen]));
             }
-            Damage::RemoveUnits { layer, share } => {
-                let node = self.topology().nodes[self.topology().node_index(layer)?].clone();
-                if node.layer.role == Role::Output {
-                    return Err(node.error("is an output, whose units cannot be removed"));
-                }
-                let units = some_of(node.size(), share, random)?;
-                for &link in &node.incoming {
-                    let senders = self.topology().links[link].senders;
-                    self.cut(
-                        link,
-                        units.iter().flat_map(|unit| (0..senders).map(move |sender| (sender, unit))),
-                    );
-                }
-                for &link in &node.outgoing {
-                    let receivers = self.topology().links[link].receivers;
-                    self.cut(
-                        link,
-                        units.iter().flat_map(|unit| (0..receivers).map(move |receiver| (unit, receiver))),
-                    );
-                }
-            }
+            Damage::RemoveUnits { layer, share } => self.remove_units(layer, share, random)?,
             Damage::WeightNoise { from, to, deviation } => {
                 Allowed::NotNegative.check("deviation of the noise", deviation)?;
                 self.change_weights(from, to, |weight| {
@@ -93,6 +73,29 @@ impl<T: Real> Net<T> {
                 *noise = noise.hypot(Allowed::NotNegative.check("deviation of the noise", deviation)?);
                 self.model.seed ^= random.random::<u64>();
             }
+        }
+        Ok(())
+    }
+
+    fn remove_units(&mut self, layer: &str, share: f64, random: &mut Random) -> Result<()> {
+        let node = self.topology().nodes[self.topology().node_index(layer)?].clone();
+        if node.layer.role == Role::Output {
+            return Err(node.error("is an output, whose units cannot be removed"));
+        }
+        let links = || node.outgoing.iter().map(|&link| &self.topology().links[link]);
+        let sends = |&unit: &usize| {
+            links().any(|link| (0..link.receivers).any(|receiver| link.joins(unit, receiver)))
+        };
+        let left: Vec<usize> = (0..node.size()).filter(sends).collect();
+        let chosen = some_of(left.len(), share, random)?;
+        let units = || chosen.iter().map(|place| left[place]);
+        for &link in &node.incoming {
+            let senders = self.topology().links[link].senders;
+            self.cut(link, units().flat_map(|unit| (0..senders).map(move |sender| (sender, unit))));
+        }
+        for &link in &node.outgoing {
+            let receivers = self.topology().links[link].receivers;
+            self.cut(link, units().flat_map(|unit| (0..receivers).map(move |receiver| (unit, receiver))));
         }
         Ok(())
     }

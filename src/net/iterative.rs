@@ -36,8 +36,9 @@ impl<T: Real> IterativeNet<T> {
     /// Builds a net that settles for `ticks` ticks and has its targets at the last.
     ///
     /// # Errors
-    /// If the input cannot reach every output in that time, or past 100,000 ticks or 2²⁶ ticks times units.
-    /// Otherwise as for [`Network::new`](crate::Network::new), except that only immediate connections may not form a loop.
+    /// If in that time some input layer reaches no output or some output layer is not reached, or past 100,000
+    /// ticks or 2²⁶ ticks times units. Otherwise as for [`Network::new`](crate::Network::new), except that only
+    /// immediate connections may not form a loop.
     pub fn new(blueprint: &Blueprint, ticks: usize, seed: u64) -> Result<Self> {
         let topology = Topology::new(blueprint, Kind::Iterative, seed)?;
         Model::check_ticks(&topology, ticks)?;

@@ -1,5 +1,6 @@
 //! The nets that users hold.
 
+mod cast;
 mod common;
 mod damage;
 mod iterative;

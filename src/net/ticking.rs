@@ -37,8 +37,9 @@ impl<T: Real> IterativeNet<T> {
         Ok(())
     }
 
-    /// Runs until no output changes by `tolerance` or more in a tick, once the input has had time to arrive.
-    /// Returns that tick, or `None` if the net has not settled within `most_ticks`, and the last outputs.
+    /// Runs until no output changes by `tolerance` or more in a tick, once the input has had time to arrive
+    /// through every layer. Returns that tick, or `None` if the net has not settled within `most_ticks`, and the
+    /// last outputs.
     ///
     /// # Errors
     /// If the input does not fit, or the tolerance is not above 0.
@@ -56,7 +57,7 @@ impl<T: Real> IterativeNet<T> {
             self.tick(&mut state, input, &mut outputs)?;
             let is_still =
                 outputs.iter().zip(&before).all(|(&now, &then)| (now - then).as_f64().abs() < tolerance);
-            if is_still && tick >= self.topology().last_reached.1 {
+            if is_still && tick >= self.topology().ticks_through_all {
                 return Ok((Some(tick), outputs));
             }
         }

@@ -17,6 +17,9 @@ pub(crate) struct Settings {
     pub step_size: f64,
     pub step_rule: StepRule,
     pub schedule: Schedule,
+    /// The updates made before the schedule was given.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub schedule_start: u64,
     pub gain_step: f64,
     pub averaging: Averaging,
     pub clipping: Option<f64>,
@@ -125,7 +128,8 @@ impl<T: Real> Core<T> {
                 .memory
                 .resize_with(rule.memory().min(MOST_MEMORY), || Buffer::zeros(model.topology.len));
         }
-        let steps = steps.at(settings.step_size * settings.schedule.factor(self.state.updates));
+        let factor = settings.schedule.factor(self.state.updates.saturating_sub(settings.schedule_start));
+        let steps = steps.at(settings.step_size * factor);
         self.state.updates += 1;
         self.state.pending = false;
         Updater {

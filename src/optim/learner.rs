@@ -111,12 +111,13 @@ impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T>> Learner<T, B, U> {
         Ok(self)
     }
 
-    /// Makes the step size follow a schedule, counted in this optimizer's updates. The gain step does not follow it.
+    /// Makes the step size follow a schedule, which starts at the next update. The gain step does not follow it.
     ///
     /// # Errors
     /// If the schedule's numbers are out of range.
     pub fn with_schedule(mut self, schedule: Schedule) -> Result<Self> {
         self.core.settings.schedule = schedule.check()?;
+        self.core.settings.schedule_start = self.core.state.updates;
         Ok(self)
     }
 

@@ -1,6 +1,6 @@
 //! The step sizes that make a split net learn as the whole one would (§4.2).
 
-use super::core::Core;
+use super::core::{Core, Settings};
 use super::momentum::GradientDescent;
 use crate::error::{Error, Result};
 use crate::loss::Loss;
@@ -16,12 +16,14 @@ impl<T: Real, L: Loss<T> + Clone> GradientDescent<T, L> {
     /// split as their weights do.
     ///
     /// # Errors
-    /// As for [`Network::split_units`], if this optimizer is for another net, or if it steps by fan-in.
+    /// As for [`Network::split_units`], or if this optimizer is for another net. Steps by fan-in, clipping, bounds
+    /// and dropout in that layer are refused, since each treats the copies unlike the whole.
     pub fn split_units(&self, net: &Network<T>, layer: &str, n: usize) -> Result<(Network<T>, Self)> {
-        if self.core.settings.step_rule.by_fan_in {
+        let Settings { step_rule, clipping, bounds, .. } = &self.core.settings;
+        if step_rule.by_fan_in || clipping.is_some() || bounds.is_some() || net.layer(layer)?.dropout > 0.0 {
             return Err(Error::Unsupported {
-                what: "splitting units".into(),
-                needs: "steps that do not follow fan-in",
+                what: "splitting units exactly".into(),
+                needs: "steps that do not follow fan-in, and no clipping, bounds or dropout",
             });
         }
         self.core.check_layout(net)?;

@@ -41,12 +41,12 @@ impl Stop {
 
     /// Also stops after this many epochs of this call.
     pub fn or_epochs(self, epochs: usize) -> Self {
-        Self { epochs: Some(epochs), ..self }
+        Self { epochs: Some(self.epochs.map_or(epochs, |earlier| earlier.min(epochs))), ..self }
     }
 
     /// Also stops at the first end of an epoch after this much time. Such a run cannot be repeated exactly.
     pub fn or_time(self, time: Duration) -> Self {
-        Self { time: Some(time), ..self }
+        Self { time: Some(self.time.map_or(time, |earlier| earlier.min(time))), ..self }
     }
 
     pub(crate) fn check(&self) -> Result<()> {

@@ -101,7 +101,7 @@ impl<T: Real> Model<T> {
             None => self.topology.check_ticks(ticks().min().unwrap_or(0))?,
         }
         let longest = ticks().max().unwrap_or(0).max(1);
-        Self::check_ticks(&self.topology, longest.max(self.topology.last_reached.1))?;
+        Self::check_ticks(&self.topology, longest.max(self.topology.slowest.ticks))?;
         Ok(longest)
     }
 }

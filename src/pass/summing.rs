@@ -11,6 +11,7 @@ use crate::kernel::threads::even_ranges;
 use crate::kernel::{Block, BlockMut, Buffer, Threads, transpose};
 use crate::lanewise;
 use crate::real::Real;
+use crate::topology::Node;
 
 /// Overwrites a subtotal with what some cases contribute.
 type Compute<'a, T> = dyn Fn(Cases<T>, &mut Subtotal<T>) + Sync + 'a;
@@ -23,6 +24,10 @@ impl<T: Real> Model<T> {
                 what: "propagating desired states".into(),
                 needs: "a layered Network",
             });
+        }
+        let is_constant = |node: &&Node| node.size() == 1 && node.layer.activation_name() == "softmax";
+        if let Some(node) = self.topology.nodes.iter().find(is_constant) {
+            return Err(node.error("is a softmax over one unit, which is always 1; use Logistic"));
         }
         self.topology.output_nodes().find(|node| !rule.suits(&node.layer)).map_or(Ok(()), |node| {
             let what = format!(

@@ -183,6 +183,10 @@ impl Archive {
     fn bytes(&self, name: &str, dtype: Dtype, shape: &[usize]) -> Result<&[u8]> {
         let expected = || format!("the tensor {name} as {dtype:?} {shape:?}");
         let tensor = self.tensors.get(name).ok_or_else(|| self.error(expected(), "none"))?;
+        if let (Dtype::F32, Dtype::F64) | (Dtype::F64, Dtype::F32) = (dtype, tensor.dtype) {
+            let precision = format!("{:?}", tensor.dtype).to_lowercase();
+            return Err(self.error(expected(), format!("{:?}; load it as {precision}", tensor.dtype)));
+        }
         if (tensor.dtype, &tensor.shape[..]) != (dtype, shape) {
             return Err(self.error(expected(), format!("{:?} {:?}", tensor.dtype, tensor.shape)));
         }

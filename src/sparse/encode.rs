@@ -162,7 +162,7 @@ impl<T: Real> SparseCoder<T> {
     /// If the codes are for another number of neurons.
     pub fn decode_batch(&self, codes: &Codes<T>) -> Result<DMatrix<T>> {
         same_size("number of neurons in the codes", self.map.neurons(), codes.0.shape().1)?;
-        if codes.cases() == 0 {
+        if codes.is_empty() {
             return Ok(DMatrix::zeros(0, self.input_count()));
         }
         Ok(self.reconstruct(&codes.0).block().as_transposed_matrix().transpose())

@@ -12,6 +12,7 @@ use super::blueprint::Blueprint;
 use super::connection::{Connection, Wiring};
 use super::layer::{Integration, Layer, Role};
 use super::parts::{Link, Node};
+use super::paths::Crossing;
 use crate::error::{Allowed, Error, Result, not_empty, within_limit};
 use crate::kernel::stride_for;
 use crate::random::{Purpose, stream};
@@ -49,8 +50,10 @@ pub(crate) struct Topology<T> {
     pub transposed_len: usize,
     /// The sum of the computed layers' strides.
     pub breadth: usize,
-    /// The output layer that the input reaches last, and the tick at which it does.
-    pub last_reached: (usize, usize),
+    /// The longest of the shortest ways from each input, and to each output.
+    pub slowest: Crossing,
+    /// The tick by which a signal has got through every hidden layer too.
+    pub ticks_through_all: usize,
     names: HashMap<String, usize>,
 }
 
@@ -81,7 +84,8 @@ impl<T: Real> Topology<T> {
             len: 0,
             transposed_len: 0,
             breadth: 0,
-            last_reached: (0, 0),
+            slowest: Crossing::default(),
+            ticks_through_all: 0,
             names: HashMap::new(),
         };
         blueprint.layers.iter().try_for_each(|layer| topology.add_layer(layer))?;

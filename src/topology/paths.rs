@@ -7,6 +7,14 @@ use super::layer::Role;
 use crate::error::{Error, Result};
 use crate::real::Real;
 
+/// The first tick at which an output layer can respond to an input layer.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Crossing {
+    input: usize,
+    output: usize,
+    pub ticks: usize,
+}
+
 impl<T: Real> Topology<T> {
     /// Sorts the computed layers so that connections without a delay point forwards.
     pub(super) fn order_of_computing(&self) -> Result<Vec<usize>> {
@@ -44,46 +52,51 @@ impl<T: Real> Topology<T> {
 
     /// Checks that every layer can matter, and finds how soon.
     pub(super) fn trace_paths(&mut self) -> Result<()> {
-        let from_inputs = self.delays(Role::Input);
-        let to_outputs = self.delays(Role::Output);
+        let (from_inputs, to_outputs) = (self.nearest(Role::Input), self.nearest(Role::Output));
         for (index, node) in self.nodes.iter_mut().enumerate() {
-            node.delay_to_output =
+            let (onward, output) =
                 to_outputs[index].ok_or_else(|| node.error("has no path to an output layer"))?;
-            let delay = from_inputs[index].ok_or_else(|| node.error("has no path from an input layer"))?;
-            if node.layer.role == Role::Output && delay + 1 > self.last_reached.1 {
-                self.last_reached = (index, delay + 1);
+            let (before, input) =
+                from_inputs[index].ok_or_else(|| node.error("has no path from an input layer"))?;
+            let ticks = before + onward + 1;
+            node.delay_to_output = onward;
+            self.ticks_through_all = self.ticks_through_all.max(ticks);
+            if node.layer.role != Role::Hidden && ticks > self.slowest.ticks {
+                self.slowest = Crossing { input, output, ticks };
             }
         }
         Ok(())
     }
 
-    /// The least delay between each layer and any layer in the role of input, or of output.
-    fn delays(&self, role: Role) -> Vec<Option<usize>> {
-        let mut delays: Vec<_> =
-            self.nodes.iter().map(|node| (node.layer.role == role).then_some(0)).collect();
+    /// For each layer, the least delay between it and a layer in the role of input, or of output, and which that is.
+    fn nearest(&self, role: Role) -> Vec<Option<(usize, usize)>> {
+        let ends = self.nodes.iter().enumerate();
+        let mut nearest: Vec<_> =
+            ends.map(|(end, node)| (node.layer.role == role).then_some((0, end))).collect();
         let mut queue: VecDeque<_> =
-            (0..delays.len()).filter_map(|node| Some((node, delays[node]?))).collect();
-        while let Some((node, delay)) = queue.pop_front() {
+            (0..nearest.len()).filter_map(|node| Some((node, nearest[node]?))).collect();
+        while let Some((node, (delay, end))) = queue.pop_front() {
             let node = &self.nodes[node];
             for &link in if role == Role::Input { &node.outgoing } else { &node.incoming } {
                 let link = &self.links[link];
                 let (next, delay) =
                     (if role == Role::Input { link.to } else { link.from }, delay + link.delay);
-                if delays[next].is_none_or(|known| delay < known) {
-                    delays[next] = Some(delay);
-                    queue.push_back((next, delay));
+                if nearest[next].is_none_or(|(known, _)| delay < known) {
+                    nearest[next] = Some((delay, end));
+                    queue.push_back((next, (delay, end)));
                 }
             }
         }
-        delays
+        nearest
     }
 
-    /// Checks that `ticks` ticks take the input to every output.
+    /// Checks that in so many ticks every input reaches an output, and every output is reached.
     pub(crate) fn check_ticks(&self, ticks: usize) -> Result<()> {
-        let (node, needed) = self.last_reached;
+        let Crossing { input, output, ticks: needed } = self.slowest;
         if ticks >= needed {
             return Ok(());
         }
-        Err(Error::TooFewTicks { layer: self.name(node).into(), needed, actual: ticks })
+        let [input, output] = [input, output].map(|node| self.name(node).into());
+        Err(Error::TooFewTicks { input, output, needed, actual: ticks })
     }
 }

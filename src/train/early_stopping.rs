@@ -10,7 +10,7 @@ use crate::net::Net;
 use crate::real::Real;
 
 /// An [`Observer`] that ends a run after `patience` epochs without a new lowest error on validation cases.
-/// However the run ends, the net is then set back to its best epoch.
+/// However the run ends, the net is then set back to its best epoch, or to its start if no epoch was better.
 ///
 /// ```
 /// use ravine::{Adam, Dataset, EarlyStopping, Network, SquaredError, Stop};
@@ -59,6 +59,15 @@ impl<'a, T: Real, L: Loss<T>> EarlyStopping<'a, T, L> {
     pub fn best(&self) -> Option<(usize, f64)> {
         self.best.as_ref().map(|best| (best.0, best.1))
     }
+
+    fn keep_if_best(&mut self, net: &Net<T>) -> Result<()> {
+        let error = net.error_with(&self.loss, self.validation)?;
+        let error = self.pool.as_ref().map_or(Ok(error), |pool| pool(error))?;
+        if error < self.best().map_or(f64::INFINITY, |best| best.1) {
+            (self.best, self.waited) = (Some((self.epochs, error, net.clone())), 0);
+        }
+        Ok(())
+    }
 }
 
 impl<T: Real, L: Loss<T>> Observer<Net<T>> for EarlyStopping<'_, T, L> {
@@ -68,16 +77,12 @@ impl<T: Real, L: Loss<T>> Observer<Net<T>> for EarlyStopping<'_, T, L> {
             best.2.topology().id != net.topology().id || best.2.parameters() != net.parameters()
         });
         self.waited = 0;
-        net.error_with(&self.loss, self.validation).map(drop)
+        self.keep_if_best(net)
     }
 
     fn observe(&mut self, progress: &Progress<Net<T>>) -> Result<ControlFlow<()>> {
-        let error = progress.model.error_with(&self.loss, self.validation)?;
-        let error = self.pool.as_ref().map_or(Ok(error), |pool| pool(error))?;
         (self.epochs, self.waited) = (self.epochs + 1, self.waited + 1);
-        if error < self.best().map_or(f64::INFINITY, |best| best.1) {
-            (self.best, self.waited) = (Some((self.epochs, error, progress.model.clone())), 0);
-        }
+        self.keep_if_best(progress.model)?;
         Ok(if self.waited < self.patience { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
     }
 

@@ -198,3 +198,20 @@ fn sparse_inputs_predict_as_dense_ones_do_over_many_chunks() -> Result<()> {
     assert_eq!(data.subset(&[7, 3])?.name(1), "c3");
     Ok(())
 }
+
+#[test]
+fn a_net_is_the_same_in_the_other_precision() -> Result<()> {
+    let lateral = Connection::new("hidden", "hidden").wiring(Wiring::Others).symmetric();
+    let mut net = IterativeNet::<f32>::new(&Blueprint::layered(&[3, 20, 2]).connection(lateral), 3, 1)?
+        .damaged(Damage::Cut { from: "input", to: "hidden", share: 0.5 }, 1)?;
+    net.set_gains(&[0.5, 2.0, 3.0])?;
+    let wide = net.cast::<f64>()?;
+    // Three ticks of rounding in f32.
+    assert_close(&net.predict(&[1., 0., 1.])?, &wide.predict(&[1., 0., 1.])?, 1e-6);
+    assert_eq!(wide.cast::<f32>()?.parameters(), net.parameters());
+
+    let mut huge: Network = Network::layered(&[1, 1], 1)?;
+    huge.set_parameters(&[1e300, 0.0])?;
+    assert!(huge.cast::<f32>().is_err());
+    Ok(())
+}

@@ -23,7 +23,7 @@ fn random_layers(random: &mut Random, iterative: bool) -> Vec<Layer> {
                     1 => layer.activation(Tanh),
                     2 => layer.activation(Relu),
                     3 => layer.activation(LeakyRelu::new(0.1).unwrap()),
-                    4 | 5 => layer.activation(Softmax),
+                    4 | 5 if layer.size() > 1 => layer.activation(Softmax),
                     _ => layer,
                 };
             }

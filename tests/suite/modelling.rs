@@ -224,3 +224,25 @@ fn noise_on_states_is_new_at_each_tick_however_the_ticks_are_run() -> Result<()>
     assert!(outputs.windows(2).all(|pair| pair[0] != pair[1]));
     Ok(())
 }
+
+#[test]
+fn a_short_cut_does_not_hide_the_long_way() -> Result<()> {
+    let deep = Blueprint::layered(&[1, 3, 3, 3, 1]);
+    let two_inputs = deep.clone().layer(Layer::input("late", 1)).connect("late", "output");
+    assert_refused(IterativeNet::<f64>::new(&two_inputs, 3, 1), &["\"input\" needs 4 ticks", "\"output\""]);
+    // No change is as large as this tolerance, so the net has settled as soon as it may.
+    for (blueprint, input) in [(two_inputs, &[1.0, 1.0][..]), (deep.connect("input", "output"), &[1.0])] {
+        assert_eq!(IterativeNet::new(&blueprint, 4, 1)?.settle(input, 2.0, 50)?.0, Some(4));
+    }
+    Ok(())
+}
+
+#[test]
+fn units_are_removed_from_those_that_are_left() -> Result<()> {
+    let mut net: Network = Network::layered(&[2, 40, 1], 1)?;
+    for left in [20, 10, 5] {
+        net = net.damaged(Damage::RemoveUnits { layer: "hidden", share: 0.5 }, 1)?;
+        assert_eq!(net.parameter_count(), 3 * left + 41);
+    }
+    Ok(())
+}

@@ -205,3 +205,58 @@ fn each_case_drops_its_own_units() -> Result<()> {
     assert!((8..=32).contains(&silent(1)?) && silent(30)? == 0);
     Ok(())
 }
+
+#[test]
+fn accuracy_needs_every_output_layer_and_every_label_right() -> Result<()> {
+    // With no weights, the outputs are the biases.
+    let accuracy = |sizes: &[usize], states: [f64; 4], targets: &[[f64; 4]]| {
+        let mut blueprint = Blueprint::new([Layer::input("in", 1)]).init(Init::Uniform(0.0));
+        for (name, &size) in ["a", "b"].into_iter().zip(sizes) {
+            blueprint = blueprint.layer(Layer::output(name, size).activation(Linear)).connect("in", name);
+        }
+        let mut net = Network::new(&blueprint, 1)?;
+        net.set_parameters(&[[0.0; 4], states].concat())?;
+        let pairs: Vec<_> = targets.iter().map(|&target| ([0.0], target)).collect();
+        analysis::accuracy(&net, &Dataset::from_pairs(&pairs)?)
+    };
+    let targets = [[1., 0., 1., 0.], [1., 0., 0., 1.], [0., 1., 1., 0.], [1., 0., 0., 0.]];
+    assert_eq!(accuracy(&[2, 2], [0.9, 0.1, 0.4, 0.3], &targets)?, 0.5); // the first and the last
+    assert_eq!(accuracy(&[4], [0.9, 0.1, 0.8, 0.3], &targets)?, 0.25); // the first
+    assert_eq!(accuracy(&[4], [0.4, 0.1, 0.3, 0.3], &targets[3..])?, 1.0);
+    Ok(())
+}
+
+#[test]
+fn a_schedule_starts_when_it_is_given_and_survives_a_checkpoint() -> Result<()> {
+    let (data, schedule) = (random_dataset::<f64>(5, 2, 1), Schedule::Cosine { warm_up: 0, updates: 6 });
+    let (mut net, mut used) = (Network::layered(&[2, 1], 1)?, GradientDescent::new(0.1, 0.0)?);
+    net.train(&data, &mut used, Stop::epochs(10))?;
+    let (mut twin, mut used) = (net.clone(), used.with_schedule(schedule)?);
+    twin.train(&data, &mut GradientDescent::new(0.1, 0.0)?.with_schedule(schedule)?, Stop::epochs(6))?;
+    net.train(&data, &mut used, Stop::epochs(3))?;
+    #[cfg(feature = "formats")]
+    used.resume_from_bytes(&net, &used.checkpoint_bytes(&net)?)?;
+    net.train(&data, &mut used, Stop::epochs(3).or_epochs(7))?;
+    assert_eq!((net.parameters(), used.state().updates()), (twin.parameters(), 16));
+    Ok(())
+}
+
+#[test]
+fn early_stopping_keeps_the_first_weights_if_training_only_harms() -> Result<()> {
+    let [training, validation] = [1.0, 0.0].map(|target| Dataset::from_pairs(&[([1.0], [target])]).unwrap());
+    let mut net: Network = Network::layered(&[1, 1], 1)?;
+    let (before, mut early) = (net.clone(), EarlyStopping::new(&validation, SquaredError, 3)?);
+    let run = net.train_with(&training, &mut Adam::new(0.1)?, Stop::never(), &mut early)?;
+    assert_eq!((run.epochs(), early.best()), (3, Some((0, before.error(&validation)?))));
+    assert_eq!(net.parameters(), before.parameters());
+    Ok(())
+}
+
+#[test]
+fn a_softmax_over_one_unit_is_not_trained() -> Result<()> {
+    let layers = [Layer::input("in", 2), Layer::output("out", 1).activation(Softmax)];
+    let (mut net, data) = (Network::new(&Blueprint::chain(layers), 1)?, random_dataset::<f64>(4, 2, 1));
+    let run = net.train(&data, &mut Adam::new(0.1)?.with_loss(CrossEntropy), Stop::error_below(0.1));
+    assert_refused(run, &["\"out\"", "one unit", "Logistic"]);
+    Ok(())
+}

@@ -75,7 +75,7 @@ fn every_optimizer_resumes_bit_for_bit() -> Result<()> {
 
 #[test]
 fn a_file_of_another_kind_precision_or_version_is_refused() -> Result<()> {
-    assert_refused(Network::<f64>::from_bytes(fixture!("network")), &["F64", "F32"]);
+    assert_refused(Network::<f64>::from_bytes(fixture!("network")), &["F64", "load it as f32"]);
     assert_refused(IterativeNet::<f32>::from_bytes(fixture!("network")), &["IterativeNet", "got Network"]);
     assert_refused(Network::<f32>::from_bytes(fixture!("classifier")), &["got Classifier"]);
     assert_refused(Network::<f32>::from_bytes(b"a,b\n1,2\n"), &["safetensors"]);

@@ -137,3 +137,14 @@ fn a_plateau_on_a_logarithmic_chart_has_labels() -> Result<()> {
     assert!(chart.logarithmic().figure()?.svg().contains("0.5004"));
     Ok(())
 }
+
+#[test]
+fn a_split_that_would_not_be_exact_is_refused() -> Result<()> {
+    let (net, plain): (Network, _) = (Network::layered(&[2, 3, 1], 1)?, GradientDescent::new(0.1, 0.9)?);
+    for optimizer in [plain.clone().with_clipping(1.0)?, plain.clone().with_bounds(-1.0, 1.0)?] {
+        assert_refused(optimizer.split_units(&net, "hidden", 2), &["clipping, bounds"]);
+    }
+    let layers = [Layer::input("in", 2), Layer::hidden("mid", 3).dropout(0.5), Layer::output("out", 1)];
+    assert_refused(plain.split_units(&Network::new(&Blueprint::chain(layers), 1)?, "mid", 2), &["dropout"]);
+    Ok(())
+}
