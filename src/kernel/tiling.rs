@@ -10,8 +10,6 @@ use super::threads::{Threads, even_ranges};
 use super::tile::{Kernel, Operands, Patch, cover, cover_narrow, cover_outer};
 use crate::real::Real;
 
-const MOST_DEPTH: usize = 800;
-
 /// AVX-512 and NEON have 32 vector registers. The others have 16.
 const fn many_registers<S: Simd>() -> bool {
     Lanes::<(S, f32)>::LEN == 16 || cfg!(target_arch = "aarch64")
@@ -36,6 +34,15 @@ const fn most_rows<S: Simd>(vectors: usize) -> usize {
     }
 }
 
+/// The longest stretch of a sum that is taken at once. Normally a panel of `b` has to stay in cache for the next rows.
+///
+/// A lone row reads `b` only once. But each of its panels fetches the start of the next, and with AVX2, whose panels
+/// are short, it pays to use that while it is still near, unless `b` is small or comes from memory.
+fn most_depth<S: Simd>(rows: usize, vectors: usize, depth: usize) -> usize {
+    let has_panels = rows == 1 && vectors > most_vectors::<S>(1) && !many_registers::<S>();
+    if has_panels && (1 << 12..1 << 16).contains(&(vectors * depth)) { 64 } else { 800 }
+}
+
 /// Calls `$call` with a run-time number as the constant `$name`.
 macro_rules! with_constant {
     ($value:expr, [$($case:literal)*], $name:ident => $call:expr) => {
@@ -58,6 +65,7 @@ pub(super) use with_constant;
 pub(crate) struct Tiling<T> {
     pub(super) rows: usize,
     pub(super) columns: usize,
+    most_depth: usize,
     patches: [Option<Patch<T>>; 5],
 }
 
@@ -127,7 +135,7 @@ impl<T: Real> Tiling<T> {
         if is_narrow {
             add(narrow_kernel::<S, T>(rest), row_by_row, Pieces { first: vectors, size: 1, count: 1 });
         }
-        Self { rows, columns, patches }
+        Self { rows, columns, most_depth: most_depth::<S>(rows, vectors, depth), patches }
     }
 
     /// # Safety
@@ -136,7 +144,7 @@ impl<T: Real> Tiling<T> {
     /// unless it has a single row.
     #[inline(always)]
     pub(super) unsafe fn run(&self, operands: &Operands<T>, threads: Threads) {
-        if threads == Threads::All || operands.depth > MOST_DEPTH {
+        if threads == Threads::All || operands.depth > self.most_depth {
             // SAFETY: the caller's promise.
             return unsafe { self.run_large(operands, threads) };
         }
@@ -147,10 +155,10 @@ impl<T: Real> Tiling<T> {
         }
     }
 
-    /// Takes a long sum in stretches, each starting from the last, so that a panel of `b` stays in cache.
+    /// Takes a long sum in stretches, each starting from the last.
     #[inline(never)]
     unsafe fn run_large(&self, whole: &Operands<T>, threads: Threads) {
-        for stretch in even_ranges(whole.depth, whole.depth.div_ceil(MOST_DEPTH)) {
+        for stretch in even_ranges(whole.depth, whole.depth.div_ceil(self.most_depth)) {
             let mut operands = Operands {
                 a: whole.a.wrapping_add(stretch.start * whole.a_column_stride),
                 b: whole.b.wrapping_add(stretch.start * whole.b_stride),
