@@ -1,7 +1,8 @@
 //! How a net does on each case.
 
-use crate::data::Dataset;
+use crate::data::{Cases, Dataset};
 use crate::error::Result;
+use crate::kernel::Sheet;
 use crate::loss::Loss;
 use crate::net::Net;
 use crate::real::Real;
@@ -29,13 +30,13 @@ pub fn case_results<T: Real>(
     dataset: &Dataset<T>,
 ) -> Result<Vec<CaseResult<T>>> {
     let net = net.as_ref();
-    let outputs = net.predict_dataset(dataset)?;
+    let outputs = Sheet::of_matrix(&net.predict_dataset(dataset)?);
     let result = |case: usize| {
-        let error = net.error_with(loss, crate::data::Cases { weighted: false, ..dataset.pick(&[case])? })?;
+        let error = net.error_with(loss, Cases { weighted: false, ..dataset.pick(&[case])? })?;
         Ok(CaseResult {
             name: dataset.name(case),
             error,
-            outputs: outputs.row(dataset.rows_of(case).end - 1).iter().copied().collect(),
+            outputs: outputs.block().row(dataset.rows_of(case).end - 1).to_vec(),
         })
     };
     (0..dataset.len()).map(result).collect()

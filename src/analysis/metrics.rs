@@ -5,6 +5,7 @@ use std::fmt;
 
 use crate::data::{Dataset, check_finite_row};
 use crate::error::{Result, not_empty, same_size};
+use crate::kernel::Sheet;
 use crate::net::Net;
 use crate::real::Real;
 
@@ -22,10 +23,11 @@ use crate::real::Real;
 pub fn accuracy<T: Real>(net: &impl AsRef<Net<T>>, dataset: &Dataset<T>) -> Result<f64> {
     let net = net.as_ref();
     same_size("number of targets per case", net.output_count(), dataset.targets.columns())?;
-    let outputs = net.predict_dataset(dataset)?;
+    let outputs = Sheet::of_matrix(&net.predict_dataset(dataset)?);
+    let outputs = outputs.block();
     let is_on = |value: T| value > T::of(0.5);
     // `None` for a row with no target so far.
-    let mut verdicts = vec![None; outputs.nrows()];
+    let mut verdicts = vec![None; outputs.rows()];
     for layer in net.topology().output_nodes() {
         let states_and_targets = |row: usize| {
             let counts = move |&unit: &usize| {
@@ -35,7 +37,7 @@ pub fn accuracy<T: Real>(net: &impl AsRef<Net<T>>, dataset: &Dataset<T>) -> Resu
             layer.columns.clone().filter(counts).map(move |unit| (y[unit], d[unit]))
         };
         let has_sets =
-            (0..outputs.nrows()).any(|row| states_and_targets(row).filter(|&(_, d)| is_on(d)).count() > 1);
+            (0..outputs.rows()).any(|row| states_and_targets(row).filter(|&(_, d)| is_on(d)).count() > 1);
         for (row, verdict) in verdicts.iter_mut().enumerate() {
             let pairs = || states_and_targets(row);
             let Some((_, first)) = pairs().next() else { continue };

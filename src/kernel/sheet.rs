@@ -2,7 +2,7 @@
 
 use nalgebra::DMatrix;
 
-use super::block::{Block, BlockMut, stride_for};
+use super::block::{Block, BlockMut, Strided, stride_for};
 use super::buffer::Buffer;
 use super::transpose::copy_rows;
 use crate::real::Real;
@@ -23,6 +23,13 @@ impl<T: Real> Sheet<T> {
         let mut sheet = Self::zeros(matrix.nrows(), matrix.ncols());
         copy_rows(matrix.into(), &mut sheet.values, stride_for::<T>(sheet.columns));
         sheet
+    }
+
+    pub(crate) fn to_matrix(&self) -> DMatrix<T> {
+        // The rows of the transpose are nalgebra's columns.
+        let mut matrix = DMatrix::zeros(self.rows, self.columns);
+        copy_rows(Strided::from(self.block()).transposed(), matrix.as_mut_slice(), self.rows);
+        matrix
     }
 
     pub(crate) fn block(&self) -> Block<'_, T> {

@@ -165,7 +165,7 @@ impl<T: Real> SparseCoder<T> {
         if codes.is_empty() {
             return Ok(DMatrix::zeros(0, self.input_count()));
         }
-        Ok(self.reconstruct(&codes.0).block().as_transposed_matrix().transpose())
+        Ok(self.reconstruct(&codes.0).to_matrix())
     }
 
     fn reconstruct(&self, codes: &SparseMatrix<T>) -> Sheet<T> {
