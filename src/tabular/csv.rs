@@ -85,8 +85,11 @@ impl Csv {
             [b's', b'e', b'p', b'=', separator, b'\n', ..] => (Some(*separator), &text[5..]),
             _ => (None, &*text),
         };
-        let separator =
-            self.separator.map(|letter| letter as u8).or(stated).unwrap_or_else(|| layout::separator(text));
+        let stated = self.separator.map(|letter| letter as u8).or(stated);
+        let separator = stated.map_or_else(|| layout::separator(text), Ok).map_err(|rival| {
+            let both = format!("cells that fit both ' ' and {:?}", char::from(rival));
+            content.error("a clear separator (set it with Csv::separator)", both)
+        })?;
         let text = unindented(text, separator);
         let mut rows = rows(&text, separator);
         let mut sample: Vec<Row> = rows.by_ref().take(SAMPLE).collect();

@@ -14,8 +14,42 @@ pub(super) fn usual_length(rows: &[Row]) -> (usize, usize) {
     rows.iter().map(count).max_by_key(|&(len, count)| (count, len)).unwrap_or((0, 0))
 }
 
-/// The separator that gives the most rows of one length. A comma loses a tie, as it may be a decimal mark.
-pub(super) fn separator(text: &str) -> u8 {
+/// The separator, or the rival of spaces if both fit.
+pub(super) fn separator(text: &str) -> Result<u8, u8> {
+    // Enough lines for a sample, even if some cells take several.
+    let start = &text[..text.split_inclusive('\n').take(10 * SAMPLE).map(str::len).sum()];
+    let sample = |separator| rows(&unindented(start, separator), separator).take(SAMPLE).collect::<Vec<_>>();
+    let separator = marked_separator(start, |separator| usual_length(&sample(separator)));
+    let (marked, spaced) = (sample(separator), sample(b' '));
+
+    // Spaces also stand within names and numbers, so they must give even rows that cut no other separator's cells.
+    let ([_, marked_body @ ..], [first, body @ ..]) = (&marked[..], &spaced[..]) else {
+        return Ok(separator);
+    };
+    let (width, marked_width) = (first.len(), usual_length(&marked).0);
+    if width == 1
+        || body.iter().any(|row| row.len() != width)
+        || words(&spaced).any(|word| word.contains(char::from(separator)))
+    {
+        return Ok(separator);
+    }
+    let has_numbers = body.iter().flat_map(Row::cells).any(|cell| Readings::of(cell).is_number());
+    match (words(marked_body).count(), words(body).count()) {
+        // `640 480` under a name of two words.
+        (0, 0) if has_numbers && width > marked_width && first.cells().any(is_word) => Err(separator),
+        // A phone number under a name of two words, or one stray space in place of a tab.
+        (before, after) if after < before && separator == b'\t' && width == marked_width + 1 => {
+            Err(separator)
+        }
+        (before, after) if after < before || (marked_width == 1 && width > 2 && has_numbers && after > 0) => {
+            Ok(b' ')
+        }
+        _ => Ok(separator),
+    }
+}
+
+/// The mark that gives the most rows of one length. A comma loses a tie, as it may be a decimal mark.
+fn marked_separator(text: &str, usual_length: impl Fn(u8) -> (usize, usize)) -> u8 {
     // One name above numbers with commas in them is a single column.
     let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty()).take(SAMPLE);
     if lines.next().is_some_and(|first| is_word(first) && !first.contains([',', '|', '\t']))
@@ -23,32 +57,12 @@ pub(super) fn separator(text: &str) -> u8 {
     {
         return b';';
     }
-    // Enough lines for a sample, even if some cells take several.
-    let start = &text[..text.split_inclusive('\n').take(10 * SAMPLE).map(str::len).sum()];
-    let sample = |separator| rows(&unindented(start, separator), separator).take(SAMPLE).collect::<Vec<_>>();
-    let agreement = |separator: u8| {
-        let (len, count) = usual_length(&sample(separator));
-        (len > 1).then_some((count, separator))
-    };
     // Tabs that only ever follow another separator are there to align the cells.
     let tabs_align =
-        start.rsplit('\t').skip(1).all(|before| before.is_empty() || before.ends_with([',', '|', ';']));
-    let candidates = [b',', b'|', b';'].into_iter().chain((!tabs_align).then_some(b'\t'));
-    let best = candidates.filter_map(agreement).max_by_key(|found| found.0);
-    let (spaced, separator) = (sample(b' '), best.map_or(b',', |(_, separator)| separator));
-    let [first, body @ ..] = &spaced[..] else { return separator };
-    // Spaces also stand within names and dates, so they must give even rows, and turn words into numbers.
-    let is_spaced = if best.is_some() {
-        body.iter().all(|row| row.len() == first.len())
-            && words(&spaced).all(|word| !word.contains(char::from(separator)))
-            && words(body).count() < words(&sample(separator)[1..]).count()
-    } else {
-        first.len() > 1
-            && usual_length(body).1 == body.len()
-            && start.lines().any(is_word)
-            && body.iter().flat_map(Row::cells).any(|cell| Readings::of(cell).is_number())
-    };
-    if is_spaced { b' ' } else { separator }
+        text.rsplit('\t').skip(1).all(|before| before.is_empty() || before.ends_with([',', '|', ';']));
+    let marks = [b',', b'|', b';'].into_iter().chain((!tabs_align).then_some(b'\t'));
+    let splitting = marks.map(|mark| (usual_length(mark), mark)).filter(|&((len, _), _)| len > 1);
+    splitting.max_by_key(|&((_, count), _)| count).map_or(b',', |(_, mark)| mark)
 }
 
 fn words(rows: &[Row]) -> impl Iterator<Item = &str> {

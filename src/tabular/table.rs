@@ -9,6 +9,7 @@ use nalgebra::DMatrix;
 use super::column::{Column, Origin};
 use super::csv::Csv;
 use super::number::Readings;
+use crate::data::check_finite;
 use crate::error::{Allowed, Error, Result, index_below, same_size};
 use crate::real::Real;
 
@@ -130,11 +131,12 @@ impl Table {
     /// ```
     ///
     /// # Errors
-    /// If a cell is missing or is not a number.
+    /// If a cell is missing, is not a number, or is too large for `T`.
     pub fn matrix<T: Real>(&self) -> Result<DMatrix<T>> {
         self.columns.iter().try_for_each(|column| column.check_numbers().and(column.check_complete()))?;
         let numbers = self.columns.iter().flat_map(|column| &column.numbers).map(|&number| T::of(number));
-        Ok(DMatrix::from_iterator(self.rows(), self.columns.len(), numbers))
+        let matrix = DMatrix::from_iterator(self.rows(), self.columns.len(), numbers);
+        check_finite("the table", &matrix).map(|()| matrix)
     }
 
     /// What the reader left out of the file: titles, blank rows between others, a column of row numbers, and a

@@ -69,9 +69,15 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() -> Result<()> {
     assert_eq!(read("x\n1,5\n2,5\n")?.column("x")?.numbers()?, [Some(1.5), Some(2.5)]);
     let quoted = read("a, b\n1, \"x, \"\"y\"\"\"\n2, 5\" by 7, \n")?;
     assert_eq!(quoted.column("b")?.texts(), [Some("x, \"y\"".into()), Some("5\" by 7".into())]);
-    for one_column in
-        ["day\n1 May 2020\n2 May 2020\n", "full name\nAda Byron\nKurt Weill\n", "1 200\n3 400\n"]
-    {
+    let one_column = [
+        "day\n1 May 2020\n2 May 2020\n",
+        "full name\nAda Byron\nKurt Weill\n",
+        "1 200\n3 400\n",
+        "start date\nJan 2020\nFeb 2020\n",
+        "passenger class\n1\n2\nCrew\n",
+        "street address\n12 Main St\n4 High St\n",
+    ];
+    for one_column in one_column {
         assert_eq!(read(one_column)?.columns().len(), 1);
     }
     assert_eq!(read("x y\n1,5 2,5\n3,5 4,5\n")?.matrix::<f64>()?, dmatrix![1.5, 2.5; 3.5, 4.5]);
@@ -103,7 +109,9 @@ fn what_is_unclear_is_refused_with_its_place() -> Result<()> {
     refused(&CLEAN.replace(",1200", ",\"1200"), &["line 2", "closing quote"]);
     refused("1,oops,3\n4,5,6\n7,8,9\n", &["line 1", "header"]);
     refused("a,a\n1,2\n", &["\"a\"", "twice"]);
-    refused("\"a\" \"b\"\n\"1\" 5 6\n\"2\" 7 8\n", &["line 2", "2 cells separated by ' '"]);
+    refused("width height\n640 480\n800 600\n", &["Csv::separator", "' '"]);
+    refused("phone number\tage\n555 1234\t30\n555 9876\t41\n", &["Csv::separator", "'\\t'"]);
+    assert_refused(read("a\n1e300\n")?.matrix::<f32>(), &["finite"]);
     assert_refused(read("a,b\n1,2\n3,NA\n")?.matrix::<f32>(), &["line 3", "\"b\""]);
     refused("a,b\n", &["rows below the header"]);
     refused("", &["rows"]);
