@@ -16,7 +16,8 @@ use crate::real::Real;
 /// | Choose one unit | Its most active unit is the one with the highest target |
 /// | Have several units above 0.5 in some case, or choose none in this one (as with a lone unit) | Every unit is on its target's side of 0.5 |
 ///
-/// Each event of a sequence counts as a case. Outputs without a target, and cases with none at all, do not count.
+/// In a layer with negative targets, 0 takes the place of 0.5. Each event of a sequence counts as a case. Outputs
+/// without a target, and cases with none at all, do not count.
 ///
 /// # Errors
 /// If the cases do not fit the net, or none has a target.
@@ -25,7 +26,6 @@ pub fn accuracy<T: Real>(net: &impl AsRef<Net<T>>, dataset: &Dataset<T>) -> Resu
     same_size("number of targets per case", net.output_count(), dataset.targets.columns())?;
     let outputs = Sheet::of_matrix(&net.predict_dataset(dataset)?);
     let outputs = outputs.block();
-    let is_on = |value: T| value > T::of(0.5);
     // `None` for a row with no target so far.
     let mut verdicts = vec![None; outputs.rows()];
     for layer in net.topology().output_nodes() {
@@ -36,6 +36,8 @@ pub fn accuracy<T: Real>(net: &impl AsRef<Net<T>>, dataset: &Dataset<T>) -> Resu
             let (y, d) = (outputs.row(row), dataset.target(row));
             layer.columns.clone().filter(counts).map(move |unit| (y[unit], d[unit]))
         };
+        let is_signed = (0..outputs.rows()).flat_map(states_and_targets).any(|(_, d)| d < T::zero());
+        let is_on = |value: T| value > T::of(if is_signed { 0.0 } else { 0.5 });
         let has_sets =
             (0..outputs.rows()).any(|row| states_and_targets(row).filter(|&(_, d)| is_on(d)).count() > 1);
         for (row, verdict) in verdicts.iter_mut().enumerate() {

@@ -116,6 +116,14 @@ impl Timeline {
 }
 
 impl<T: Real> Dataset<T> {
+    /// The last tick of each event that has a target, from the last event back.
+    pub(crate) fn ends_of_scored_events(&self) -> impl Iterator<Item = usize> + Clone {
+        let ends = self.timeline.as_ref().map_or(&[][..], |timeline| &timeline.ends);
+        let is_scored =
+            |row| self.criticalities.as_ref().is_none_or(|all| all.row(row).iter().any(|c| !c.is_zero()));
+        (0..ends.len()).rev().filter(move |&row| is_scored(row)).map(|row| ends[row])
+    }
+
     /// Takes cases that are sequences of events, for an [`IterativeNet`](crate::IterativeNet).
     ///
     /// Each case runs for as many ticks as its own events last, whatever the net's own number of ticks.

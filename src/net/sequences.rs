@@ -29,8 +29,9 @@ impl<T: Real> Net<T> {
         // Longest first, so that the cases that are still running are always the first few.
         let mut order: Vec<usize> = (0..dataset.len()).collect();
         order.sort_by_key(|&case| Reverse(timeline.ticks_of(case)));
-        // The first window of the longest case stands for all, since they differ only in length.
+        // The cases differ only in length, so the longest and the shortest stand for all.
         model.check_cases(dataset.pick(&order[..1])?.window(0, WINDOW).continuing(&State::default()))?;
+        model.topology.check_ticks(timeline.ticks_of(order[order.len() - 1]))?;
 
         let units = wanted.iter().map(|node| node.size()).sum();
         let by_event = Mutex::new(DMatrix::zeros(units, dataset.inputs.rows()));

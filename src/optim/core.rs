@@ -90,6 +90,9 @@ impl<T: Real> Core<T> {
     ) -> Result<f64> {
         let ticks = net.model.check_cases(cases)?;
         cases.dataset.check_targets(rule.target_range())?;
+        if cases.state.is_some() {
+            net.model.check_window(cases.window.1)?;
+        }
         if !self.is_fitted_to(net) {
             self.fit_to(rule, net)?;
         }

@@ -15,7 +15,7 @@ use crate::real::Real;
 /// ```
 ///
 /// Unlike in most libraries, `ε` is inside the velocity, so changing it does not rescale what has built up.
-/// The decay `h` is outside it, is not scaled by `ε`, and applies to biases too.
+/// The decay `h` is outside it, is not scaled by `ε`, and applies to biases too. It spares those whose step is 0.
 #[derive(Clone, Copy, Debug)]
 pub struct Momentum {
     momentum: f64,
@@ -38,7 +38,10 @@ impl<T: Real> UpdateRule<T> for Momentum {
         let Self { momentum, decay } = *self;
         lanewise!(write = [w, velocity], read = [gradient, steps], given = [momentum, decay], {
             velocity = (-steps).mul_add(gradient, momentum * velocity).flush();
-            w = if decay > 0.0 { (w + w.mul_add(-decay, velocity)).flush() } else { w + velocity };
+            w = match decay > 0.0 {
+                true => (w + steps.if_above(0.0, w.mul_add(-decay, velocity), velocity)).flush(),
+                false => w + velocity,
+            };
         });
     }
 

@@ -129,8 +129,10 @@ impl<T: Real> Updater<'_, T> {
         }
         self.rule.update(update);
         if let Some((least, greatest)) = self.bounds {
-            let mut w = BlockMut::new(weights, 1, len, len);
-            lanewise!(write = [w], given = [least, greatest], { w = w.max(least).min(greatest) });
+            let mut w = BlockMut::new(weights, rows, columns, columns);
+            lanewise!(write = [w], read = [steps], given = [least, greatest], {
+                w = steps.if_above(0.0, w.max(least).min(greatest), w);
+            });
         }
     }
 }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::data::Cases;
+use crate::data::{Cases, Dataset};
 use crate::error::{Error, Result, same_size, within_limit};
 use crate::kernel::Buffer;
 use crate::real::Real;
-use crate::topology::{Kind, Topology};
+use crate::topology::{Kind, Link, Topology};
 
 /// The most ticks in one pass.
 const MOST_TICKS: usize = 100_000;
@@ -98,10 +98,33 @@ impl<T: Real> Model<T> {
                 self.check_state(state, cases.len())?;
                 self.check_in_step(state, ticks())?;
             }
-            None => self.topology.check_ticks(ticks().min().unwrap_or(0))?,
+            None => {
+                self.topology.check_ticks(ticks().min().unwrap_or(0))?;
+                self.check_targets_are_reached(cases.dataset)?;
+            }
         }
         let longest = ticks().max().unwrap_or(0).max(1);
         Self::check_ticks(&self.topology, longest.max(self.topology.slowest.ticks))?;
         Ok(longest)
+    }
+
+    /// Refuses sequences whose targets all come before the input can arrive.
+    fn check_targets_are_reached(&self, dataset: &Dataset<T>) -> Result<()> {
+        let ends = dataset.ends_of_scored_events();
+        match ends.clone().any(|end| end >= self.topology.slowest.ticks) {
+            true => Ok(()),
+            false => ends.max().map_or(Ok(()), |last| self.topology.check_ticks(last)),
+        }
+    }
+
+    /// Refuses windows in which the error cannot get back to some weights that are meant to learn.
+    #[inline(never)]
+    pub(crate) fn check_window(&self, ticks: usize) -> Result<()> {
+        let is_cut_off =
+            |link: &&Link<T>| !link.frozen && self.topology.nodes[link.to].delay_to_output >= ticks;
+        self.topology.links.iter().find(is_cut_off).map_or(Ok(()), |link| {
+            let problem = "cannot learn in windows this short; lengthen them, or make the connections above it immediate";
+            Err(self.topology.link_error(link.from, link.to, problem))
+        })
     }
 }

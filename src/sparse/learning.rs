@@ -40,7 +40,8 @@ pub struct Learning<T = f64> {
     cooperation: f64,
     /// `None` to adapt.
     rate: Option<Rate>,
-    pub(super) block_size: usize,
+    /// `None` for the rule's own.
+    block_size: Option<usize>,
     pub(super) updates: u64,
     /// The factor on the default step size.
     damping: f64,
@@ -56,7 +57,7 @@ impl<T: Real> Learning<T> {
             stages: Vec::new(),
             cooperation: 2.0,
             rate: None,
-            block_size: 1_000,
+            block_size: None,
             updates: 0,
             damping: 1.0,
             last_move: None,
@@ -102,11 +103,7 @@ impl<T: Real> Learning<T> {
     /// # Errors
     /// Unless the rate is above 0.
     pub fn per_input(self, rate: f64) -> Result<Self> {
-        Ok(Self {
-            rate: Some(Rate::PerInput(Allowed::Positive.check("learning rate", rate)?)),
-            block_size: 1,
-            ..self
-        })
+        Ok(Self { rate: Some(Rate::PerInput(Allowed::Positive.check("learning rate", rate)?)), ..self })
     }
 
     /// Sets how many cases [`train`](SparseCoder::train) draws for each update. Smaller data is used whole.
@@ -115,7 +112,11 @@ impl<T: Real> Learning<T> {
     /// If it is 0.
     pub fn with_block_size(self, block_size: usize) -> Result<Self> {
         not_empty("number of cases in a block", block_size)?;
-        Ok(Self { block_size, ..self })
+        Ok(Self { block_size: Some(block_size), ..self })
+    }
+
+    pub(super) fn block_size(&self) -> usize {
+        self.block_size.unwrap_or(if let Some(Rate::PerInput(_)) = self.rate { 1 } else { 1_000 })
     }
 
     fn rate(&self, coder: &SparseCoder<T>, radius: f64) -> Rate {

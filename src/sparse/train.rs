@@ -72,7 +72,7 @@ impl<T: Real> SparseCoder<T> {
         observer: &mut dyn Observer<Self>,
     ) -> Result<Run> {
         let (matrix, cases) = (cases, self.rows_of(cases)?);
-        let drawn = Sheet::zeros(learning.block_size.min(matrix.nrows()), self.input_count());
+        let drawn = Sheet::zeros(learning.block_size().min(matrix.nrows()), self.input_count());
         run(self, &mut CoderTraining { matrix, cases, drawn, learning }, stop, observer)
     }
 }

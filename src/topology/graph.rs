@@ -52,7 +52,7 @@ pub(crate) struct Topology<T> {
     pub breadth: usize,
     /// The longest of the shortest ways from each input, and to each output.
     pub slowest: Crossing,
-    /// The tick by which a signal has got through every hidden layer too.
+    /// The tick by which a signal has also come the long way, through every hidden layer.
     pub ticks_through_all: usize,
     names: HashMap<String, usize>,
 }

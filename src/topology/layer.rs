@@ -17,16 +17,16 @@ pub enum Role {
 }
 
 /// Which of a unit's values moves gradually in an [`IterativeNet`](crate::IterativeNet), by the net's
-/// [time step](crate::IterativeNet::set_time_step) `dt` at each tick.
+/// [time step](crate::IterativeNet::set_time_step) `dt` at each tick. `s` is the weighted sum, and `G` the gain.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Integration {
-    /// Neither: `x = net` and `y = f(x)`.
+    /// Neither: `x = G·s` and `y = f(x)`.
     #[default]
     None,
-    /// `x += dt·(net − x)` from `x = 0`, and `y = f(x)`.
+    /// `x += dt·(G·s − x)` from `x = 0`, and `y = f(x)`.
     TotalInput,
-    /// `x = net`, and `y += dt·(f(x) − y)`.
+    /// `x = G·s`, and `y += dt·(f(x) − y)`.
     State,
 }
 

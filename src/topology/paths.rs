@@ -53,6 +53,8 @@ impl<T: Real> Topology<T> {
     /// Checks that every layer can matter, and finds how soon.
     pub(super) fn trace_paths(&mut self) -> Result<()> {
         let (from_inputs, to_outputs) = (self.nearest(Role::Input), self.nearest(Role::Output));
+        // The longest delays from the inputs, over links that point forwards in the order of declaration.
+        let mut latest: Vec<usize> = Vec::new();
         for (index, node) in self.nodes.iter_mut().enumerate() {
             let (onward, output) =
                 to_outputs[index].ok_or_else(|| node.error("has no path to an output layer"))?;
@@ -60,7 +62,10 @@ impl<T: Real> Topology<T> {
                 from_inputs[index].ok_or_else(|| node.error("has no path from an input layer"))?;
             let ticks = before + onward + 1;
             node.delay_to_output = onward;
-            self.ticks_through_all = self.ticks_through_all.max(ticks);
+            let sources = node.incoming.iter().map(|&link| &self.links[link]);
+            let ways = sources.filter_map(|link| Some(latest.get(link.from)? + link.delay));
+            latest.push(ways.fold(before, usize::max));
+            self.ticks_through_all = self.ticks_through_all.max(latest[index] + onward + 1);
             if node.layer.role != Role::Hidden && ticks > self.slowest.ticks {
                 self.slowest = Crossing { input, output, ticks };
             }

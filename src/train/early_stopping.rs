@@ -10,7 +10,8 @@ use crate::net::Net;
 use crate::real::Real;
 
 /// An [`Observer`] that ends a run after `patience` epochs without a new lowest error on validation cases.
-/// However the run ends, the net is then set back to its best epoch, or to its start if no epoch was better.
+/// Whatever its [`Outcome`](crate::Outcome), the net is then set back to its best epoch, or to its start if no epoch
+/// was better. A run that ends in an error is not set back.
 ///
 /// ```
 /// use ravine::{Adam, Dataset, EarlyStopping, Network, SquaredError, Stop};

@@ -17,8 +17,10 @@ pub struct Windows<'a, T = f64> {
 impl<T: Real> Dataset<T> {
     /// Runs all the sequences side by side, with an update after every `ticks` ticks.
     ///
-    /// The states go on from one window to the next, but the gradient does not go back. With one tick, this is
-    /// Elman's (1990) training. Each epoch starts from the initial states.
+    /// The states go on from one window to the next, but the gradient does not go back. So training refuses
+    /// windows too short for it to reach every weight that is not frozen. With one tick, and an
+    /// [immediate](crate::Connection::immediate) connection to the output, this is Elman's (1990) training. Each epoch
+    /// starts from the initial states.
     ///
     /// # Errors
     /// If `ticks` is 0, or the cases are not [sequences](Self::from_sequences).

@@ -231,7 +231,10 @@ fn a_short_cut_does_not_hide_the_long_way() -> Result<()> {
     let two_inputs = deep.clone().layer(Layer::input("late", 1)).connect("late", "output");
     assert_refused(IterativeNet::<f64>::new(&two_inputs, 3, 1), &["\"input\" needs 4 ticks", "\"output\""]);
     // No change is as large as this tolerance, so the net has settled as soon as it may.
-    for (blueprint, input) in [(two_inputs, &[1.0, 1.0][..]), (deep.connect("input", "output"), &[1.0])] {
+    let dense =
+        ["hidden2", "hidden3", "output"].iter().fold(deep.clone(), |dense, to| dense.connect("input", to));
+    let dense = dense.connect("hidden1", "output").connect("hidden2", "output");
+    for (blueprint, input) in [(two_inputs, &[1.0, 1.0][..]), (dense, &[1.0])] {
         assert_eq!(IterativeNet::new(&blueprint, 4, 1)?.settle(input, 2.0, 50)?.0, Some(4));
     }
     Ok(())
@@ -244,5 +247,22 @@ fn units_are_removed_from_those_that_are_left() -> Result<()> {
         net = net.damaged(Damage::RemoveUnits { layer: "hidden", share: 0.5 }, 1)?;
         assert_eq!(net.parameter_count(), 3 * left + 41);
     }
+    Ok(())
+}
+
+#[test]
+fn what_the_error_cannot_reach_in_time_is_refused() -> Result<()> {
+    let mut net: IterativeNet = IterativeNet::new(&Blueprint::layered(&[1, 3, 1]), 2, 1)?;
+    let (scored, optimizer) = (Event::new([1.0]).target([1.0]), &mut Adam::new(0.1)?);
+    let early = Dataset::from_sequences(&[[scored.clone(), Event::new([0.0]).ticks(3)]])?;
+    assert_refused(net.train(&early, optimizer, Stop::epochs(1)), &["needs 2 ticks", "got 1"]);
+    assert_refused(net.predict_dataset(&Dataset::from_sequences(&[[scored.clone()]])?), &["needs 2 ticks"]);
+
+    let long = Dataset::from_sequences(&[[scored.ticks(5)]])?;
+    assert_refused(net.train(long.windows(1)?, optimizer, Stop::epochs(1)), &["\"input\"", "immediate"]);
+    net.train(long.windows(2)?, optimizer, Stop::epochs(1))?;
+    net.set_frozen("input", "hidden", true)?;
+    net.train(long.windows(1)?, optimizer, Stop::epochs(1))?;
+    assert_eq!(optimizer.state().updates(), 3 + 5);
     Ok(())
 }

@@ -222,6 +222,7 @@ fn accuracy_needs_every_output_layer_and_every_label_right() -> Result<()> {
     let targets = [[1., 0., 1., 0.], [1., 0., 0., 1.], [0., 1., 1., 0.], [1., 0., 0., 0.]];
     assert_eq!(accuracy(&[2, 2], [0.9, 0.1, 0.4, 0.3], &targets)?, 0.5); // the first and the last
     assert_eq!(accuracy(&[4], [0.9, 0.1, 0.8, 0.3], &targets)?, 0.25); // the first
+    assert_eq!(accuracy(&[4], [0.4, -0.1, 0.3, -0.3], &[[1., -1., 1., -1.]])?, 1.0);
     assert_eq!(accuracy(&[4], [0.4, 0.1, 0.3, 0.3], &targets[3..])?, 1.0);
     Ok(())
 }
@@ -258,5 +259,20 @@ fn a_softmax_over_one_unit_is_not_trained() -> Result<()> {
     let (mut net, data) = (Network::new(&Blueprint::chain(layers), 1)?, random_dataset::<f64>(4, 2, 1));
     let run = net.train(&data, &mut Adam::new(0.1)?.with_loss(CrossEntropy), Stop::error_below(0.1));
     assert_refused(run, &["\"out\"", "one unit", "Logistic"]);
+    Ok(())
+}
+
+#[test]
+fn a_step_factor_of_zero_holds_values_against_decay_and_bounds() -> Result<()> {
+    let mut net: Network = Network::layered(&[3, 2], 1)?;
+    net.set_parameters(&[-4.0; 8])?;
+    let optimizer = GradientDescent::new(0.1, 0.9)?.with_decay(0.1)?.with_bounds(-1.0, 1.0)?;
+    net.train(
+        &random_dataset(4, 3, 2),
+        &mut optimizer.with_bias_step_factor("output", 0.0)?,
+        Stop::epochs(3),
+    )?;
+    assert_eq!(net.biases("output")?, [-4.0; 2]);
+    assert!(net.weights("input", "output")?.amax() < 1.0);
     Ok(())
 }
