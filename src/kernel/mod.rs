@@ -11,6 +11,7 @@
 #![allow(unsafe_code)]
 
 mod arena;
+mod bands;
 mod block;
 mod buffer;
 mod factor;

@@ -1,6 +1,7 @@
 //! The one matrix product, which serves the forward pass, the backward pass and the weight gradient.
 
 use super::arena::{Arena, Slot, Space};
+use super::bands;
 use super::block::{Block, BlockMut, Strided};
 use super::factor::Factor;
 use super::sparse;
@@ -38,7 +39,8 @@ pub(crate) struct Product<T> {
     base: Base<T>,
     left: Left<T>,
     right: Slot<T>,
-    tiling: Tiling<T>,
+    /// `None` for a product that is taken in bands.
+    tiling: Option<Tiling<T>>,
 }
 
 impl<T: Real> Product<T> {
@@ -58,7 +60,9 @@ impl<T: Real> Product<T> {
             Left::Ones => rows == 1,
             Left::Given => true,
         });
-        Self { out, base, left, right, tiling: Tiling::new(rows, columns, depth) }
+        let tiling =
+            (!bands::are_needed::<T>(rows, columns, depth)).then(|| Tiling::new(rows, columns, depth));
+        Self { out, base, left, right, tiling }
     }
 
     /// Runs a product whose left factor is not [`Left::Given`].
@@ -127,7 +131,12 @@ impl<T: Real> Product<T> {
             depth,
         };
         // SAFETY: `new` has checked shapes and overlaps, and `locate` the bounds.
-        unsafe { self.tiling.run(&operands, threads) }
+        unsafe {
+            match &self.tiling {
+                Some(tiling) => tiling.run(&operands, threads),
+                None => bands::run(&operands, self.out.shape(), threads),
+            }
+        }
     }
 }
 

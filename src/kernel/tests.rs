@@ -127,6 +127,8 @@ fn products_match_a_plain_loop() {
         }
         // Large enough for threads.
         check_product::<f64>(130, 901, 210, 1, &mut random);
+        // Large enough for bands, both ways round, with a narrow last vector.
+        check_product::<f32>(411, 530, 129, 1, &mut random);
         // One case, whose gradient has a depth of 1.
         for (k, n) in [(1, 1), (54, 24), (9, 70), (5, 150), (301, 130)] {
             check_product::<f32>(1, k, n, 1, &mut random);

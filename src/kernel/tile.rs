@@ -1,5 +1,7 @@
 //! The register tile: the inner loop of every dense product.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
 use super::lanes::Lanes;
@@ -19,6 +21,31 @@ pub(super) struct Operands<T> {
     pub b: *const T,
     pub b_stride: usize,
     pub depth: usize,
+}
+
+impl<T: Copy> Operands<T> {
+    /// One part of the sum, which goes on from the parts before it.
+    pub(super) fn stretch(&self, depths: Range<usize>) -> Self {
+        let (start, start_stride) = match depths.start {
+            0 => (self.start, self.start_stride),
+            _ => (self.out.cast_const(), self.out_stride),
+        };
+        let a = self.a.wrapping_add(depths.start * self.a_column_stride);
+        let b = self.b.wrapping_add(depths.start * self.b_stride);
+        Self { start, start_stride, a, b, depth: depths.len(), ..*self }
+    }
+
+    /// The part of the product from this row and column on.
+    pub(super) fn corner(&self, row: usize, column: usize) -> Self {
+        let start_offset = if self.start.is_null() { 0 } else { row * self.start_stride + column };
+        Self {
+            out: self.out.wrapping_add(row * self.out_stride + column),
+            start: self.start.wrapping_add(start_offset),
+            a: self.a.wrapping_add(row * self.a_row_stride),
+            b: self.b.wrapping_add(column),
+            ..*self
+        }
+    }
 }
 
 // SAFETY: threads that share a product read the same factors and write different parts of `out`.

@@ -158,18 +158,11 @@ impl<T: Real> Tiling<T> {
     /// Takes a long sum in stretches, each starting from the last.
     #[inline(never)]
     unsafe fn run_large(&self, whole: &Operands<T>, threads: Threads) {
-        for stretch in even_ranges(whole.depth, whole.depth.div_ceil(self.most_depth)) {
-            let mut operands = Operands {
-                a: whole.a.wrapping_add(stretch.start * whole.a_column_stride),
-                b: whole.b.wrapping_add(stretch.start * whole.b_stride),
-                depth: stretch.len(),
-                ..*whole
-            };
-            if stretch.start > 0 {
-                (operands.start, operands.start_stride) = (whole.out, whole.out_stride);
-            }
+        let work = self.rows * self.columns.div_ceil(line::<T>()) * whole.depth;
+        let count = whole.depth.div_ceil(self.most_depth);
+        for stretch in even_ranges(whole.depth, count) {
             // SAFETY: the caller's promise covers each stretch, and each is deep enough for the narrow kernel.
-            unsafe { self.share(&operands, threads) }
+            unsafe { self.share(&whole.stretch(stretch), threads.if_worth(work / count)) }
         }
     }
 
@@ -185,8 +178,7 @@ impl<T: Real> Tiling<T> {
             (0..patch.tiles_across).map(panel)
         });
         let panels = (0..patches().map(|patch| patch.tiles_across).sum()).map(|_: u32| panels.next());
-        let work = self.rows * self.columns.div_ceil(line::<T>()) * operands.depth;
-        threads.if_worth(work).for_each(panels, |panel| {
+        threads.for_each(panels, |panel| {
             // SAFETY: the caller's promise, and no other thread has this part of `out`.
             panel.inspect(|panel| unsafe { (panel.kernel)(operands, panel) });
         });
