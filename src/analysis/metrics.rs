@@ -30,9 +30,7 @@ pub fn accuracy<T: Real>(net: &impl AsRef<Net<T>>, dataset: &Dataset<T>) -> Resu
     let mut verdicts = vec![None; outputs.rows()];
     for layer in net.topology().output_nodes() {
         let states_and_targets = |row: usize| {
-            let counts = move |&unit: &usize| {
-                dataset.criticalities.as_ref().is_none_or(|all| !all.row(row)[unit].is_zero())
-            };
+            let counts = move |&unit: &usize| dataset.has_target(row, unit);
             let (y, d) = (outputs.row(row), dataset.target(row));
             layer.columns.clone().filter(counts).map(move |unit| (y[unit], d[unit]))
         };

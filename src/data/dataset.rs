@@ -258,4 +258,10 @@ impl<T: Real> Dataset<T> {
     pub fn target(&self, row: usize) -> &[T] {
         self.targets.block().row(row)
     }
+
+    /// Whether a unit's target counts in a row.
+    #[inline]
+    pub(crate) fn has_target(&self, row: usize, unit: usize) -> bool {
+        self.criticalities.as_ref().is_none_or(|all| !all.row(row)[unit].is_zero())
+    }
 }

@@ -119,8 +119,7 @@ impl<T: Real> Dataset<T> {
     /// The last tick of each event that has a target, from the last event back.
     pub(crate) fn ends_of_scored_events(&self) -> impl Iterator<Item = usize> + Clone {
         let ends = self.timeline.as_ref().map_or(&[][..], |timeline| &timeline.ends);
-        let is_scored =
-            |row| self.criticalities.as_ref().is_none_or(|all| all.row(row).iter().any(|c| !c.is_zero()));
+        let is_scored = |row| (0..self.targets.columns()).any(|unit| self.has_target(row, unit));
         (0..ends.len()).rev().filter(move |&row| is_scored(row)).map(|row| ends[row])
     }
 

@@ -63,8 +63,8 @@ pub(super) use with_constant;
 /// wait on the latency of its few sums.
 #[derive(Clone, Copy)]
 pub(crate) struct Tiling<T> {
-    pub(super) rows: usize,
-    pub(super) columns: usize,
+    rows: usize,
+    columns: usize,
     most_depth: usize,
     patches: [Option<Patch<T>>; 5],
 }

@@ -11,7 +11,6 @@ use crate::kernel::threads::even_ranges;
 use crate::kernel::{Block, BlockMut, Buffer, Threads, transpose};
 use crate::lanewise;
 use crate::real::Real;
-use crate::topology::Node;
 
 /// Overwrites a subtotal with what some cases contribute.
 type Compute<'a, T> = dyn Fn(Cases<T>, &mut Subtotal<T>) + Sync + 'a;
@@ -25,8 +24,7 @@ impl<T: Real> Model<T> {
                 needs: "a layered Network",
             });
         }
-        let is_constant = |node: &&Node| node.size() == 1 && node.layer.activation_name() == "softmax";
-        if let Some(node) = self.topology.nodes.iter().find(is_constant) {
+        if let Some(node) = self.topology.nodes.iter().find(|node| node.layer.is_lone_softmax()) {
             return Err(node.error("is a softmax over one unit, which is always 1; use Logistic"));
         }
         self.topology.output_nodes().find(|node| !rule.suits(&node.layer)).map_or(Ok(()), |node| {

@@ -45,7 +45,7 @@ impl Pipeline {
         let layers =
             [Layer::input("input", encoding.width()), hidden("hidden1", 96), hidden("hidden2", 32), output];
         let mut net = Network::new(&Blueprint::chain(layers), seed)?;
-        if net.output_count() == 1 && net.layer("output")?.activation_name() == "softmax" {
+        if net.layers().any(Layer::is_lone_softmax) {
             // With one label there is nothing to learn.
             return Ok(Self { encoding, net });
         }

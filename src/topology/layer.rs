@@ -121,6 +121,11 @@ impl Layer {
     pub fn activation_name(&self) -> &str {
         self.activation.name()
     }
+
+    /// A softmax over one unit is always 1.
+    pub(crate) fn is_lone_softmax(&self) -> bool {
+        self.size == 1 && self.activation_name() == "softmax"
+    }
 }
 
 impl fmt::Debug for Layer {
