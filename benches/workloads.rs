@@ -1,4 +1,4 @@
-//! The training workloads, shared by the criterion benchmark and the comparison with other libraries.
+//! The training workloads, shared by `cargo bench` and the comparison with other libraries.
 
 use ravine::nalgebra::DMatrix;
 use ravine::rand::{RngExt, SeedableRng};

@@ -5,7 +5,7 @@ use rand::SeedableRng;
 /// The generator behind every draw in this crate. It gives the same numbers on every platform.
 ///
 /// Its methods come from the traits in [`rand::prelude`].
-pub type Random = rand_chacha::ChaCha8Rng;
+pub type Random = rand::rngs::ChaCha8Rng;
 
 /// What a stream is for, so that one seed used for several things gives unrelated draws.
 #[derive(Clone, Copy)]

@@ -51,7 +51,7 @@ fn peak_bytes(work: impl FnOnce() + Send) -> f64 {
         TALLY.get().2 as f64
     };
     #[cfg(feature = "threads")]
-    return rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(measure);
+    return rayon_core::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(measure);
     #[cfg(not(feature = "threads"))]
     std::thread::scope(|scope| scope.spawn(measure).join().unwrap())
 }

@@ -20,7 +20,7 @@ impl Threads {
     pub(crate) fn count(self) -> usize {
         match self {
             #[cfg(feature = "threads")]
-            Self::All => rayon::current_num_threads(),
+            Self::All => rayon_core::current_num_threads(),
             _ => 1,
         }
     }
@@ -37,7 +37,7 @@ impl Threads {
             let next = || queue.lock().ok()?.next();
             let drain = || std::iter::from_fn(next).for_each(&work);
             // The caller works too, so that the job starts at once and ends on a thread that is awake.
-            return rayon::in_place_scope(|scope| {
+            return rayon_core::in_place_scope(|scope| {
                 (0..helpers).for_each(|_| scope.spawn(|_| drain()));
                 drain();
             });

@@ -158,7 +158,7 @@ fn any_number_of_threads_gives_the_same_bits() {
             Ok((net.parameters(), run, net.error(&data)?, net.predict_dataset(&data)?))
         };
         let on = |threads| {
-            rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(run).unwrap()
+            rayon_core::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(run).unwrap()
         };
         let alone = on(1);
         assert!([2, 3, 8].into_iter().all(|threads| on(threads) == alone));

@@ -2,7 +2,7 @@
 
 #[path = "../../job.rs"]
 mod job;
-#[path = "../../timing.rs"]
+#[path = "../../../timing.rs"]
 mod timing;
 
 use burn::tensor::activation::sigmoid;

@@ -6,7 +6,7 @@
 mod shapes;
 mod sparse;
 mod tables;
-#[path = "../../timing.rs"]
+#[path = "../../../timing.rs"]
 mod timing;
 #[path = "../../../workloads.rs"]
 mod workloads;
