@@ -156,5 +156,5 @@ fn your_own_activation_cannot_pass_for_a_built_in_one() {
     }
 
     let blueprint = Blueprint::chain([Layer::input("in", 1), Layer::output("out", 1).activation(DoubleTanh)]);
-    assert_refused(Network::<f32>::new(&blueprint, 0), &["\"out\"", "built-in"]);
+    assert_refused!(Network::<f32>::new(&blueprint, 0), Error::Layer { .. }, "\"out\"", "built-in");
 }

@@ -3,9 +3,9 @@
 use std::io::Write;
 
 use proptest::prelude::*;
-use ravine::Dataset;
 use ravine::formats::Idx;
 use ravine::nalgebra::dmatrix;
+use ravine::{Dataset, Error};
 
 use crate::support::{assert_refused, seeded};
 
@@ -37,25 +37,43 @@ fn fann_files_are_read_however_they_are_spaced() -> ravine::Result<()> {
         );
     }
     let read = |text: &str| Dataset::<f32>::read_fann(text.as_bytes());
-    assert_refused(read("2 1 1\n0 1\n0 x\n"), &["line 3", "\"x\"", "a finite number in case 2"]);
-    assert_refused(read("1 1 1\n0 1\n0 1\n"), &["line 3", "nothing after"]);
-    assert_refused(read("1 1 1\n1e60 1"), &["line 2", "1e60"]);
-    assert_refused(read("4000000000 4000000000 4000000000\n0 1"), &["the end of the file"]);
+    assert_refused!(
+        read("2 1 1\n0 1\n0 x\n"),
+        Error::Format { .. },
+        "line 3",
+        "\"x\"",
+        "a finite number in case 2"
+    );
+    assert_refused!(read("1 1 1\n0 1\n0 1\n"), Error::Format { .. }, "line 3", "nothing after");
+    assert_refused!(read("1 1 1\n1e60 1"), Error::Format { .. }, "line 2", "1e60");
+    assert_refused!(
+        read("4000000000 4000000000 4000000000\n0 1"),
+        Error::Format { .. },
+        "the end of the file"
+    );
     Ok(())
 }
 
 #[test]
 fn an_idx_header_is_not_trusted() {
-    assert_refused(
+    assert_refused!(
         Idx::read(&[0, 0, 8, 2, 255, 255, 255, 255, 255, 255, 255, 255, 1][..]),
-        &["4294967295", "1 bytes"],
+        Error::Format { .. },
+        "4294967295",
+        "1 bytes"
     );
-    assert_refused(Idx::read(&b"label,pixel"[..]), &["IDX header"]);
-    assert_refused(Idx::open("no/such/file"), &["no/such/file"]);
-    assert_refused(Idx::read(&[0, 0, 9, 1, 0, 0, 0, 1, 255][..]).unwrap().labels(), &["case 0", "-1"]);
-    assert_refused(
+    assert_refused!(Idx::read(&b"label,pixel"[..]), Error::Format { .. }, "IDX header");
+    assert_refused!(Idx::open("no/such/file"), Error::Io { .. }, "no/such/file");
+    assert_refused!(
+        Idx::read(&[0, 0, 9, 1, 0, 0, 0, 1, 255][..]).unwrap().labels(),
+        Error::Range { actual: -1.0, .. },
+        "case 0"
+    );
+    assert_refused!(
         Dataset::from_labels(ravine::nalgebra::dmatrix![0.5], &[10], 10),
-        &["case 0", "less than 10"],
+        Error::Range { actual: 10.0, .. },
+        "case 0",
+        "less than 10"
     );
     assert!((0..TWO_IMAGES.len()).all(|len| Idx::read(&TWO_IMAGES[..len]).is_err()));
 }

@@ -96,14 +96,16 @@ fn mistakes_are_refused_with_their_line() {
         ("; 2 [2] I:1;", &["an event below 2"]),
         ("; 0 I:1;", &["at least one event"]),
         ("i:3-1;", &["rising"]),
-        ("grace:1 t:1;", &["number of targets"]),
         ("I: - ;", &["unclamped"]),
         ("name:{a ;", &["'}'"]),
-        ("; 99999999999 ;", &["at most"]),
         ("", &["the end of the file"]),
     ] {
-        assert_refused(read(text), words);
+        for word in words {
+            assert_refused!(read(text), Error::Format { .. }, word);
+        }
     }
+    assert_refused!(read("grace:1 t:1;"), Error::Empty { .. }, "number of targets");
+    assert_refused!(read("; 99999999999 ;"), Error::TooLarge { .. });
 }
 
 proptest! {

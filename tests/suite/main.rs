@@ -1,24 +1,34 @@
 //! Tests of the public API, in one binary so that they link once.
 
 mod bad_input;
+mod damage;
+mod dropout;
+mod early_stopping;
 mod equivalences;
 mod extension;
+#[cfg(feature = "plot")]
+mod figures;
 #[cfg(feature = "formats")]
 mod formats;
 mod gradients;
 #[cfg(feature = "formats")]
 mod lens;
-mod modelling;
-mod modern;
+mod losses;
 #[cfg(feature = "formats")]
 mod saving;
+mod scores;
+mod sequences;
 mod settings;
+mod settling;
 mod sparse;
-mod studies;
 mod support;
+mod sweeps;
 #[cfg(feature = "formats")]
 mod tables;
+mod tasks;
 mod training;
+mod unit_splitting;
+mod update_rules;
 mod worked_cases;
 
 /// The level is global, so each lower one gets a copy of this process. There the tests run in order of name, and

@@ -54,7 +54,11 @@ fn resumes_exactly<B: BackwardRule<f32>, U: UpdateRule<f32> + Clone>(
     let run = net.train(data.blocks(4).shuffled(1), &mut optimizer, Stop::epochs(6))?;
 
     let (mut loaded, mut resumed) = (Network::load(folder.path().join("run"))?, fresh()?);
-    assert_refused(resumed.resume(&net, folder.path().join("run")), &["load the net from this file"]);
+    assert_refused!(
+        resumed.resume(&net, folder.path().join("run")),
+        Error::Format { .. },
+        "load the net from this file"
+    );
     resumed.resume(&loaded, folder.path().join("run"))?;
     assert_eq!(loaded.train(data.blocks(4).shuffled(1), &mut resumed, Stop::epochs(6))?, run);
     assert_eq!(resumed.checkpoint_bytes(&loaded)?, optimizer.checkpoint_bytes(&net)?);
@@ -75,32 +79,61 @@ fn every_optimizer_resumes_bit_for_bit() -> Result<()> {
 
 #[test]
 fn a_file_of_another_kind_precision_or_version_is_refused() -> Result<()> {
-    assert_refused(Network::<f64>::from_bytes(fixture!("network")), &["F64", "load it as f32"]);
-    assert_refused(IterativeNet::<f32>::from_bytes(fixture!("network")), &["IterativeNet", "got Network"]);
-    assert_refused(Network::<f32>::from_bytes(fixture!("classifier")), &["got Classifier"]);
-    assert_refused(Network::<f32>::from_bytes(b"a,b\n1,2\n"), &["safetensors"]);
+    assert_refused!(
+        Network::<f64>::from_bytes(fixture!("network")),
+        Error::Format { .. },
+        "F64",
+        "load it as f32"
+    );
+    assert_refused!(
+        IterativeNet::<f32>::from_bytes(fixture!("network")),
+        Error::Format { .. },
+        "IterativeNet",
+        "got Network"
+    );
+    assert_refused!(
+        Network::<f32>::from_bytes(fixture!("classifier")),
+        Error::Format { .. },
+        "got Classifier"
+    );
+    assert_refused!(Network::<f32>::from_bytes(b"a,b\n1,2\n"), Error::Format { .. }, "safetensors");
     let mut newer = fixture!("network").to_vec();
     let at = newer.windows(10).position(|text| text == b"version\\\":").unwrap();
     newer[at + 10] = b'2';
-    assert_refused(Network::<f32>::from_bytes(&newer), &["newer ravine"]);
+    assert_refused!(Network::<f32>::from_bytes(&newer), Error::Format { .. }, "newer ravine");
     let net: Network = Network::from_bytes(fixture!("checkpoint"))?;
-    assert_refused(Rprop::new(0.1)?.resume_from_bytes(&net, fixture!("checkpoint")), &["iRPROP", "Adam"]);
-    assert_refused(
-        Adam::new(0.1)?.with_loss(CrossEntropy).resume_from_bytes(&net, fixture!("checkpoint")),
-        &["cross-entropy"],
+    assert_refused!(
+        Rprop::new(0.1)?.resume_from_bytes(&net, fixture!("checkpoint")),
+        Error::Format { .. },
+        "iRPROP",
+        "Adam"
     );
-    assert_refused(Adam::new(0.1)?.resume_from_bytes(&net, &net.to_bytes()), &["optimizer"]);
+    assert_refused!(
+        Adam::new(0.1)?.with_loss(CrossEntropy).resume_from_bytes(&net, fixture!("checkpoint")),
+        Error::Format { .. },
+        "cross-entropy"
+    );
+    assert_refused!(
+        Adam::new(0.1)?.resume_from_bytes(&net, &net.to_bytes()),
+        Error::Format { .. },
+        "optimizer"
+    );
     Ok(())
 }
 
 #[test]
 fn your_own_activation_is_found_by_name() -> Result<()> {
     let net = crate::extension::sine_net(f64::cos)?;
-    assert_refused(Network::<f64>::from_bytes(&net.to_bytes()), &["\"sine\"", "load_with"]);
+    assert_refused!(
+        Network::<f64>::from_bytes(&net.to_bytes()),
+        Error::Format { .. },
+        "\"sine\"",
+        "load_with"
+    );
     let own = Activations::default().with(crate::extension::Sine { slope: f64::cos });
     assert_eq!(Network::from_bytes_with(&net.to_bytes(), &own)?.predict(&[1., 2.])?, net.predict(&[1., 2.])?);
     #[cfg(feature = "onnx")]
-    assert_refused(net.to_onnx(), &["\"sine\"", "\"hidden\""]);
+    assert_refused!(net.to_onnx(), Error::Unsupported { .. }, "\"sine\"", "\"hidden\"");
     Ok(())
 }
 
@@ -120,10 +153,10 @@ fn a_save_replaces_the_file_whole_or_not_at_all() -> Result<()> {
     let huge = Dataset::from_pairs(&[([1e300, -1e300], [0.5])])?;
     diverged.set_parameters(&[0.0, 0.0, 1.0])?;
     assert!(diverged.train(&huge, &mut GradientDescent::new(1e300, 0.0)?, Stop::epochs(1)).is_err());
-    assert_refused(diverged.save(&path), &["diverged"]);
+    assert_refused!(diverged.save(&path), Error::Unsupported { .. }, "diverged");
     assert_eq!(std::fs::read(&path).unwrap(), net.to_bytes());
     std::fs::create_dir(folder.path().join("folder")).unwrap();
-    assert_refused(net.save(folder.path().join("folder")), &["folder"]);
+    assert_refused!(net.save(folder.path().join("folder")), Error::Io { .. }, "folder");
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 3);
     Ok(())
 }

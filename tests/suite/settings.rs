@@ -5,42 +5,7 @@ use std::ops::ControlFlow;
 use ravine::nalgebra::dmatrix;
 use ravine::*;
 
-use crate::modern::biases_after;
-use crate::support::{assert_close, assert_refused, logistic, random_dataset};
-
-fn lone(output: Layer) -> Blueprint {
-    Blueprint::chain([Layer::input("in", 1), output]).init(Init::Uniform(0.0))
-}
-
-#[test]
-fn the_radii_move_and_free_targets_and_keep_their_losses_rules() -> Result<()> {
-    let mut net: Network = Network::new(&lone(Layer::output("out", 3).activation(Linear)), 0)?;
-    net.set_biases("out", &[2.0, 0.4, -1.0])?;
-    let zeros = Dataset::from_pairs(&[([0.], [0.; 3])])?;
-    // The misses are 1.75, none and 0.75.
-    assert_eq!(net.error_with(&Radius::new(SquaredError, 0.25, 0.5)?, &zeros)?, 1.8125);
-
-    let lenient = Radius::new(CrossEntropy, 0.0, 0.1)?;
-    assert_refused(net.error_with(&lenient, &zeros), &["cross-entropy with radii 0 and 0.1", "linear"]);
-    let mut net: Network = Network::new(&lone(Layer::output("out", 1)), 0)?;
-    net.set_biases("out", &[1000.0])?;
-    assert_eq!(net.error_with(&lenient, &Dataset::from_pairs(&[([0.], [0.])])?)?, 1000.0);
-    let below = Dataset::from_pairs(&[([0.], [-0.5])])?;
-    assert_refused(net.error_with(&lenient, &below), &["from 0 to 1"]);
-    assert!(net.error_with(&Radius::new(SquaredError, 0.1, 0.1)?, &below).is_ok());
-    assert_refused(DesiredStatePropagation::new(0.1, 0.0)?.backward(&net, below.cases()), &["from 0 to 1"]);
-    Ok(())
-}
-
-#[test]
-fn cross_entropy_takes_your_own_activation_by_its_states() -> Result<()> {
-    let sine = Layer::output("out", 5).activation(crate::extension::Sine { slope: f64::cos });
-    let mut net: Network = Network::new(&lone(sine), 0)?;
-    net.set_biases("out", &[0.5; 5])?;
-    let error = net.error_with(&CrossEntropy, &Dataset::from_pairs(&[([0.], [1.; 5])])?)?;
-    assert_close(&[error], &[-5.0 * 0.5_f64.sin().ln()], 1e-6);
-    Ok(())
-}
+use crate::support::{assert_close, assert_refused, biases_after, logistic, lone, random_dataset};
 
 #[test]
 fn schedules_rise_and_fall_as_stated() {
@@ -110,10 +75,10 @@ fn an_update_needs_its_own_backward_pass() -> Result<()> {
         (Network::layered(&[1, 1], 0)?, GradientDescent::new(0.1, 0.0)?);
     let data = Dataset::new(dmatrix![1.], dmatrix![1.])?;
     optimizer.step(&mut net, data.cases())?;
-    assert_refused(optimizer.update(&mut net), &["backward pass"]);
+    assert_refused!(optimizer.update(&mut net), Error::Unsupported { .. }, "backward pass");
     optimizer.backward(&net, data.cases())?;
     let mut other = Network::layered(&[1, 40], 0)?;
-    assert_refused(optimizer.update(&mut other), &["the same net"]);
+    assert_refused!(optimizer.update(&mut other), Error::Unsupported { .. }, "the same net");
     Ok(())
 }
 
@@ -164,5 +129,50 @@ fn a_gradient_that_is_edited_between_the_halves_is_the_one_applied() -> Result<(
     assert_eq!(gradient.norm(), 10.0);
     optimizer.update(&mut net)?;
     assert_eq!(net.parameters(), [-6.0, 8.0]);
+    Ok(())
+}
+
+#[test]
+fn schedules_clipping_and_bounds_shape_the_step() -> Result<()> {
+    let plain = || GradientDescent::new(0.5, 0.0);
+    let halving = plain()?.with_schedule(Schedule::Steps { every: 1, factor: 0.5 })?;
+    assert_eq!(biases_after(halving, &[8., 8.])?, [4.0, 5.0]);
+    assert_eq!(biases_after(plain()?.with_clipping(2.0)?, &[8., 2., -1e100])?, [1.0, 1.5, 0.5]);
+    assert_eq!(biases_after(plain()?.with_bounds(-1.0, 3.0)?, &[8., -9.])?, [3.0, -1.0]);
+    assert_refused!(
+        plain()?.with_schedule(Schedule::Cosine { warm_up: 5, updates: 5 }),
+        Error::Range { actual: 0.0, .. },
+        "warm-up"
+    );
+    Ok(())
+}
+
+#[test]
+fn a_schedule_starts_when_it_is_given_and_survives_a_checkpoint() -> Result<()> {
+    let (data, schedule) = (random_dataset::<f64>(5, 2, 1), Schedule::Cosine { warm_up: 0, updates: 6 });
+    let (mut net, mut used) = (Network::layered(&[2, 1], 1)?, GradientDescent::new(0.1, 0.0)?);
+    net.train(&data, &mut used, Stop::epochs(10))?;
+    let (mut twin, mut used) = (net.clone(), used.with_schedule(schedule)?);
+    twin.train(&data, &mut GradientDescent::new(0.1, 0.0)?.with_schedule(schedule)?, Stop::epochs(6))?;
+    net.train(&data, &mut used, Stop::epochs(3))?;
+    #[cfg(feature = "formats")]
+    used.resume_from_bytes(&net, &used.checkpoint_bytes(&net)?)?;
+    net.train(&data, &mut used, Stop::epochs(3).or_epochs(7))?;
+    assert_eq!((net.parameters(), used.state().updates()), (twin.parameters(), 16));
+    Ok(())
+}
+
+#[test]
+fn a_step_factor_of_zero_holds_values_against_decay_and_bounds() -> Result<()> {
+    let mut net: Network = Network::layered(&[3, 2], 1)?;
+    net.set_parameters(&[-4.0; 8])?;
+    let optimizer = GradientDescent::new(0.1, 0.9)?.with_decay(0.1)?.with_bounds(-1.0, 1.0)?;
+    net.train(
+        &random_dataset(4, 3, 2),
+        &mut optimizer.with_bias_step_factor("output", 0.0)?,
+        Stop::epochs(3),
+    )?;
+    assert_eq!(net.biases("output")?, [-4.0; 2]);
+    assert!(net.weights("input", "output")?.amax() < 1.0);
     Ok(())
 }

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use ravine::nalgebra::{DMatrix, DVector, RowDVector, dmatrix};
 use ravine::sparse::{Encoder, Learning, Map, SparseCoder};
-use ravine::{Real, Result, Stop};
+use ravine::{Error, Real, Result, Stop};
 
 use crate::support::{assert_close, assert_refused, seeded, uniform};
 
@@ -89,19 +89,48 @@ fn edge_cases_have_their_stated_outcomes() -> Result<()> {
 #[test]
 fn bad_input_is_refused() -> Result<()> {
     let mut coder = coder_of::<f32>(dmatrix![1., 0.; 0., 1.]);
-    assert_refused(SparseCoder::<f32>::new(4, Map::Torus(100, 100), 0), &["neurons", "8192", "10000"]);
-    assert_refused(SparseCoder::<f32>::new(4, Map::Grid(usize::MAX, 2), 0), &["neurons"]);
-    assert_refused(SparseCoder::<f32>::new(4, Map::Ring(0), 0), &["neurons"]);
-    assert_refused(coder.clone().with_encoder(Encoder::Pursuit { active: 3 }), &["active", "got 3"]);
-    assert_refused(coder.clone().with_encoder(competition(0.0, false)), &["inhibition"]);
-    assert_refused(coder.encode(&[1.0]), &["expected 2, got 1"]);
-    assert_refused(coder.encode(&[1.0, f32::NAN]), &["column 1", "NaN"]);
-    assert_refused(coder.encode(&[3e38, 0.0]), &["scaling down"]);
-    assert_refused(coder.decode(&[1.0]), &["code", "expected 2, got 1"]);
-    assert_refused(coder.fit(&dmatrix![1., 2.; f32::INFINITY, 0.], 0), &["row 1, column 0"]);
-    assert_refused(coder.fit(&DMatrix::zeros(0, 2), 0), &["number of cases"]);
-    assert_refused(coder.set_weights(&dmatrix![1., 1.; 0., 0.]), &["neuron 1"]);
-    assert_refused(Learning::<f32>::new(0).with_stages(&[(1, 0.0)]), &["radius"]);
+    assert_refused!(
+        SparseCoder::<f32>::new(4, Map::Torus(100, 100), 0),
+        Error::TooLarge { .. },
+        "neurons",
+        "8192",
+        "10000"
+    );
+    assert_refused!(
+        SparseCoder::<f32>::new(4, Map::Grid(usize::MAX, 2), 0),
+        Error::TooLarge { .. },
+        "neurons"
+    );
+    assert_refused!(SparseCoder::<f32>::new(4, Map::Ring(0), 0), Error::Empty { .. }, "neurons");
+    assert_refused!(
+        coder.clone().with_encoder(Encoder::Pursuit { active: 3 }),
+        Error::Range { actual: 3.0, .. },
+        "active"
+    );
+    assert_refused!(
+        coder.clone().with_encoder(competition(0.0, false)),
+        Error::Range { actual: 0.0, .. },
+        "inhibition"
+    );
+    assert_refused!(coder.encode(&[1.0]), Error::Size { expected: 2, actual: 1, .. });
+    assert_refused!(coder.encode(&[1.0, f32::NAN]), Error::NotFinite { row: 0, column: 1, .. });
+    assert_refused!(coder.encode(&[3e38, 0.0]), Error::Unsupported { .. }, "scaling down");
+    assert_refused!(coder.decode(&[1.0]), Error::Size { expected: 2, actual: 1, .. }, "code");
+    assert_refused!(
+        coder.fit(&dmatrix![1., 2.; f32::INFINITY, 0.], 0),
+        Error::NotFinite { row: 1, column: 0, .. }
+    );
+    assert_refused!(coder.fit(&DMatrix::zeros(0, 2), 0), Error::Empty { .. }, "number of cases");
+    assert_refused!(
+        coder.set_weights(&dmatrix![1., 1.; 0., 0.]),
+        Error::Range { actual: 0.0, .. },
+        "neuron 1"
+    );
+    assert_refused!(
+        Learning::<f32>::new(0).with_stages(&[(1, 0.0)]),
+        Error::Range { actual: 0.0, .. },
+        "radius"
+    );
     assert_eq!(coder.weights(), dmatrix![1., 0.; 0., 1.]);
     Ok(())
 }

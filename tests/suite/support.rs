@@ -3,7 +3,7 @@
 use proptest::test_runner::{Config, RngSeed};
 use ravine::nalgebra::DMatrix;
 use ravine::rand::{RngExt, SeedableRng};
-use ravine::{Dataset, Random, Real};
+use ravine::*;
 
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1986), failure_persistence: None, ..Config::default() }
@@ -36,9 +36,29 @@ pub fn assert_close<A: Real, B: Real>(actual: &[A], expected: &[B], tolerance: f
     }
 }
 
-/// Asserts that a call failed, with all of these words in its message.
-#[track_caller]
-pub fn assert_refused<V>(result: ravine::Result<V>, words: &[&str]) {
-    let message = result.err().expect("the call should fail").to_string();
-    assert!(words.iter().all(|word| message.contains(word)), "{message:?} lacks one of {words:?}");
+/// Asserts that a call failed with this variant. Any words must be in its message, to tell what it is about.
+macro_rules! assert_refused {
+    ($result:expr, $variant:pat $(if $guard:expr)? $(, $word:expr)* $(,)?) => {{
+        let error = $result.err().expect("the call should fail");
+        assert!(matches!(error, $variant $(if $guard)?), "another variant: {error}");
+        $(assert!(error.to_string().contains($word), "{:?} is not in: {error}", $word);)*
+    }};
+}
+pub(crate) use assert_refused;
+
+/// The bias of a lone linear unit, which starts at 0, after each step towards these targets. Its weight gets no
+/// gradient, and must stay at 0.
+pub fn biases_after(mut optimizer: impl Optimizer, targets: &[f64]) -> Result<Vec<f64>> {
+    let unit = Blueprint::chain([Layer::input("in", 1), Layer::output("out", 1).activation(Linear)]);
+    let mut net = Network::new(&unit.init(Init::Uniform(0.0)), 0)?;
+    let step = |&target: &f64| {
+        optimizer.step(&mut net, Dataset::from_pairs(&[([0.0], [target])])?.cases())?;
+        assert_eq!(net.parameters()[0], 0.0);
+        Ok(net.parameters()[1])
+    };
+    targets.iter().map(step).collect()
+}
+
+pub fn lone(output: Layer) -> Blueprint {
+    Blueprint::chain([Layer::input("in", 1), output]).init(Init::Uniform(0.0))
 }

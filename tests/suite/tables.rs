@@ -1,9 +1,9 @@
 //! Reading tables, and the models that need no settings.
 
 use proptest::prelude::*;
-use ravine::Result;
 use ravine::nalgebra::dmatrix;
 use ravine::tabular::{Classifier, Csv, Regressor, Table, Value};
+use ravine::{Error, Result};
 
 use crate::formats::gzip;
 use crate::support::{assert_refused, seeded};
@@ -96,26 +96,59 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() -> Result<()> {
 
 #[test]
 fn what_is_unclear_is_refused_with_its_place() -> Result<()> {
-    let refused = |text: &str, words| assert_refused(read(text).and_then(|table| content(&table)), words);
-    refused(
-        &CLEAN.replace(",3\n", ",few\n").replace("\npear", "\n\npear"),
-        &["line 4", "\"count\"", "\"few\""],
+    let read_all = |text: &str| read(text).and_then(|table| content(&table));
+    assert_refused!(
+        read_all(&CLEAN.replace(",3\n", ",few\n").replace("\npear", "\n\npear")),
+        Error::Format { .. },
+        "line 4",
+        "\"count\"",
+        "\"few\""
     );
-    refused("a,b\n$5,x\n$7,y\n", &["line 2", "\"a\"", "$5"]);
-    refused("a;b\n1.234;x\n5.678;y\n", &["line 2", "decimal mark"]);
-    refused("a;b\n1.5;x\n2.5;x\n2,5;y\n", &["line 4", "same decimal mark"]);
-    refused(&CLEAN.replace("small,", ""), &["line 4", "4 cells", "got 3"]);
-    refused(&CLEAN.replace(",40", ",40,5"), &["line 4", "got 5"]);
-    refused(&CLEAN.replace(",1200", ",\"1200"), &["line 2", "closing quote"]);
-    refused("1,oops,3\n4,5,6\n7,8,9\n", &["line 1", "header"]);
-    refused("a,a\n1,2\n", &["\"a\"", "twice"]);
-    refused("width height\n640 480\n800 600\n", &["Csv::separator", "' '"]);
-    refused("phone number\tage\n555 1234\t30\n555 9876\t41\n", &["Csv::separator", "'\\t'"]);
-    assert_refused(read("a\n1e300\n")?.matrix::<f32>(), &["finite"]);
-    assert_refused(read("a,b\n1,2\n3,NA\n")?.matrix::<f32>(), &["line 3", "\"b\""]);
-    refused("a,b\n", &["rows below the header"]);
-    refused("", &["rows"]);
-    assert_refused(Table::read(&b"a,b\n1,caf\xe9\n"[..]), &["line 2", "UTF-8"]);
+    assert_refused!(read_all("a,b\n$5,x\n$7,y\n"), Error::Format { .. }, "line 2", "\"a\"", "$5");
+    assert_refused!(read_all("a;b\n1.234;x\n5.678;y\n"), Error::Format { .. }, "line 2", "decimal mark");
+    assert_refused!(
+        read_all("a;b\n1.5;x\n2.5;x\n2,5;y\n"),
+        Error::Format { .. },
+        "line 4",
+        "same decimal mark"
+    );
+    assert_refused!(
+        read_all(&CLEAN.replace("small,", "")),
+        Error::Format { .. },
+        "line 4",
+        "4 cells",
+        "got 3"
+    );
+    assert_refused!(read_all(&CLEAN.replace(",40", ",40,5")), Error::Format { .. }, "line 4", "got 5");
+    assert_refused!(
+        read_all(&CLEAN.replace(",1200", ",\"1200")),
+        Error::Format { .. },
+        "line 2",
+        "closing quote"
+    );
+    assert_refused!(read_all("1,oops,3\n4,5,6\n7,8,9\n"), Error::Format { .. }, "line 1", "header");
+    assert_refused!(read_all("a,a\n1,2\n"), Error::Column { .. }, "\"a\"", "twice");
+    assert_refused!(
+        read_all("width height\n640 480\n800 600\n"),
+        Error::Format { .. },
+        "Csv::separator",
+        "' '"
+    );
+    assert_refused!(
+        read_all("phone number\tage\n555 1234\t30\n555 9876\t41\n"),
+        Error::Format { .. },
+        "Csv::separator",
+        "'\\t'"
+    );
+    assert_refused!(
+        read("a\n1e300\n")?.matrix::<f32>(),
+        Error::NotFinite { row: 0, column: 0, .. },
+        "finite"
+    );
+    assert_refused!(read("a,b\n1,2\n3,NA\n")?.matrix::<f32>(), Error::Format { .. }, "line 3", "\"b\"");
+    assert_refused!(read_all("a,b\n"), Error::Format { .. }, "rows below the header");
+    assert_refused!(read_all(""), Error::Format { .. }, "rows");
+    assert_refused!(Table::read(&b"a,b\n1,caf\xe9\n"[..]), Error::Format { .. }, "line 2", "UTF-8");
     assert_eq!(
         Csv::default().header(false).read("1,oops,3\n4,5,6\n".as_bytes())?.mark_as_text("column 2")?.rows(),
         2
@@ -141,14 +174,32 @@ fn a_model_finds_its_columns_by_name_and_answers_in_the_users_terms() -> Result<
     model.predict_row(&[Value::Missing, Value::Text("newer"), Value::Missing], &mut other)?;
     assert_eq!(unseen, other);
 
-    assert_refused(model.predict(&read("mass,note\n1,a\n")?), &["\"count\"", "not in the table"]);
-    assert_refused(
-        model.predict(&read("mass,note,count\nheavy,a,1\n2,b,3\n")?),
-        &["line 2", "\"mass\"", "heavy"],
+    assert_refused!(
+        model.predict(&read("mass,note\n1,a\n")?),
+        Error::Column { .. },
+        "\"count\"",
+        "not in the table"
     );
-    assert_refused(model.predict_row(&[Value::Text("1"); 3], &mut other), &["\"mass\"", "numbers"]);
-    assert_refused(Regressor::fit(&read(CLEAN)?, "mass", 1), &["line 4", "without_missing"]);
-    assert_refused(Regressor::fit(&read(CLEAN)?, "kind", 1), &["line 2", "apple"]);
+    assert_refused!(
+        model.predict(&read("mass,note,count\nheavy,a,1\n2,b,3\n")?),
+        Error::Format { .. },
+        "line 2",
+        "\"mass\"",
+        "heavy"
+    );
+    assert_refused!(
+        model.predict_row(&[Value::Text("1"); 3], &mut other),
+        Error::Column { .. },
+        "\"mass\"",
+        "numbers"
+    );
+    assert_refused!(
+        Regressor::fit(&read(CLEAN)?, "mass", 1),
+        Error::Format { .. },
+        "line 4",
+        "without_missing"
+    );
+    assert_refused!(Regressor::fit(&read(CLEAN)?, "kind", 1), Error::Format { .. }, "line 2", "apple");
     Ok(())
 }
 
@@ -226,7 +277,12 @@ fn a_new_file_is_read_in_the_light_of_the_training_file() -> Result<()> {
     let text = "gene\tmass\tzip\nAA\t1,5\t01234\nAa\t2.500\t09876\nAA\t2\t01234\n";
     let model = Classifier::fit(&read(text)?.mark_as_text("zip")?, "zip", 1)?;
     assert_eq!(model.score(&read(text)?)?, 1.0);
-    assert_refused(model.predict(&read("gene\tmass\nAA\t1.234\n")?), &["line 2", "decimal mark"]);
+    assert_refused!(
+        model.predict(&read("gene\tmass\nAA\t1.234\n")?),
+        Error::Format { .. },
+        "line 2",
+        "decimal mark"
+    );
     let answer = |gene| model.probabilities(&read(&format!("gene\tmass\n{gene}\t7\n"))?);
     assert!(answer("aa")? == answer("unseen")? && answer("aa")? != answer("AA")?);
     Ok(())

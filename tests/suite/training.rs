@@ -6,7 +6,7 @@ use std::time::Duration;
 use ravine::nalgebra::DMatrix;
 use ravine::*;
 
-use crate::support::{assert_refused, random_dataset, uniform, xor};
+use crate::support::{assert_close, assert_refused, random_dataset, uniform, xor};
 
 #[test]
 fn the_first_program_solves_nearly_every_seed() -> Result<()> {
@@ -119,9 +119,10 @@ fn a_diverging_run_ends_as_diverged() -> Result<()> {
     let mut net = Network::<f32>::layered(&[1, 1], 1)?;
     net.set_parameters(&[0.0, 0.0])?;
     let data = Dataset::from_pairs(&[([1e30], [1.0])])?;
-    assert_refused(
+    assert_refused!(
         net.train(&data, &mut GradientDescent::new(1e30, 0.0)?, Stop::error_below(0.01)),
-        &["diverged"],
+        Error::Diverged { .. },
+        "diverged"
     );
     Ok(())
 }
@@ -178,4 +179,16 @@ fn a_large_layer_trains_on_a_small_stack() {
         Ok::<_, Error>(net.error(&data)? < before)
     };
     assert!(std::thread::Builder::new().stack_size(128 << 10).spawn(train).unwrap().join().unwrap().unwrap());
+}
+
+#[test]
+fn sampling_follows_the_weights_and_does_not_count_them_twice() -> Result<()> {
+    let pairs: Vec<_> = (0..9_000).map(|case| ([0.0], [f64::from(case % 2)])).collect();
+    let data = Dataset::from_pairs(&pairs)?.with_weights(&[1.0, 3.0].repeat(4_500))?;
+    let unit = Blueprint::chain([Layer::input("in", 1), Layer::output("out", 1).activation(Linear)]);
+    let mut net = Network::new(&unit.init(Init::Uniform(0.0)), 0)?;
+    // One step of this size lands on the mean target, which is 0.75 give or take 0.005.
+    net.train(data.sampled(9_000, 1)?, &mut GradientDescent::new(1.0 / 9_000.0, 0.0)?, Stop::epochs(1))?;
+    assert_close(&net.predict(&[0.0])?, &[0.75], 0.02);
+    Ok(())
 }
