@@ -31,7 +31,9 @@ pub mod tasks;
 mod topology;
 mod train;
 
-pub use activation::{Activation, LeakyRelu, Linear, Logistic, Relu, Softmax, Tanh, Threshold};
+pub use activation::{
+    Activation, ActivationKind, LeakyRelu, Linear, Logistic, Relu, Softmax, Tanh, Threshold,
+};
 pub use data::{Cases, Dataset, Event, Split, State};
 pub use error::{Error, Result};
 pub use kernel::{Block, BlockMut, Lanes, SimdLevel, Width};

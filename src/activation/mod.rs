@@ -1,11 +1,13 @@
 //! How a unit's state follows from its total input.
 
+mod kind;
 mod pointwise;
 mod softmax;
 
-use std::any::{Any, TypeId};
+use std::any::{Any, type_name};
 use std::sync::Arc;
 
+pub use kind::ActivationKind;
 pub use pointwise::{LeakyRelu, Linear, Logistic, Relu, Tanh, Threshold};
 pub use softmax::Softmax;
 
@@ -26,6 +28,9 @@ use crate::real::Real;
 ///     fn name(&self) -> String {
 ///         "softsign".into()
 ///     }
+///     fn range(&self) -> (f64, f64) {
+///         (-1.0, 1.0)
+///     }
 ///     fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
 ///         lanewise!(write = [y], read = [x], { y = x / (1.0 + x.abs()) });
 ///     }
@@ -41,15 +46,30 @@ use crate::real::Real;
 /// # Ok::<(), ravine::Error>(())
 /// ```
 pub trait Activation<T: Real>: Send + Sync {
-    /// What messages and saved files call this function. Include any settings in it. The names of the built-in
-    /// activations are taken, and a net that reuses one is refused.
-    fn name(&self) -> String;
-
     /// Writes the states `y` for the total inputs `x`.
     fn forward(&self, x: Block<'_, T>, y: BlockMut<'_, T>);
 
     /// Turns `signal` from `∂E/∂y` into `∂E/∂x`, in place.
     fn backward(&self, x: Block<'_, T>, y: Block<'_, T>, signal: BlockMut<'_, T>);
+
+    /// Which built-in function it computes, if any.
+    fn kind(&self) -> ActivationKind {
+        ActivationKind::Custom
+    }
+
+    /// The least and the greatest state that it can approach. Training towards other targets is refused.
+    fn range(&self) -> (f64, f64) {
+        self.kind().range()
+    }
+
+    /// What messages and saved files call it. Include any settings in it. The name of another
+    /// [kind](Self::kind) is refused. The default for a function of your own is the name of its type.
+    fn name(&self) -> String {
+        match self.kind() {
+            ActivationKind::Custom => type_name::<Self>().into(),
+            kind => kind.to_string(),
+        }
+    }
 
     /// The bound on the initial weights into such units, under [`Init::Scaled`](crate::Init::Scaled).
     ///
@@ -62,43 +82,33 @@ pub trait Activation<T: Real>: Send + Sync {
 /// One activation in both precisions, so that a layer has no type parameter.
 #[derive(Clone)]
 pub(crate) struct AnyActivation {
-    name: String,
-    type_id: TypeId,
+    pub name: String,
+    pub kind: ActivationKind,
+    pub range: (f64, f64),
     single: Arc<dyn Activation<f32>>,
     double: Arc<dyn Activation<f64>>,
 }
 
 impl AnyActivation {
     pub(crate) fn new<A: Activation<f32> + Activation<f64> + 'static>(activation: A) -> Self {
-        let shared = Arc::new(activation);
-        Self {
-            name: Activation::<f64>::name(&*shared),
-            type_id: TypeId::of::<A>(),
-            single: shared.clone(),
-            double: shared,
-        }
+        let single = Arc::new(activation);
+        let double: Arc<dyn Activation<f64>> = single.clone();
+        Self { name: double.name(), kind: double.kind(), range: double.range(), single, double }
     }
 
-    /// The built-in activation of this name.
-    pub(crate) fn built_in(name: &str) -> Option<Self> {
-        Some(match name {
-            "logistic" => Self::new(Logistic),
-            "linear" => Self::new(Linear),
-            "threshold" => Self::new(Threshold),
-            "tanh" => Self::new(Tanh),
-            "relu" => Self::new(Relu),
-            "softmax" => Self::new(Softmax),
-            _ => Self::new(LeakyRelu::new(LeakyRelu::slope_in(name)?).ok()?),
+    /// The built-in activation of a kind.
+    #[inline]
+    pub(crate) fn built_in(kind: ActivationKind) -> Option<Self> {
+        Some(match kind {
+            ActivationKind::Logistic => Self::new(Logistic),
+            ActivationKind::Linear => Self::new(Linear),
+            ActivationKind::Threshold => Self::new(Threshold),
+            ActivationKind::Tanh => Self::new(Tanh),
+            ActivationKind::Relu => Self::new(Relu),
+            ActivationKind::LeakyRelu { slope } => Self::new(LeakyRelu::new(slope).ok()?),
+            ActivationKind::Softmax => Self::new(Softmax),
+            ActivationKind::Custom => return None,
         })
-    }
-
-    /// Whether losses, saved files and ONNX would take it for a built-in activation that it is not.
-    pub(crate) fn borrows_a_name(&self) -> bool {
-        Self::built_in(&self.name).is_some_and(|built_in| built_in.type_id != self.type_id)
-    }
-
-    pub(crate) fn name(&self) -> &str {
-        &self.name
     }
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! The built-in activations that treat each unit on its own.
 
-use super::Activation;
+use super::{Activation, ActivationKind};
 use crate::error::{Allowed, Result};
 use crate::kernel::{Block, BlockMut};
 use crate::lanewise;
@@ -11,8 +11,8 @@ use crate::real::Real;
 pub struct Logistic;
 
 impl<T: Real> Activation<T> for Logistic {
-    fn name(&self) -> String {
-        "logistic".into()
+    fn kind(&self) -> ActivationKind {
+        ActivationKind::Logistic
     }
 
     fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
@@ -30,8 +30,8 @@ impl<T: Real> Activation<T> for Logistic {
 pub struct Linear;
 
 impl<T: Real> Activation<T> for Linear {
-    fn name(&self) -> String {
-        "linear".into()
+    fn kind(&self) -> ActivationKind {
+        ActivationKind::Linear
     }
 
     fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
@@ -49,8 +49,8 @@ impl<T: Real> Activation<T> for Linear {
 pub struct Threshold;
 
 impl<T: Real> Activation<T> for Threshold {
-    fn name(&self) -> String {
-        "threshold".into()
+    fn kind(&self) -> ActivationKind {
+        ActivationKind::Threshold
     }
 
     fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
@@ -68,8 +68,8 @@ impl<T: Real> Activation<T> for Threshold {
 pub struct Tanh;
 
 impl<T: Real> Activation<T> for Tanh {
-    fn name(&self) -> String {
-        "tanh".into()
+    fn kind(&self) -> ActivationKind {
+        ActivationKind::Tanh
     }
 
     fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
@@ -86,8 +86,8 @@ impl<T: Real> Activation<T> for Tanh {
 pub struct Relu;
 
 impl<T: Real> Activation<T> for Relu {
-    fn name(&self) -> String {
-        "relu".into()
+    fn kind(&self) -> ActivationKind {
+        ActivationKind::Relu
     }
 
     fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
@@ -118,16 +118,11 @@ impl LeakyRelu {
     pub fn new(slope: f64) -> Result<Self> {
         Ok(Self { slope: Allowed::ZeroToOne.check("slope of a leaky ReLU", slope)? })
     }
-
-    /// The slope in a [name](Activation::name) of this activation.
-    pub(crate) fn slope_in(name: &str) -> Option<f64> {
-        name.strip_prefix("leaky_relu(")?.strip_suffix(')')?.parse().ok()
-    }
 }
 
 impl<T: Real> Activation<T> for LeakyRelu {
-    fn name(&self) -> String {
-        format!("leaky_relu({})", self.slope)
+    fn kind(&self) -> ActivationKind {
+        ActivationKind::LeakyRelu { slope: self.slope }
     }
 
     fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {

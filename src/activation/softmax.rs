@@ -1,6 +1,6 @@
 //! The one built-in activation that couples a layer's units.
 
-use super::Activation;
+use super::{Activation, ActivationKind};
 use crate::kernel::{Block, BlockMut};
 use crate::lanewise;
 use crate::real::Real;
@@ -11,8 +11,8 @@ use crate::real::Real;
 pub struct Softmax;
 
 impl<T: Real> Activation<T> for Softmax {
-    fn name(&self) -> String {
-        "softmax".into()
+    fn kind(&self) -> ActivationKind {
+        ActivationKind::Softmax
     }
 
     #[inline(never)]

@@ -1,7 +1,7 @@
 //! Cross-entropy, binary and categorical.
 
 use super::{Loss, Outputs, Targets};
-use crate::activation::LeakyRelu;
+use crate::activation::ActivationKind;
 use crate::kernel::{Block, BlockMut};
 use crate::lanewise;
 use crate::real::Real;
@@ -34,7 +34,7 @@ impl<T: Real> Loss<T> for CrossEntropy {
     #[inline(never)]
     fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, mut gradient: BlockMut<T>) -> f64 {
         let (y, d, c) = (outputs.states, targets.values, targets.criticalities);
-        match (outputs.activation == "softmax", outputs.total_inputs) {
+        match (outputs.activation == ActivationKind::Softmax, outputs.total_inputs) {
             (false, Some(x)) => lanewise!(write = [gradient], read = [x, y, d, c], {
                 gradient += (c * (y - d)).flush();
                 c * (x.max(0.0) - d * x + (1.0 + (-x.abs()).exp()).ln())
@@ -52,13 +52,12 @@ impl<T: Real> Loss<T> for CrossEntropy {
         }
     }
 
-    fn fuses_with(&self, activation: &str) -> bool {
-        matches!(activation, "logistic" | "softmax")
+    fn fuses_with(&self, activation: ActivationKind) -> bool {
+        matches!(activation, ActivationKind::Logistic | ActivationKind::Softmax)
     }
 
-    fn suits(&self, activation: &str) -> bool {
-        !matches!(activation, "linear" | "threshold" | "tanh" | "relu")
-            && LeakyRelu::slope_in(activation).is_none()
+    fn suits(&self, activation: ActivationKind) -> bool {
+        matches!(activation, ActivationKind::Logistic | ActivationKind::Softmax | ActivationKind::Custom)
     }
 
     fn target_range(&self) -> (f64, f64) {

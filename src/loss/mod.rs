@@ -6,6 +6,7 @@ mod radius;
 pub use cross_entropy::CrossEntropy;
 pub use radius::Radius;
 
+use crate::activation::ActivationKind;
 use crate::kernel::{Block, BlockMut};
 use crate::lanewise;
 use crate::real::Real;
@@ -25,8 +26,8 @@ pub struct Targets<'a, T> {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Outputs<'a, T> {
-    /// The name of the layer's activation.
-    pub activation: &'a str,
+    /// The layer's activation.
+    pub activation: ActivationKind,
     /// The states.
     pub states: Block<'a, T>,
     /// The total inputs, if the loss is [fused](Loss::fuses_with) with the activation here. The gradient
@@ -62,14 +63,14 @@ pub trait Loss<T: Real>: Send + Sync {
     /// multiplied by its criticality.
     fn evaluate(&self, outputs: Outputs<'_, T>, targets: Targets<'_, T>, gradient: BlockMut<'_, T>) -> f64;
 
-    /// Whether this loss would rather work from the total inputs of units with the named activation, as
+    /// Whether this loss would rather work from the total inputs of units with this activation, as
     /// cross-entropy must if it is to stay finite. See [`Outputs::total_inputs`].
-    fn fuses_with(&self, _activation: &str) -> bool {
+    fn fuses_with(&self, _activation: ActivationKind) -> bool {
         false
     }
 
-    /// Whether it makes sense for outputs with the named activation. A net that it does not suit is refused.
-    fn suits(&self, _activation: &str) -> bool {
+    /// Whether it makes sense for outputs with this activation. A net that it does not suit is refused.
+    fn suits(&self, _activation: ActivationKind) -> bool {
         true
     }
 
@@ -89,11 +90,11 @@ impl<T: Real, L: Loss<T> + ?Sized> Loss<T> for &L {
         (**self).evaluate(outputs, targets, gradient)
     }
 
-    fn fuses_with(&self, activation: &str) -> bool {
+    fn fuses_with(&self, activation: ActivationKind) -> bool {
         (**self).fuses_with(activation)
     }
 
-    fn suits(&self, activation: &str) -> bool {
+    fn suits(&self, activation: ActivationKind) -> bool {
         (**self).suits(activation)
     }
 

@@ -1,6 +1,7 @@
 //! Lens's target radius and zero-error radius.
 
 use super::{Loss, Outputs, Targets};
+use crate::activation::ActivationKind;
 use crate::error::{Allowed, Result};
 use crate::kernel::{BlockMut, padded, with_scratch};
 use crate::lanewise;
@@ -63,11 +64,11 @@ impl<T: Real, L: Loss<T>> Loss<T> for Radius<L> {
         })
     }
 
-    fn fuses_with(&self, activation: &str) -> bool {
+    fn fuses_with(&self, activation: ActivationKind) -> bool {
         self.loss.fuses_with(activation)
     }
 
-    fn suits(&self, activation: &str) -> bool {
+    fn suits(&self, activation: ActivationKind) -> bool {
         self.loss.suits(activation)
     }
 

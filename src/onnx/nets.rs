@@ -1,7 +1,7 @@
 //! Nets as ONNX graphs. An iterative net is unrolled over its ticks.
 
 use super::graph::{Graph, element_type};
-use crate::activation::LeakyRelu;
+use crate::activation::ActivationKind;
 use crate::error::{Error, Result};
 use crate::net::Net;
 use crate::real::Real;
@@ -109,20 +109,25 @@ fn activate<T: Real>(graph: &mut Graph, layer: &Layer, x: &str) -> Result<String
         let what = format!("exporting layer {:?} to ONNX", layer.name());
         return Err(Error::Unsupported { what, needs: "states without noise" });
     }
-    Ok(match layer.activation_name() {
-        "linear" => x.into(),
-        "logistic" => graph.apply("Sigmoid", &[x]),
-        "tanh" => graph.apply("Tanh", &[x]),
-        "relu" => graph.apply("Relu", &[x]),
-        "softmax" => graph.apply("Softmax", &[x]),
-        "threshold" => {
+    Ok(match layer.activation_kind() {
+        ActivationKind::Linear => x.into(),
+        ActivationKind::Logistic => graph.apply("Sigmoid", &[x]),
+        ActivationKind::Tanh => graph.apply("Tanh", &[x]),
+        ActivationKind::Relu => graph.apply("Relu", &[x]),
+        ActivationKind::Softmax => graph.apply("Softmax", &[x]),
+        ActivationKind::Threshold => {
             let on = graph.with_number::<T>("Greater", x, 0.0);
             graph.apply_with("Cast", &[on], &[("to", element_type::<T>())])
         }
-        name => {
-            let what = format!("exporting the activation {name:?} of layer {:?} to ONNX", layer.name());
-            let slope = LeakyRelu::slope_in(name)
-                .ok_or(Error::Unsupported { what, needs: "a built-in activation in its place" })?;
+        ActivationKind::Custom => {
+            let what = format!(
+                "exporting the activation {:?} of layer {:?} to ONNX",
+                layer.activation_name(),
+                layer.name()
+            );
+            return Err(Error::Unsupported { what, needs: "a built-in activation in its place" });
+        }
+        ActivationKind::LeakyRelu { slope } => {
             // ONNX's own LeakyRelu takes its slope in single precision only.
             let leak = graph.with_number::<T>("Mul", x, slope);
             graph.apply("Max", &[x, &leak])

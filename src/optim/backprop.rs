@@ -28,7 +28,7 @@ impl<T: Real, L: Loss<T>> BackwardRule<T> for BackPropagation<L> {
     }
 
     fn suits(&self, output: &Layer) -> bool {
-        self.0.suits(output.activation_name())
+        self.0.suits(output.activation_kind())
     }
 
     fn target_range(&self) -> (f64, f64) {

@@ -100,7 +100,7 @@ impl<T: Real> BackwardStep<'_, T> {
     /// Whether `loss` works from this layer's total inputs, so that its gradient belongs after the slope.
     #[inline]
     pub fn fuses(&self, loss: &dyn Loss<T>) -> bool {
-        self.targets.is_some() && self.lag.is_none() && loss.fuses_with(self.layer.activation_name())
+        self.targets.is_some() && self.lag.is_none() && loss.fuses_with(self.layer.activation_kind())
     }
 
     /// Adds the gradient of `loss` to the signal, and returns the error. Without targets it does nothing.
@@ -108,7 +108,7 @@ impl<T: Real> BackwardStep<'_, T> {
     pub fn add_loss(&mut self, loss: &dyn Loss<T>) -> f64 {
         let Some(targets) = self.targets else { return 0.0 };
         let total_inputs = self.fuses(loss).then_some(self.total_inputs);
-        let outputs = Outputs { activation: self.layer.activation_name(), states: self.states, total_inputs };
+        let outputs = Outputs { activation: self.layer.activation_kind(), states: self.states, total_inputs };
         loss.evaluate(outputs, targets, self.signal.reborrow())
     }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::archive::Archive;
 use super::saved_as_archive;
-use crate::activation::{Activation, AnyActivation};
+use crate::activation::{Activation, ActivationKind, AnyActivation};
 use crate::error::Result;
 use crate::net::{IterativeNet, Net, Network};
 use crate::real::Real;
@@ -82,7 +82,7 @@ impl<T: Real> Net<T> {
                 name,
                 size,
                 role,
-                activation: activation.name().into(),
+                activation: activation.name,
                 initial_state,
                 integration,
                 dropout,
@@ -136,9 +136,9 @@ impl<T: Real> Parts<T> {
             let known = own
                 .0
                 .iter()
-                .find(|own| own.name() == activation)
+                .find(|own| own.name == activation)
                 .cloned()
-                .or_else(|| AnyActivation::built_in(&activation));
+                .or_else(|| AnyActivation::built_in(ActivationKind::named(&activation)));
             let unknown = || {
                 archive.error(
                     "a built-in activation, or one given to load_with",

@@ -13,6 +13,7 @@ use super::connection::{Connection, Wiring};
 use super::layer::{Integration, Layer, Role};
 use super::parts::{Link, Node};
 use super::paths::Crossing;
+use crate::activation::ActivationKind;
 use crate::error::{Allowed, Error, Result, not_empty, within_limit};
 use crate::kernel::stride_for;
 use crate::random::{Purpose, stream};
@@ -130,11 +131,13 @@ impl<T: Real> Topology<T> {
             return refuse("is not hidden, so it takes no dropout");
         }
         Allowed::NotNegative.check(format_args!("noise of layer {:?}", layer.name), layer.noise)?;
-        if layer.activation.borrows_a_name() {
-            return refuse("has an activation of your own under a built-in one's name; give it another");
+        if ActivationKind::named(layer.activation_name()) != layer.activation_kind() {
+            return refuse(
+                "has an activation whose name and kind disagree; leave the built-in names to their kinds",
+            );
         }
         let integrates = layer.integration != Integration::None;
-        if layer.role == Role::Input && (integrates || layer.activation_name() != "linear") {
+        if layer.role == Role::Input && (integrates || layer.activation_kind() != ActivationKind::Linear) {
             return refuse("is clamped to the inputs, so it takes no activation or integration");
         }
         if integrates && self.kind == Kind::Layered {

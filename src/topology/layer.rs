@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::activation::{Activation, AnyActivation, Logistic};
+use crate::activation::{Activation, ActivationKind, AnyActivation, Logistic};
 
 /// What a layer is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,12 +119,17 @@ impl Layer {
 
     /// The [name](Activation::name) of the activation.
     pub fn activation_name(&self) -> &str {
-        self.activation.name()
+        &self.activation.name
+    }
+
+    /// The [kind](Activation::kind) of the activation.
+    pub fn activation_kind(&self) -> ActivationKind {
+        self.activation.kind
     }
 
     /// A softmax over one unit is always 1.
     pub(crate) fn is_lone_softmax(&self) -> bool {
-        self.size == 1 && self.activation_name() == "softmax"
+        self.size == 1 && self.activation.kind == ActivationKind::Softmax
     }
 }
 
