@@ -31,8 +31,8 @@ pub struct Dataset<T = f64> {
     pub(crate) sparse_inputs: Option<SparseMatrix<T>>,
     pub(crate) targets: Records<T>,
     pub(crate) criticalities: Option<Records<T>>,
-    /// The least and the greatest of the targets that count.
-    pub(crate) target_range: (f64, f64),
+    /// The least and the greatest of the targets that count: over all columns, and then in each.
+    target_ranges: Vec<(f64, f64)>,
     /// One row of ones, which stands in for `criticalities`.
     pub(crate) ones: Records<T>,
     /// One per case.
@@ -45,14 +45,17 @@ pub struct Dataset<T = f64> {
     pub(crate) is_placeholder: bool,
 }
 
-fn range_of<T: Real>(targets: &Records<T>, criticalities: Option<&Records<T>>) -> (f64, f64) {
-    let counted = (0..targets.rows()).flat_map(|row| {
-        let counts = move |column: usize| criticalities.is_none_or(|all| !all.row(row)[column].is_zero());
-        targets.row(row).iter().enumerate().filter(move |&(column, _)| counts(column))
-    });
-    counted.fold((f64::MAX, f64::MIN), |(least, most), (_, target)| {
-        (least.min(target.as_f64()), most.max(target.as_f64()))
-    })
+fn ranges_of<T: Real>(targets: &Records<T>, criticalities: Option<&Records<T>>) -> Vec<(f64, f64)> {
+    let mut ranges = vec![(f64::MAX, f64::MIN); 1 + targets.columns()];
+    for row in 0..targets.rows() {
+        for (column, (range, target)) in ranges[1..].iter_mut().zip(targets.row(row)).enumerate() {
+            if criticalities.is_none_or(|all| !all.row(row)[column].is_zero()) {
+                *range = (range.0.min(target.as_f64()), range.1.max(target.as_f64()));
+            }
+        }
+    }
+    ranges[0] = ranges.iter().fold(ranges[0], |all, one| (all.0.min(one.0), all.1.max(one.1)));
+    ranges
 }
 
 impl<T: Real> Dataset<T> {
@@ -100,7 +103,7 @@ impl<T: Real> Dataset<T> {
         not_empty("number of targets", targets.columns())?;
         Ok(Self {
             sparse_inputs: SparseMatrix::if_faster(inputs.block()),
-            target_range: range_of(&targets, None),
+            target_ranges: ranges_of(&targets, None),
             ones: Records::filled(1, targets.columns(), T::one()),
             inputs,
             targets,
@@ -136,22 +139,16 @@ impl<T: Real> Dataset<T> {
     }
 
     pub(super) fn counting(self, criticalities: Option<Records<T>>) -> Self {
-        Self { target_range: range_of(&self.targets, criticalities.as_ref()), criticalities, ..self }
+        Self { target_ranges: ranges_of(&self.targets, criticalities.as_ref()), criticalities, ..self }
     }
 
-    /// Checks the targets against the range that a loss allows.
+    /// A target in these columns that counts, and lies outside a range.
     #[inline(always)]
-    pub(crate) fn check_targets(&self, (least, greatest): (f64, f64)) -> Result<()> {
-        let (low, high) = self.target_range;
-        if least <= low && high <= greatest {
-            return Ok(());
-        }
-        let expected = format!("values from {least} to {greatest}");
-        Err(Error::Range {
-            what: "targets for this loss or rule".into(),
-            expected,
-            actual: if low < least { low } else { high },
-        })
+    pub(crate) fn target_outside(&self, columns: Range<usize>, (least, greatest): (f64, f64)) -> Option<f64> {
+        let outside =
+            |&(low, high): &(f64, f64)| (low < least).then_some(low).or((high > greatest).then_some(high));
+        outside(&self.target_ranges[0])?;
+        self.target_ranges[1..][columns].iter().find_map(outside)
     }
 
     /// Gives each case a weight. A case of weight 2 teaches as much as two copies of it.

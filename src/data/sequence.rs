@@ -178,13 +178,11 @@ impl<T: Real> Dataset<T> {
                 (targets.row_mut(row)[unit], criticalities.row_mut(row)[unit]) = (value, T::one());
             }
         }
-        Ok(Self {
-            timeline: Some(Timeline::new(sequences.iter().map(|case| case.as_ref().iter().map(|e| e.span)))),
-            ..Self::from_records(
-                Records::from_rows("inputs", events().map(|event| &event.input[..]))?,
-                targets.checked("targets")?,
-            )?
-            .counting(Some(criticalities))
-        })
+        let inputs = Records::from_rows("inputs", events().map(|event| &event.input[..]))?;
+        let mut dataset =
+            Self::from_records(inputs, targets.checked("targets")?)?.counting(Some(criticalities));
+        dataset.timeline =
+            Some(Timeline::new(sequences.iter().map(|case| case.as_ref().iter().map(|e| e.span))));
+        Ok(dataset)
     }
 }

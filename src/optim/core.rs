@@ -89,7 +89,10 @@ impl<T: Real> Core<T> {
         cases: Cases<T>,
     ) -> Result<f64> {
         let ticks = net.model.check_cases(cases)?;
-        cases.dataset.check_targets(rule.target_range())?;
+        let (least, greatest) = rule.target_range();
+        net.model.check_targets(cases.dataset, |layer| {
+            (least.max(layer.activation.range.0), greatest.min(layer.activation.range.1))
+        })?;
         if cases.state.is_some() {
             net.model.check_window(cases.window.1)?;
         }

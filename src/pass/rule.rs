@@ -41,7 +41,7 @@ pub trait BackwardRule<T: Real>: Send + Sync {
 
     /// The least and the greatest target that it can train towards. A dataset with others is refused.
     fn target_range(&self) -> (f64, f64) {
-        (f64::MIN, f64::MAX)
+        (f64::NEG_INFINITY, f64::INFINITY)
     }
 
     /// What a checkpoint calls it, so that a run is not resumed with another.

@@ -5,12 +5,13 @@ use super::gradient::{Gains, Gradient, Subtotal};
 use super::model::Model;
 use super::plan::Goal;
 use super::rule::{BackwardRule, Feedback};
-use crate::data::Cases;
+use crate::data::{Cases, Dataset};
 use crate::error::{Error, Result};
 use crate::kernel::threads::even_ranges;
 use crate::kernel::{Block, BlockMut, Buffer, Threads, transpose};
 use crate::lanewise;
 use crate::real::Real;
+use crate::topology::Layer;
 
 /// Overwrites a subtotal with what some cases contribute.
 type Compute<'a, T> = dyn Fn(Cases<T>, &mut Subtotal<T>) + Sync + 'a;
@@ -41,8 +42,30 @@ impl<T: Real> Model<T> {
     /// Checks the rule and the cases together, and returns the ticks that the longest case takes.
     pub(crate) fn check_task(&self, rule: &dyn BackwardRule<T>, cases: Cases<T>) -> Result<usize> {
         self.check_rule(rule)?;
-        cases.dataset.check_targets(rule.target_range())?;
-        self.check_cases(cases)
+        let ticks = self.check_cases(cases)?;
+        self.check_targets(cases.dataset, |_| rule.target_range())?;
+        Ok(ticks)
+    }
+
+    /// Checks each output layer's targets against a range.
+    #[inline]
+    pub(crate) fn check_targets(
+        &self,
+        dataset: &Dataset<T>,
+        range_of: impl Fn(&Layer) -> (f64, f64),
+    ) -> Result<()> {
+        for node in self.topology.output_nodes() {
+            let (least, greatest) = range_of(&node.layer);
+            if let Some(actual) = dataset.target_outside(node.columns.clone(), (least, greatest)) {
+                let what =
+                    format!("targets of the {} layer {:?}", node.layer.activation_name(), node.layer.name());
+                let expected = format!(
+                    "values from {least} to {greatest} (scale them, or use a Linear layer with squared error)"
+                );
+                return Err(Error::Range { what, expected, actual });
+            }
+        }
+        Ok(())
     }
 
     /// Writes every `Wᵀ` that signals go back through, so that the sending units lie across the lanes.

@@ -10,6 +10,7 @@ mod extension;
 mod figures;
 #[cfg(feature = "formats")]
 mod formats;
+mod futile_training;
 mod gradients;
 #[cfg(feature = "formats")]
 mod lens;
