@@ -38,7 +38,8 @@ impl<T: Real> UpdateRule<T> for AdaptiveMoments {
         lanewise!(write = [w, m, v], read = [g, steps], given = [first, second, scale, floor, decay], {
             m = g.mul_add(1.0 - first, first * m).flush();
             v = (g * g).mul_add(1.0 - second, second * v).flush();
-            let pace = m / v.sqrt().mul_add(scale, floor);
+            // If `g²` has overflowed, `0·v` is NaN. The run then diverges, where the weight would silently stand still.
+            let pace = v.mul_add(0.0, m) / v.sqrt().mul_add(scale, floor);
             w = (-steps).mul_add(w.mul_add(decay, pace), w).flush();
         });
     }

@@ -36,3 +36,16 @@ fn targets_that_a_layer_cannot_reach_are_refused() -> Result<()> {
     assert!(net.error(&one_case(1.0, 40.0))? > 700.0, "the error can still be measured");
     Ok(())
 }
+
+#[test]
+fn adam_says_that_it_diverged_when_its_squares_overflow() -> Result<()> {
+    fn train<T: Real>(data: Dataset<T>) -> Result<Run> {
+        let mut net = Network::new(&lone(Layer::output("out", 1).activation(Linear)), 0)?;
+        net.train(&data, &mut Adam::new(0.01)?, Stop::epochs(500))
+    }
+    let stamps = [([1.7e9], [1.7e9]); 20];
+    assert_refused!(train::<f32>(Dataset::from_pairs(&stamps)?), Error::Diverged { .. });
+    assert_refused!(train::<f32>(one_case(1.0, 1.0).with_weights(&[1e22])?), Error::Diverged { .. });
+    assert!(train::<f64>(one_case(1.7e9, 1.7e9))?.error() < 1e-6 * 1.7e9 * 1.7e9);
+    Ok(())
+}
