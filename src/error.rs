@@ -145,6 +145,12 @@ pub enum Error {
         /// What is there.
         found: String,
     },
+    /// Training could change nothing that matters, however long it went on.
+    #[error("training cannot learn: {why}")]
+    CannotLearn {
+        /// The cause, and what to do about it.
+        why: &'static str,
+    },
     /// The error or a weight stopped being finite. The net's weights are then of no use.
     #[error("training diverged after {updates} updates; lower the step size or scale the data")]
     Diverged {

@@ -1,5 +1,6 @@
 //! The part of a [`Learner`](super::Learner) that does not depend on its rules' types.
 
+use super::reach::Reach;
 use super::schedule::Schedule;
 use super::state::OptimizerState;
 use super::steps::{Averaging, StepRule, Steps};
@@ -77,8 +78,27 @@ impl<T: Real> Core<T> {
         self.check_layout(net)?;
         self.steps = Some(Steps::new(&self.settings.step_rule, net.topology())?);
         self.state.gradient = Some(Gradient::zeros(&net.model));
-        self.state.pending = false;
+        (self.state.pending, self.state.reach) = (false, Reach::UNTRIED);
         Ok(())
+    }
+
+    /// Refuses a run in which no update could move a weight.
+    pub(super) fn check_can_move(&mut self, rule: &dyn BackwardRule<T>, net: &Net<T>) -> Result<()> {
+        if !self.is_fitted_to(net) {
+            self.fit_to(rule, net)?;
+        }
+        let Settings { schedule, schedule_start, step_size, gain_step, .. } = self.settings;
+        let why = if gain_step > 0.0 && net.model.is_iterative() {
+            return Ok(());
+        } else if schedule.has_run_out(self.state.updates.saturating_sub(schedule_start)) {
+            "the schedule has brought the step size to 0; give the optimizer a new one with with_schedule"
+        } else if T::of(step_size * self.steps.as_ref().expect("fitted above").greatest_factor) < T::of(1e-30)
+        {
+            "every weight and bias is frozen, or has a step too small to count"
+        } else {
+            return Ok(());
+        };
+        Err(Error::CannotLearn { why })
     }
 
     #[inline(never)]
@@ -120,6 +140,7 @@ impl<T: Real> Core<T> {
                 needs: "a backward pass on the same net first",
             });
         };
+        self.state.reach.note(gradient);
         let (model, settings) = (&mut net.model, &self.settings);
         let (ticks, cases) = settings.averaging.divisors(model.clock.ticks(), gradient.cases);
         if ticks * cases != 1 || settings.clipping.is_some() {

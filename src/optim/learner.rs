@@ -161,6 +161,10 @@ impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T>> Optimizer<T> for Learner<T, 
         &mut self.core.state
     }
 
+    fn start(&mut self, net: &Net<T>, stop: super::Stop, _: usize, _: bool) -> Result<()> {
+        if stop.epochs == Some(0) { Ok(()) } else { self.core.check_can_move(&self.backward, net) }
+    }
+
     fn describe(&mut self) -> String {
         let rules = format!("{} by {}", self.backward.name(), self.update.name());
         format!("{rules} {:?} {:?}", self.update.settings(), self.core.settings)

@@ -8,6 +8,7 @@ mod desired;
 mod learner;
 mod momentum;
 mod optimizer;
+mod reach;
 mod rprop;
 mod schedule;
 mod split;

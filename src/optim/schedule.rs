@@ -51,6 +51,15 @@ impl Schedule {
         }
     }
 
+    /// Whether no update after so many can move a weight any more.
+    pub(super) fn has_run_out(self, made: u64) -> bool {
+        match self {
+            Self::Constant => false,
+            Self::Cosine { updates, .. } => made >= updates,
+            Self::Steps { .. } => self.factor(made) < f64::EPSILON,
+        }
+    }
+
     pub(super) fn check(self) -> Result<Self> {
         match self {
             Self::Constant => {}

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::reach::Reach;
 use crate::kernel::Buffer;
 use crate::pass::Gradient;
 use crate::real::Real;
@@ -19,6 +20,7 @@ pub struct OptimizerState<T = f64> {
     /// Whether only the error is wanted, so that there is no dropout. It is kept here so that it reaches an optimizer
     /// through any wrapper, with nothing for the wrapper to pass on.
     pub(crate) is_measuring: bool,
+    pub(crate) reach: Reach,
     /// Velocities and the like, each laid out like the parameters.
     pub(crate) memory: Vec<Buffer<T>>,
 }
@@ -31,6 +33,7 @@ impl<T> Default for OptimizerState<T> {
             gradient: None,
             pending: false,
             is_measuring: false,
+            reach: Reach::default(),
             memory: Vec::new(),
         }
     }

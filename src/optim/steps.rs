@@ -58,6 +58,8 @@ pub(super) struct Steps<T> {
     factors: Buffer<T>,
     steps: Buffer<T>,
     step_size: f64,
+    /// Among the weights and biases that are not frozen.
+    pub greatest_factor: f64,
 }
 
 impl<T: Real> Steps<T> {
@@ -84,7 +86,10 @@ impl<T: Real> Steps<T> {
             };
             factors[range].iter_mut().for_each(|value| *value *= T::of(*factor));
         }
-        Ok(Self { steps: factors.clone(), factors, step_size: 1.0 })
+        let weights = topology.links.iter().filter(|link| !link.frozen).map(|link| link.start);
+        let firsts = weights.chain(topology.order.iter().map(|&node| topology.nodes[node].biases));
+        let greatest_factor = firsts.map(|at| factors[at % factors.len()].as_f64()).fold(0.0, f64::max);
+        Ok(Self { steps: factors.clone(), factors, step_size: 1.0, greatest_factor })
     }
 
     /// Every weight's step, at a common step size.

@@ -174,7 +174,9 @@ impl<T: Real> Training<Net<T>> for NetTraining<'_, T> {
             }
             self.optimizer.update(net)?;
         }
-        self.optimizer.state().epochs += 1;
+        let state = self.optimizer.state();
+        state.epochs += 1;
+        state.reach.check(net.layers().len())?;
         Ok(if is_exact { Epoch::Exact(error) } else { Epoch::Running(error) })
     }
 

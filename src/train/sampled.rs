@@ -29,12 +29,11 @@ impl<T: Real> Dataset<T> {
     /// If `size` is 0, or all the weights are.
     pub fn sampled(&self, size: usize, seed: u64) -> Result<Sampled<'_, T>> {
         not_empty("number of cases in a block", size)?;
+        self.check_counts()?;
         let chances =
             WeightedIndex::new((0..self.len()).map(|case| self.weight(case).as_f64() / self.len() as f64));
-        let chances = chances.map_err(|_| Error::Unsupported {
-            what: "sampling".into(),
-            needs: "a case whose weight is above 0",
-        })?;
+        let chances =
+            chances.map_err(|_| Error::CannotLearn { why: "the cases' weights are too small to draw by" })?;
         Ok(Sampled { dataset: self, size, seed, chances, drawn: Vec::new() })
     }
 }

@@ -31,7 +31,7 @@ pub trait Source<T: Real = f64> {
 
 impl<T: Real> Source<T> for &Dataset<T> {
     fn start_epoch(&mut self, _: u64) -> Result<usize> {
-        Ok(1)
+        self.check_counts().map(|()| 1)
     }
 
     fn block(&self, _: usize) -> Cases<'_, T> {
@@ -87,6 +87,7 @@ impl<T: Real> Blocks<'_, T> {
 impl<T: Real> Source<T> for Blocks<'_, T> {
     fn start_epoch(&mut self, epoch: u64) -> Result<usize> {
         not_empty("number of cases in a block", self.size)?;
+        self.dataset.check_counts()?;
         if let Some(seed) = self.seed {
             self.order.clear();
             self.order.extend(0..self.dataset.len());

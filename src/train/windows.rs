@@ -26,6 +26,7 @@ impl<T: Real> Dataset<T> {
     /// If `ticks` is 0, or the cases are not [sequences](Self::from_sequences).
     pub fn windows(&self, ticks: usize) -> Result<Windows<'_, T>> {
         not_empty("number of ticks in a window", ticks)?;
+        self.check_counts()?;
         let longest = (0..self.len()).filter_map(|case| self.cases().ticks_of(case)).max();
         let longest = longest
             .ok_or(Error::Unsupported { what: "cutting cases into windows".into(), needs: "sequences" })?;

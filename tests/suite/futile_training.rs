@@ -2,7 +2,7 @@
 
 use ravine::*;
 
-use crate::support::{assert_refused, lone};
+use crate::support::{assert_refused, lone, random_dataset, xor};
 
 fn one_case<T: Real>(input: f64, target: f64) -> Dataset<T> {
     Dataset::from_pairs(&[([T::of(input)], [T::of(target)])]).unwrap()
@@ -47,5 +47,74 @@ fn adam_says_that_it_diverged_when_its_squares_overflow() -> Result<()> {
     assert_refused!(train::<f32>(Dataset::from_pairs(&stamps)?), Error::Diverged { .. });
     assert_refused!(train::<f32>(one_case(1.0, 1.0).with_weights(&[1e22])?), Error::Diverged { .. });
     assert!(train::<f64>(one_case(1.7e9, 1.7e9))?.error() < 1e-6 * 1.7e9 * 1.7e9);
+    Ok(())
+}
+
+#[test]
+fn a_run_in_which_no_weight_could_move_is_refused() -> Result<()> {
+    let (mut net, data): (Network, _) = (Network::layered(&[2, 3, 1], 1)?, xor());
+    for schedule in [Schedule::Cosine { warm_up: 0, updates: 60 }, Schedule::Steps { every: 1, factor: 0.5 }]
+    {
+        let mut optimizer = Adam::new(0.1)?.with_schedule(schedule)?;
+        net.train(&data, &mut optimizer, Stop::epochs(70))?;
+        assert_refused!(
+            net.train(&data, &mut optimizer, Stop::epochs(500)),
+            Error::CannotLearn { .. },
+            "schedule"
+        );
+        net.train(&data, &mut optimizer.with_schedule(schedule)?, Stop::epochs(1))?;
+    }
+    let mut tiny = GradientDescent::new(1e-50, 0.9)?;
+    assert_refused!(net.cast::<f32>()?.train(&xor(), &mut tiny, Stop::epochs(9)), Error::CannotLearn { .. });
+
+    net.set_frozen("input", "hidden", true)?;
+    net.set_frozen("hidden", "output", true)?;
+    let mut optimizer = Adam::new(0.1)?.with_bias_step_factor("hidden", 0.0)?;
+    net.train(&data, &mut optimizer, Stop::epochs(20))?;
+    let mut optimizer = optimizer.with_bias_step_factor("output", 0.0)?;
+    assert_refused!(net.train(&data, &mut optimizer, Stop::epochs(1)), Error::CannotLearn { .. }, "frozen");
+    Ok(())
+}
+
+#[test]
+fn cases_of_which_none_counts_are_not_taken_for_solved() -> Result<()> {
+    let (mut net, optimizer): (Network, _) = (Network::layered(&[2, 3, 1], 1)?, &mut Adam::new(0.1)?);
+    let half = xor().with_criticalities(&nalgebra::dmatrix![1.; 1.; 0.; 0.])?;
+    for data in [xor().with_weights(&[0.0; 4])?, half.subset(&[2, 3])?, half.with_weights(&[0., 0., 1., 1.])?]
+    {
+        assert_refused!(net.train(&data, optimizer, Stop::error_below(0.1)), Error::CannotLearn { .. });
+        assert_refused!(
+            net.train(data.blocks(2), optimizer, Stop::error_below(0.1)),
+            Error::CannotLearn { .. }
+        );
+        assert_refused!(data.sampled(2, 1), Error::CannotLearn { .. });
+    }
+    Ok(())
+}
+
+#[test]
+fn a_run_whose_gradient_never_reaches_the_inputs_is_refused() -> Result<()> {
+    let chain = |hidden: Layer, output: Layer| Blueprint::chain([Layer::input("in", 2), hidden, output]);
+    let (mid, out) = (|| Layer::hidden("mid", 4), || Layer::output("out", 1));
+    let unscaled = Dataset::from_pairs(&[([1.7e9, 3e7], [0.0]), ([1.8e9, 1e7], [1.0])])?;
+    let perceptron = chain(mid().activation(Threshold), out());
+    for (blueprint, data) in [
+        (chain(mid(), out().activation(Threshold)), xor()),
+        (perceptron.clone(), xor()),
+        (chain(mid().activation(Relu), out()).init(Init::Uniform(0.0)), xor()),
+        (chain(mid(), out()), unscaled),
+    ] {
+        let (mut net, mut optimizer): (Network, _) =
+            (Network::new(&blueprint, 1)?, Adam::new(0.1)?.with_decay(0.01)?);
+        let run = net.train(&data, &mut optimizer, Stop::error_below(1e-3));
+        assert_refused!(run, Error::CannotLearn { .. }, "no gradient");
+    }
+
+    // Fixed features are fine, and so is a gradient that needs some steps to get down.
+    let mut net: Network = Network::new(&perceptron, 1)?;
+    net.set_frozen("in", "mid", true)?;
+    net.train(&xor(), &mut Adam::new(0.1)?, Stop::epochs(50))?;
+    let mut deep: Network = Network::new(&Blueprint::layered(&[2; 9]).init(Init::Uniform(0.0)), 1)?;
+    deep.train(&random_dataset(40, 2, 2), &mut Rprop::new(0.1)?, Stop::epochs(50))?;
     Ok(())
 }
