@@ -151,7 +151,9 @@ pub enum Error {
         /// The cause, and what to do about it.
         why: &'static str,
     },
-    /// The error or a weight stopped being finite. The net's weights are then of no use.
+    /// The error or a weight stopped being finite, or the error grew a millionfold. The net's weights are then of no
+    /// use, and it cannot be saved until they are set or trained again. [`EarlyStopping`](crate::EarlyStopping)
+    /// puts its best ones back.
     #[error("training diverged after {updates} updates; lower the step size or scale the data")]
     Diverged {
         /// The updates that the optimizer had made.

@@ -13,6 +13,7 @@ impl<T: Real> Net<T> {
         net.set_parameters(
             &self.parameters().into_iter().map(|value| U::of(value.as_f64())).collect::<Vec<_>>(),
         )?;
+        net.model.has_diverged = model.has_diverged;
         Ok(net)
     }
 }

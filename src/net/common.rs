@@ -6,7 +6,7 @@ use std::sync::Arc;
 use nalgebra::{DMatrix, DMatrixView};
 
 use crate::data::{check_finite, check_finite_row};
-use crate::error::{Result, same_size};
+use crate::error::{Error, Result, same_size};
 use crate::pass::{Clock, Model};
 use crate::real::Real;
 use crate::topology::{Blueprint, Layer, Link, Topology};
@@ -23,12 +23,21 @@ pub struct Net<T = f64> {
 impl<T: Real> Net<T> {
     pub(crate) fn new(blueprint: &Blueprint, topology: Topology<T>, clock: Clock, seed: u64) -> Result<Self> {
         let parameters = topology.initial_parameters(blueprint, seed)?;
-        Ok(Self { model: Model { topology: Arc::new(topology), parameters, clock, seed } })
+        Ok(Self {
+            model: Model { topology: Arc::new(topology), parameters, clock, seed, has_diverged: false },
+        })
     }
 
     #[inline(always)]
     pub(crate) fn topology(&self) -> &Topology<T> {
         &self.model.topology
+    }
+
+    /// Passes on the result of training, and remembers if it has spoilt the weights.
+    #[inline]
+    pub(crate) fn note<R>(&mut self, result: Result<R>) -> Result<R> {
+        self.model.has_diverged |= matches!(result, Err(Error::Diverged { updates: 1.. }));
+        result
     }
 
     pub(crate) fn link(&self, from: &str, to: &str) -> Result<&Link<T>> {
@@ -87,6 +96,7 @@ impl<T: Real> Net<T> {
         let Model { topology, parameters, .. } = &mut self.model;
         topology.scatter(values, parameters);
         topology.constrain_weights(parameters);
+        self.model.has_diverged = false;
         Ok(())
     }
 

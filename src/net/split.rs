@@ -51,6 +51,7 @@ impl<T: Real> Network<T> {
         }
         let mut split = Self::new(&blueprint, self.model.seed)?;
         split.model.parameters = split.spread(self, node, &self.model.parameters);
+        split.model.has_diverged = self.model.has_diverged;
         Ok(split)
     }
 }

@@ -157,6 +157,7 @@ impl<T: Real> Core<T> {
         }
         let factor = settings.schedule.factor(self.state.updates.saturating_sub(settings.schedule_start));
         let steps = steps.at(settings.step_size * factor);
+        model.has_diverged = false;
         self.state.updates += 1;
         self.state.pending = false;
         Updater {

@@ -48,7 +48,8 @@ pub trait Optimizer<T: Real = f64> {
     /// # Errors
     /// As for `backward`.
     fn step(&mut self, net: &mut Net<T>, cases: Cases<'_, T>) -> Result<f64> {
-        let error = self.backward(net, cases)?;
+        let error = self.backward(net, cases);
+        let error = net.note(error)?;
         self.update(net)?;
         Ok(error)
     }

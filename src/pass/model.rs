@@ -52,6 +52,8 @@ pub(crate) struct Model<T> {
     pub clock: Clock,
     /// For dropout.
     pub seed: u64,
+    /// Whether training has spoilt the weights, so that they must not replace a good file.
+    pub has_diverged: bool,
 }
 
 impl<T: Real> Model<T> {

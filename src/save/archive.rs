@@ -31,7 +31,7 @@ pub(super) struct Archive {
     name: String,
     description: Map<String, Value>,
     tensors: BTreeMap<String, Tensor>,
-    is_finite: bool,
+    pub is_sound: bool,
 }
 
 fn dtype_of<T>() -> Dtype {
@@ -51,7 +51,7 @@ fn checksum(description: &str, tensors: &BTreeMap<String, Tensor>) -> Vec<u8> {
 impl Archive {
     pub(super) fn new(kind: &str) -> Self {
         let mut archive =
-            Self { name: String::new(), description: Map::new(), tensors: BTreeMap::new(), is_finite: true };
+            Self { name: String::new(), description: Map::new(), tensors: BTreeMap::new(), is_sound: true };
         archive.describe("version", VERSION);
         archive.describe("kind", kind);
         archive
@@ -71,7 +71,7 @@ impl Archive {
     ) {
         let mut bytes = Vec::new();
         for value in values {
-            self.is_finite &= value.is_finite();
+            self.is_sound &= value.is_finite();
             match dtype_of::<T>() {
                 Dtype::F32 => bytes.extend((value.as_f64() as f32).to_le_bytes()),
                 _ => bytes.extend(value.as_f64().to_le_bytes()),
@@ -99,10 +99,10 @@ impl Archive {
 
     /// A model that has diverged could not be loaded, so it must not replace one that can.
     pub(super) fn save(&self, path: &Path) -> Result<()> {
-        if !self.is_finite {
+        if !self.is_sound {
             return Err(Error::Unsupported {
                 what: format!("saving {}", path.display()),
-                needs: "finite weights, but training has diverged",
+                needs: "sound weights, but training has diverged",
             });
         }
         write_atomically(path, &self.to_bytes())
@@ -118,7 +118,7 @@ impl Archive {
 
     pub(super) fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
         let mut archive =
-            Self { name: name.into(), description: Map::new(), tensors: BTreeMap::new(), is_finite: true };
+            Self { name: name.into(), description: Map::new(), tensors: BTreeMap::new(), is_sound: true };
         let unreadable = |error| {
             archive.error(
                 "a whole safetensors file",

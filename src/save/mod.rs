@@ -16,7 +16,7 @@ macro_rules! saved_as_archive {
             /// Writes a safetensors file that holds everything, exactly. If this fails, any old file stays whole.
             ///
             /// # Errors
-            /// If a weight is not finite, or the file cannot be written.
+            /// If training has [diverged](crate::Error::Diverged), or the file cannot be written.
             pub fn save(&self, path: impl AsRef<std::path::Path>) -> crate::Result<()> {
                 self.pack().save(path.as_ref())
             }

@@ -72,6 +72,7 @@ impl<T: Real> Net<T> {
     }
 
     pub(super) fn pack_into(&self, archive: &mut Archive) {
+        archive.is_sound &= !self.model.has_diverged;
         let Blueprint { layers, connections, .. } = self.topology().blueprint();
         let layers = layers.into_iter().enumerate().map(|(number, layer)| {
             if let Ok(biases) = self.biases(&layer.name) {

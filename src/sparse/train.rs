@@ -100,8 +100,12 @@ impl<T: Real> Training<SparseCoder<T>> for CoderTraining<'_, T> {
         coder.error(self.matrix)
     }
 
-    /// An update keeps the old weights wherever the new ones would not be finite.
-    fn check_finite(&mut self, _: &SparseCoder<T>) -> Result<()> {
-        Ok(())
+    /// An update keeps the old weights wherever the new ones would not be finite, so there is nothing to check.
+    fn finish(
+        &mut self,
+        coder: &mut SparseCoder<T>,
+        observer: &mut dyn Observer<SparseCoder<T>>,
+    ) -> Result<bool> {
+        observer.finish(coder).map(|()| false)
     }
 }

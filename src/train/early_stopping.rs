@@ -11,7 +11,7 @@ use crate::real::Real;
 
 /// An [`Observer`] that ends a run after `patience` epochs without a new lowest error on validation cases.
 /// Whatever its [`Outcome`](crate::Outcome), the net is then set back to its best epoch, or to its start if no epoch
-/// was better. A run that ends in an error is not set back.
+/// was better. So is a net that has [diverged](crate::Error::Diverged).
 ///
 /// ```
 /// use ravine::{Adam, Dataset, EarlyStopping, Network, SquaredError, Stop};

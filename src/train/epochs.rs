@@ -27,7 +27,7 @@ impl<T: Real> Net<T> {
         stop: Stop,
     ) -> Result<Run> {
         let mut training = NetTraining::start(self, &mut source, optimizer, stop, false)?;
-        run(self, &mut training, stop, &mut ())
+        training.run(self, &mut ())
     }
 
     /// [`train`](Self::train) with an [`Observer`].
@@ -42,7 +42,7 @@ impl<T: Real> Net<T> {
         observer: &mut dyn Observer<Self>,
     ) -> Result<Run> {
         let mut training = NetTraining::start(self, &mut source, optimizer, stop, true)?;
-        run(self, &mut training, stop, observer)
+        training.run(self, observer)
     }
 }
 
@@ -54,8 +54,8 @@ pub(crate) trait Training<M> {
     /// The error of the next epoch's cases, with no update and no dropout.
     fn measure(&mut self, model: &M) -> Result<f64>;
 
-    /// Checks, at the end of a run, that nothing has left the finite numbers.
-    fn check_finite(&mut self, model: &M) -> Result<()>;
+    /// Checks the model at the end of a run, and hands it to the observer. Returns whether that has changed it.
+    fn finish(&mut self, model: &mut M, observer: &mut dyn Observer<M>) -> Result<bool>;
 
     /// Whether the run ends, given this process's wish.
     fn should_end(&mut self, wish: bool) -> bool {
@@ -109,10 +109,9 @@ pub(crate) fn run<M>(
             break Outcome::Solved;
         }
     };
-    training.check_finite(model)?;
-    observer.finish(model)?;
+    let was_changed = training.finish(model, observer)?;
     // "Solved" is said of the weights that the caller gets: the last update, or the observer, may have changed it.
-    if stop.error.is_some() || epochs == 0 {
+    if stop.error.is_some() || epochs == 0 || was_changed {
         error = training.measure(model)?;
         curve.record(epochs, error);
         match (stop.is_solved_by(error), outcome) {
@@ -131,6 +130,7 @@ struct NetTraining<'a, T> {
     /// The blocks of the first epoch, until that is run.
     prepared: Option<usize>,
     has_dropout: bool,
+    is_observed: bool,
 }
 
 impl<'a, T: Real> NetTraining<'a, T> {
@@ -142,10 +142,29 @@ impl<'a, T: Real> NetTraining<'a, T> {
         observed: bool,
     ) -> Result<Self> {
         let has_dropout = net.layers().any(|layer| layer.dropout > 0.0);
-        let mut training = Self { source, optimizer, stop, prepared: None, has_dropout };
+        let mut training =
+            Self { source, optimizer, stop, prepared: None, has_dropout, is_observed: observed };
         let blocks = training.start_epoch()?;
         training.optimizer.start(net, stop, blocks, observed)?;
         Ok(Self { prepared: Some(blocks), ..training })
+    }
+
+    fn run(&mut self, net: &mut Net<T>, observer: &mut dyn Observer<Net<T>>) -> Result<Run> {
+        let stop = self.stop;
+        let result = run(net, self, stop, observer).and_then(|run| {
+            let first = run.curve.points().next().map_or(f64::INFINITY, |point| point.1);
+            if run.error > 1e6 * first.max(1.0) { Err(self.diverged()) } else { Ok(run) }
+        });
+        let result = net.note(result);
+        if let Err(Error::Diverged { .. }) = result {
+            // The observer may hold better weights. The divergence is the error that matters.
+            let _ = observer.finish(net);
+        }
+        result
+    }
+
+    fn diverged(&mut self) -> Error {
+        Error::Diverged { updates: self.optimizer.state().updates }
     }
 
     #[inline]
@@ -192,12 +211,14 @@ impl<T: Real> Training<Net<T>> for NetTraining<'_, T> {
         error
     }
 
-    fn check_finite(&mut self, net: &Net<T>) -> Result<()> {
+    fn finish(&mut self, net: &mut Net<T>, observer: &mut dyn Observer<Net<T>>) -> Result<bool> {
         // Saturated units can keep the error finite when a weight is not.
         let gains_finite = net.model.clock.gains.iter().all(|&gain| T::of(gain).is_finite());
-        if gains_finite && first_not_finite(&net.model.parameters).is_none() {
-            return Ok(());
+        if !gains_finite || first_not_finite(&net.model.parameters).is_some() {
+            return Err(self.diverged());
         }
-        Err(Error::Diverged { updates: self.optimizer.state().updates })
+        let before = self.is_observed.then(|| net.model.parameters.clone());
+        observer.finish(net)?;
+        Ok(before.is_some_and(|before| *before != *net.model.parameters))
     }
 }

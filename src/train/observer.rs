@@ -49,7 +49,7 @@ pub trait Observer<M = Net> {
     /// An error ends the run, and is returned from it.
     fn observe(&mut self, progress: &Progress<'_, M>) -> Result<ControlFlow<()>>;
 
-    /// Is called once when a run ends without an error.
+    /// Is called when a run ends without an error, or has [diverged](crate::Error::Diverged).
     ///
     /// # Errors
     /// An error is returned from the run.

@@ -48,9 +48,8 @@ impl Run {
 
     /// The last error that was measured, summed over an epoch's cases.
     ///
-    /// If the stop rule has a goal, this is the error at the final weights, with no dropout. Otherwise each case's
-    /// error is from just before its last update, which costs no extra pass; so it is not that of the weights that
-    /// [`EarlyStopping`](crate::EarlyStopping) may have put back.
+    /// If the stop rule has a goal, or an observer has put other weights back, this is the error at the final weights,
+    /// with no dropout. Otherwise each case's error is from just before its last update, which costs no extra pass.
     pub fn error(&self) -> f64 {
         self.error
     }

@@ -13,6 +13,7 @@ fn early_stopping_restores_the_best_net_and_training_goes_on() -> Result<()> {
         (run.outcome(), early.best()),
         (Outcome::Stopped, Some((run.epochs() - 5, net.error(&validation)?)))
     );
+    assert_eq!(run.error(), net.error(&training)?, "the error is that of the weights that were put back");
     net.train(&training, &mut optimizer, Stop::epochs(500))?;
     assert!(net.predict(&[1.])?[0] > 0.95);
 

@@ -118,3 +118,44 @@ fn a_run_whose_gradient_never_reaches_the_inputs_is_refused() -> Result<()> {
     deep.train(&random_dataset(40, 2, 2), &mut Rprop::new(0.1)?, Stop::epochs(50))?;
     Ok(())
 }
+
+fn line(weight: f64) -> Result<Network> {
+    let mut net = Network::new(&lone(Layer::output("out", 1).activation(Linear)), 0)?;
+    net.set_parameters(&[weight, 0.0]).map(|()| net)
+}
+
+#[test]
+fn an_error_that_explodes_is_divergence_before_it_overflows() -> Result<()> {
+    let run = line(1.0)?.train(&one_case(1.0, 2.0), &mut GradientDescent::new(1.5, 0.0)?, Stop::epochs(50));
+    assert_refused!(run, Error::Diverged { updates: 50 });
+    Ok(())
+}
+
+#[cfg(feature = "formats")]
+#[test]
+fn a_diverged_net_cannot_replace_a_good_file() -> Result<()> {
+    let (folder, data) = (tempfile::tempdir().unwrap(), one_case(1.0, 2.0));
+    let (path, steep) = (folder.path().join("net"), GradientDescent::new(1.5, 0.0)?);
+    line(2.0)?.save(&path)?;
+    let (mut trained, mut stepped, mut optimizer) = (line(1.0)?, line(1.0)?, steep.clone());
+    assert_refused!(trained.train(&data, &mut steep.clone(), Stop::never()), Error::Diverged { .. });
+    while optimizer.step(&mut stepped, data.cases()).is_ok() {}
+    for net in [&trained, &stepped, &trained.cast()?] {
+        assert!(net.parameters().iter().all(|weight| weight.is_finite()));
+        assert_refused!(net.save(&path), Error::Unsupported { .. }, "diverged");
+        assert_refused!(optimizer.save_checkpoint(net, &path), Error::Unsupported { .. }, "diverged");
+    }
+    assert_eq!(Network::<f64>::load(&path)?.parameters(), [2.0, 0.0]);
+    trained.set_parameters(&[3.0, 0.0])?;
+    trained.save(&path)
+}
+
+#[test]
+fn early_stopping_puts_its_best_net_back_after_divergence() -> Result<()> {
+    let (mut net, data) = (line(1.0)?, one_case(1.0, 2.0));
+    let mut early = EarlyStopping::new(&data, SquaredError, 10_000)?;
+    let run = net.train_with(&data, &mut GradientDescent::new(1.5, 0.0)?, Stop::never(), &mut early);
+    assert_refused!(run, Error::Diverged { .. });
+    assert_eq!(net.parameters(), [1.0, 0.0]);
+    Ok(())
+}
