@@ -14,7 +14,7 @@ use crate::analysis::{Confusion, place_of_greatest};
 use crate::data::Records;
 use crate::error::{Result, within_limit};
 use crate::loss::CrossEntropy;
-use crate::net::{Net, Network};
+use crate::net::Network;
 use crate::topology::Layer;
 use crate::train::Observer;
 
@@ -46,16 +46,19 @@ impl Classifier {
         Self::fit_with(table, target, seed, &mut ())
     }
 
-    /// [`fit`](Self::fit) with an [`Observer`], such as a progress bar.
+    /// [`fit`](Self::fit) with an [`Observer`], such as a progress bar. It is not shown the net, whose inputs are
+    /// scaled and encoded, so early stopping cannot be made to judge it on raw numbers:
+    ///
+    /// ```compile_fail,E0277
+    /// # use ravine::{CrossEntropy, Dataset, EarlyStopping, tabular::{Classifier, Table}};
+    /// # fn fit(table: &Table, raw: &Dataset<f32>) -> ravine::Result<Classifier> {
+    /// Classifier::fit_with(table, "kind", 1, &mut EarlyStopping::new(raw, CrossEntropy, 5)?)
+    /// # }
+    /// ```
     ///
     /// # Errors
     /// As for `fit`, or the observer's.
-    pub fn fit_with(
-        table: &Table,
-        target: &str,
-        seed: u64,
-        observer: &mut dyn Observer<Net<f32>>,
-    ) -> Result<Self> {
+    pub fn fit_with(table: &Table, target: &str, seed: u64, observer: &mut dyn Observer<()>) -> Result<Self> {
         let encoding = Encoding::of(table, target)?;
         let target = encoding.target(table)?;
         let labels = numeric_labels(target).unwrap_or_else(|| target.categories());

@@ -1,5 +1,7 @@
 //! The net and the training that both models use.
 
+use std::ops::ControlFlow;
+
 use nalgebra::DMatrix;
 
 use super::column::Value;
@@ -13,7 +15,7 @@ use crate::loss::Loss;
 use crate::net::{Net, Network};
 use crate::optim::{Adam, Schedule, Stop};
 use crate::topology::{Blueprint, Layer};
-use crate::train::Observer;
+use crate::train::{Observer, Progress};
 
 /// A net with the encoding of its inputs.
 #[derive(Clone, Debug)]
@@ -31,6 +33,26 @@ pub(super) struct Recipe<L> {
     pub decay: f64,
 }
 
+/// Shows an observer how a run goes, but not the net.
+struct Blind<'a>(&'a mut dyn Observer<()>);
+
+impl Observer<Net<f32>> for Blind<'_> {
+    fn start(&mut self, _: &Net<f32>) -> Result<()> {
+        self.0.start(&())
+    }
+
+    fn observe(
+        &mut self,
+        &Progress { epoch, epoch_limit, error, .. }: &Progress<Net<f32>>,
+    ) -> Result<ControlFlow<()>> {
+        self.0.observe(&Progress { epoch, epoch_limit, error, model: &() })
+    }
+
+    fn finish(&mut self, _: &mut Net<f32>) -> Result<()> {
+        self.0.finish(&mut ())
+    }
+}
+
 impl Pipeline {
     pub(super) fn fit(
         encoding: Encoding,
@@ -38,7 +60,7 @@ impl Pipeline {
         targets: Records<f32>,
         Recipe { output, loss, dropout, decay }: Recipe<impl Loss<f32>>,
         seed: u64,
-        observer: &mut dyn Observer<Net<f32>>,
+        observer: &mut dyn Observer<()>,
     ) -> Result<Self> {
         let data = Dataset::from_records(encoding.inputs(table)?, targets)?;
         let hidden = |name, size| Layer::hidden(name, size).activation(Relu).dropout(dropout);
@@ -60,7 +82,7 @@ impl Pipeline {
             data.blocks(block_size).shuffled(seed),
             &mut optimizer,
             Stop::epochs(epochs),
-            observer,
+            &mut Blind(observer),
         )?;
         Ok(Self { encoding, net })
     }

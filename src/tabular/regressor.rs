@@ -9,7 +9,7 @@ use crate::analysis::r_squared;
 use crate::data::Records;
 use crate::error::Result;
 use crate::loss::SquaredError;
-use crate::net::{Net, Network};
+use crate::net::Network;
 use crate::topology::Layer;
 use crate::train::Observer;
 
@@ -48,16 +48,12 @@ impl Regressor {
         Self::fit_with(table, target, seed, &mut ())
     }
 
-    /// [`fit`](Self::fit) with an [`Observer`], such as a progress bar.
+    /// [`fit`](Self::fit) with an [`Observer`], such as a progress bar. It is not shown the net, whose inputs are
+    /// scaled and encoded.
     ///
     /// # Errors
     /// As for `fit`, or the observer's.
-    pub fn fit_with(
-        table: &Table,
-        target: &str,
-        seed: u64,
-        observer: &mut dyn Observer<Net<f32>>,
-    ) -> Result<Self> {
+    pub fn fit_with(table: &Table, target: &str, seed: u64, observer: &mut dyn Observer<()>) -> Result<Self> {
         let encoding = Encoding::of(table, target)?;
         let values = targets(&encoding, table)?;
         let (scale, mut scaled) = (Scale::of(values), Records::filled(values.len(), 1, 0.0));
