@@ -112,7 +112,7 @@ fn train_attractor(words: &Dataset<f32>, seed: u64) -> Result<IterativeNet<f32>>
 fn report_settling(mut attractor: IterativeNet<f32>, words: &Dataset<f32>) -> Result<()> {
     // A finer time step tells the settling times apart.
     attractor.set_time_step(0.02)?;
-    let settle = |case| Ok(attractor.settle(words.input(case), 0.001, 1_000)?.0.map(|ticks| ticks as f64));
+    let settle = |case| Ok(attractor.settle(words.input(case), 0.05, 1_000)?.0.map(|ticks| ticks as f64));
     let ticks = (0..words.len()).map(settle).collect::<Result<Vec<_>>>()?;
     let times: Vec<f64> = ticks.iter().map(|ticks| ticks.unwrap_or(f64::MAX)).collect();
     let frequencies: Vec<f64> = (0..words.len()).map(|case| words.weight(case).into()).collect();

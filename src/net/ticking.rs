@@ -37,27 +37,31 @@ impl<T: Real> IterativeNet<T> {
         Ok(())
     }
 
-    /// Runs until no output changes by `tolerance` or more in a tick, once the input has had time to arrive
-    /// through every layer. Returns that tick, or `None` if the net has not settled within `most_ticks`, and the
-    /// last outputs.
+    /// Runs until every hidden and output unit is within `tolerance` of the state that it is heading for, once the
+    /// input has had time to come through every layer and the gain has stopped changing. Returns that tick, or
+    /// `None` if the net has not settled within `most_ticks`, and the last outputs.
+    ///
+    /// A unit is heading for the state that a tick with a [time step](Self::set_time_step) of 1 would give it. So a
+    /// finer time step takes more ticks, and ends at the same outputs.
     ///
     /// # Errors
     /// If the input does not fit, or the tolerance is not above 0.
     pub fn settle(&self, input: &[T], tolerance: f64, most_ticks: usize) -> Result<(Option<usize>, Vec<T>)> {
         Allowed::Positive.check("tolerance", tolerance)?;
         self.topology().check_ticks(most_ticks)?;
-        let initial = self
-            .topology()
-            .output_nodes()
-            .flat_map(|node| vec![T::of(node.layer.initial_state); node.size()]);
-        let (mut state, mut outputs) = (State::default(), initial.collect::<Vec<_>>());
-        let mut before = outputs.clone();
+        let last_change = self.gains().windows(2).rposition(|pair| pair[0] != pair[1]).map_or(0, |at| at + 2);
+        let earliest = self.topology().ticks_through_all.max(last_change);
+        let mut at_full_pace = self.clone();
+        at_full_pace.set_time_step(1.0)?;
+        let (mut state, mut goal, mut outputs) =
+            (State::default(), State::default(), vec![T::zero(); self.output_count()]);
+        self.model.check_state(&state, 1)?;
         for tick in 1..=most_ticks {
-            std::mem::swap(&mut before, &mut outputs);
+            goal.clone_from(&state);
+            at_full_pace.tick(&mut goal, input, &mut outputs)?;
+            let is_still = self.model.states_are_within(tolerance, &state, &goal);
             self.tick(&mut state, input, &mut outputs)?;
-            let is_still =
-                outputs.iter().zip(&before).all(|(&now, &then)| (now - then).as_f64().abs() < tolerance);
-            if is_still && tick >= self.topology().ticks_through_all {
+            if is_still && tick >= earliest {
                 return Ok((Some(tick), outputs));
             }
         }

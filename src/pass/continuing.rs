@@ -43,6 +43,19 @@ impl<T: Real> Model<T> {
         Ok(())
     }
 
+    /// Whether no unit's state differs by `tolerance` or more between two memories of one case.
+    pub(crate) fn states_are_within(&self, tolerance: f64, first: &State<T>, second: &State<T>) -> bool {
+        let (first, second) = (first.memory(), second.memory());
+        let mut pairs = first.values.iter().zip(&second.values);
+        self.computed_nodes().all(|node| {
+            let is_near = pairs.by_ref().take(node.size()).all(|(&a, &b)| (a - b).as_f64().abs() < tolerance);
+            if node.layer.integration == Integration::TotalInput {
+                pairs.nth(node.size() - 1);
+            }
+            is_near
+        })
+    }
+
     /// Cases that run side by side share each tick's gain, so those that go on must be due the same gains.
     pub(super) fn check_in_step(&self, state: &State<T>, ticks: impl Iterator<Item = usize>) -> Result<()> {
         let memory = state.memory();
