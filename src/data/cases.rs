@@ -22,12 +22,14 @@ pub struct Cases<'a, T = f64> {
     pub(crate) state: Option<&'a State<T>>,
     /// `false` if the cases were drawn by their weights, which must not count twice.
     pub(crate) weighted: bool,
+    /// For a net with noise: how many earlier cases of the step have each one's inputs.
+    pub(crate) repeats: &'a [usize],
 }
 
 impl<'a, T: Real> Cases<'a, T> {
     #[inline(always)]
     pub(crate) fn new(dataset: &'a Dataset<T>, chosen: Rows<'a>) -> Self {
-        Self { dataset, chosen, first: 0, window: (0, usize::MAX), state: None, weighted: true }
+        Self { dataset, chosen, first: 0, window: (0, usize::MAX), state: None, weighted: true, repeats: &[] }
     }
 
     /// Starts each case where the case in its place last ended, in an [`IterativeNet`](crate::IterativeNet).
@@ -53,6 +55,11 @@ impl<'a, T: Real> Cases<'a, T> {
         self.dataset.weights.as_deref().filter(|_| self.weighted)
     }
 
+    /// All the inputs of a case.
+    pub(crate) fn inputs_of(self, position: usize) -> impl Iterator<Item = T> {
+        self.dataset.rows_of(self.chosen.get(position)).flat_map(|row| self.dataset.inputs.row(row)).copied()
+    }
+
     /// The ticks of a sequence that lie in the window.
     #[inline]
     pub(crate) fn ticks_of(&self, position: usize) -> Option<usize> {
@@ -69,7 +76,8 @@ impl<'a, T: Real> Cases<'a, T> {
 
     #[inline]
     pub(crate) fn part(self, positions: Range<usize>) -> Self {
-        Self { first: self.first + positions.start, chosen: self.chosen.part(positions), ..self }
+        let repeats = self.repeats.get(positions.clone()).unwrap_or_default();
+        Self { repeats, first: self.first + positions.start, chosen: self.chosen.part(positions), ..self }
     }
 }
 

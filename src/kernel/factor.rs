@@ -35,6 +35,17 @@ impl<'a, T: Real> Factor<'a, T> {
         }
     }
 
+    /// The stored values of a row, each after its column.
+    pub(crate) fn row(self, row: usize) -> impl Iterator<Item = T> {
+        let entries: Vec<_> = match self {
+            Self::Dense(dense) => (0..dense.columns)
+                .map(|at| (at, dense.values[row * dense.row_stride + at * dense.column_stride]))
+                .collect(),
+            Self::Sparse(sparse) => sparse.row(row).collect(),
+        };
+        entries.into_iter().flat_map(|(column, value)| [T::of(column as f64), value])
+    }
+
     /// Lends the same values in the layout that is quickest for products with so many `receivers`.
     ///
     /// In a matrix stored by columns, a tile touches a cache line in each, and it does so again for every few

@@ -130,6 +130,10 @@ pub(crate) struct SparseView<'a, T> {
 }
 
 impl<T: Real> SparseView<'_, T> {
+    pub(super) fn row(self, position: usize) -> impl Iterator<Item = (usize, T)> {
+        self.matrix.row(self.rows.get(position))
+    }
+
     #[inline(always)]
     pub(super) fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
         let first_column = self.first_column + columns.start;

@@ -190,6 +190,11 @@ impl<T: Real> Net<T> {
         Ok(())
     }
 
+    /// Replaces the seed of dropout and of [noise on states](crate::Damage::StateNoise), as for another trial.
+    pub fn reseed(&mut self, seed: u64) {
+        self.model.seed = seed;
+    }
+
     /// Keeps training from changing a connection's weights, or lets it again. Signals still pass through, and
     /// the biases still learn unless their [step factor](crate::Learner::with_bias_step_factor) is 0.
     ///

@@ -32,8 +32,9 @@ pub enum Damage<'a> {
     WeightNoise { from: &'a str, to: &'a str, deviation: f64 },
     /// Multiplies each weight of a connection.
     ScaleWeights { from: &'a str, to: &'a str, factor: f64 },
-    /// Adds Gaussian noise to the states that a layer sends on, at every tick from now on. The seed and the states
-    /// decide the noise, so one case always meets the same.
+    /// Adds Gaussian noise to the states that a layer sends on, at every tick from now on. A case meets fresh noise each
+    /// time that it recurs within a call, and at each update in training. The same call gives the same answer until
+    /// the net is [reseeded](Net::reseed).
     StateNoise { layer: &'a str, deviation: f64 },
 }
 
@@ -47,29 +48,36 @@ fn some_of(count: usize, share: f64, random: &mut Random) -> Result<index::Index
 
 impl<T: Real> Net<T> {
     fn suffer(&mut self, damage: Damage, seed: u64) -> Result<()> {
-        let random = &mut stream(seed, Purpose::Damage, 0);
-        match damage {
-            Damage::Cut { from, to, share } => {
-                let (link, pairs) = self.free_weights(from, to)?;
-                self.cut(link, some_of(pairs.len(), share, random)?.into_iter().map(|chosen| pairs[chosen]));
+        // Each kind of damage and each place has its own stream, so one seed gives independent lesions.
+        let topology = self.topology();
+        let (kind, place) = match damage {
+            Damage::Cut { from, to, .. } => (0, topology.holder_index(from, to)?),
+            Damage::WeightNoise { from, to, .. } | Damage::ScaleWeights { from, to, .. } => {
+                (1, topology.holder_index(from, to)?)
             }
-            Damage::RemoveUnits { layer, share } => self.remove_units(layer, share, random)?,
-            Damage::WeightNoise { from, to, deviation } => {
+            Damage::RemoveUnits { layer, .. } => (2, topology.node_index(layer)?),
+            Damage::StateNoise { layer, .. } => (3, topology.node_index(layer)?),
+        };
+        let random = &mut stream(seed, Purpose::Damage, kind << 32 | place as u64);
+        match damage {
+            Damage::Cut { share, .. } => {
+                let pairs = self.free_weights(place);
+                self.cut(place, some_of(pairs.len(), share, random)?.into_iter().map(|chosen| pairs[chosen]));
+            }
+            Damage::RemoveUnits { share, .. } => self.remove_units(place, share, random)?,
+            Damage::WeightNoise { deviation, .. } => {
                 Allowed::NotNegative.check("deviation of the noise", deviation)?;
-                self.change_weights(from, to, |weight| {
+                self.change_weights(place, |weight| {
                     weight + deviation * random.sample::<f64, _>(StandardNormal)
                 })?;
             }
-            Damage::ScaleWeights { from, to, factor } => {
-                self.change_weights(from, to, |weight| weight * factor)?
-            }
+            Damage::ScaleWeights { factor, .. } => self.change_weights(place, |weight| weight * factor)?,
             Damage::StateNoise { layer, deviation } => {
                 let sender = self.topology().computed_node(layer)?;
                 if sender.outgoing.is_empty() {
                     return Err(sender.error("sends its states nowhere, so noise would do nothing"));
                 }
-                let node = self.topology().node_index(layer)?;
-                let noise = &mut Topology::edit(&mut self.model.topology).nodes[node].layer.noise;
+                let noise = &mut Topology::edit(&mut self.model.topology).nodes[place].layer.noise;
                 *noise = noise.hypot(Allowed::NotNegative.check("deviation of the noise", deviation)?);
                 self.model.seed ^= random.random::<u64>();
             }
@@ -77,8 +85,8 @@ impl<T: Real> Net<T> {
         Ok(())
     }
 
-    fn remove_units(&mut self, layer: &str, share: f64, random: &mut Random) -> Result<()> {
-        let node = self.topology().nodes[self.topology().node_index(layer)?].clone();
+    fn remove_units(&mut self, node: usize, share: f64, random: &mut Random) -> Result<()> {
+        let node = self.topology().nodes[node].clone();
         if node.layer.role == Role::Output {
             return Err(node.error("is an output, whose units cannot be removed"));
         }
@@ -100,19 +108,18 @@ impl<T: Real> Net<T> {
         Ok(())
     }
 
-    /// The link that holds a connection's parameters, and their `(sender, receiver)` pairs.
-    fn free_weights(&self, from: &str, to: &str) -> Result<(usize, Vec<(usize, usize)>)> {
-        let (holder, mut pairs) = (self.topology().holder_index(from, to)?, Vec::new());
+    /// The `(sender, receiver)` pairs of the parameters that a link holds.
+    fn free_weights(&self, holder: usize) -> Vec<(usize, usize)> {
+        let mut pairs = Vec::new();
         self.topology().for_each_parameter(|parameter, _| match parameter {
             Parameter::Weight { link, sender, receiver } if link == holder => pairs.push((sender, receiver)),
             _ => {}
         });
-        Ok((holder, pairs))
+        pairs
     }
 
-    fn change_weights(&mut self, from: &str, to: &str, mut change: impl FnMut(f64) -> f64) -> Result<()> {
-        let (link, pairs) = self.free_weights(from, to)?;
-        for (sender, receiver) in pairs {
+    fn change_weights(&mut self, link: usize, mut change: impl FnMut(f64) -> f64) -> Result<()> {
+        for (sender, receiver) in self.free_weights(link) {
             let weight = T::of(change(
                 self.model.parameters[self.topology().links[link].at(sender, receiver)].as_f64(),
             ));

@@ -9,7 +9,7 @@ use super::Net;
 use crate::data::{Dataset, check_finite, check_finite_row};
 use crate::error::{Result, same_size};
 use crate::kernel::{BlockMut, Factor, Threads, first_not_finite, padded, transpose, with_scratch};
-use crate::pass::{Feed, States};
+use crate::pass::{Feed, States, repeats};
 use crate::real::Real;
 use crate::topology::Node;
 
@@ -50,7 +50,8 @@ impl<T: Real> Net<T> {
         if finite { Ok(()) } else { check_finite_row("inputs", input) }
     }
 
-    /// The outputs for many cases, one per row. Each row has the same bits as [`predict`](Self::predict) gives.
+    /// The outputs for many cases, one per row. Each row has the same bits as [`predict`](Self::predict) gives,
+    /// except that a row that recurs meets fresh [noise](crate::Damage::StateNoise).
     ///
     /// ```
     /// use ravine::Network;
@@ -132,6 +133,7 @@ impl<T: Real> Net<T> {
         let from_inputs =
             model.topology.links.iter().filter(|link| model.topology.nodes[link.from].is_input());
         let receivers = from_inputs.map(|link| link.receivers).max().unwrap_or(0);
+        let repeats = repeats(model, cases, |case| inputs.row(case));
         let (across, within) = model.threads_for_chunks(cases, ticks);
         across.for_each(model.chunks(cases, ticks), |chunk| {
             let record = |ran: &States<T>| {
@@ -152,7 +154,12 @@ impl<T: Real> Net<T> {
                 });
             };
             inputs.part(chunk.clone(), 0..self.input_count()).arranged_for(receivers, |rows| {
-                model.forward(&Feed::clamped(rows, chunk.len(), ticks), within, record)
+                model.forward(
+                    &Feed::clamped(rows, chunk.len(), ticks)
+                        .repeating(repeats.get(chunk.clone()).unwrap_or_default()),
+                    within,
+                    record,
+                )
             });
         });
         (states, finite.into_inner())

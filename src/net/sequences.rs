@@ -9,7 +9,7 @@ use super::Net;
 use crate::data::{Cases, Dataset, State, Timeline};
 use crate::error::Result;
 use crate::kernel::Rows;
-use crate::pass::States;
+use crate::pass::{States, repeats};
 use crate::real::Real;
 use crate::topology::Node;
 
@@ -33,11 +33,14 @@ impl<T: Real> Net<T> {
         model.check_cases(dataset.pick(&order[..1])?.window(0, WINDOW).continuing(&State::default()))?;
         model.topology.check_ticks(timeline.ticks_of(order[order.len() - 1]))?;
 
+        let repeats = repeats(model, dataset.len(), |case| dataset.cases().inputs_of(case));
+        let repeats: Vec<usize> = order.iter().filter_map(|&case| repeats.get(case).copied()).collect();
         let units = wanted.iter().map(|node| node.size()).sum();
         let by_event = Mutex::new(DMatrix::zeros(units, dataset.inputs.rows()));
         let (across, within) = model.threads_for_chunks(order.len(), WINDOW);
         across.for_each(model.chunks(order.len(), WINDOW), |chunk| {
-            let (chunk, state) = (&order[chunk], State::default());
+            let (repeats, chunk, state) =
+                (repeats.get(chunk.clone()).unwrap_or_default(), &order[chunk], State::default());
             model.check_state(&state, chunk.len()).expect("a fresh state suits any net");
             for skipped in (0..timeline.ticks_of(chunk[0])).step_by(WINDOW) {
                 let running = &chunk[..chunk.partition_point(|&case| timeline.ticks_of(case) > skipped)];
@@ -56,7 +59,8 @@ impl<T: Real> Net<T> {
                         }
                     }
                 };
-                let cases = Cases::new(dataset, Rows::Listed(running)).window(skipped, WINDOW);
+                let cases =
+                    Cases { repeats, ..Cases::new(dataset, Rows::Listed(running)) }.window(skipped, WINDOW);
                 model.with_feed(cases.continuing(&state), |feed| model.forward(feed, within, record));
             }
         });

@@ -39,8 +39,10 @@ impl<T: Real> Model<T> {
     #[inline(always)]
     pub(super) fn for_each_chunk(&self, cases: Cases<T>, ticks: usize, mut visit: impl FnMut(Cases<T>)) {
         match &cases.dataset.timeline {
-            // A carried state knows its cases by their places, so those keep their order.
-            Some(timeline) if cases.state.is_none() => self.by_length(timeline, cases, &mut visit),
+            // Carried states and repeats know their cases by their places, so those keep their order.
+            Some(timeline) if cases.state.is_none() && cases.repeats.is_empty() => {
+                self.by_length(timeline, cases, &mut visit)
+            }
             _ => self.chunks(cases.len(), ticks).for_each(|chunk| visit(cases.part(chunk))),
         }
     }

@@ -176,7 +176,9 @@ impl<T: Real> Pass<'_, T> {
             Equation::Noise { sent, node, tick } => {
                 let ([sent], []) = arena.borrow([sent], []);
                 let keys = [self.model.seed, *node as u64, (self.feed.ticks_before + tick) as u64];
-                add_noise(sent, self.model.topology.nodes[*node].layer.noise, keys);
+                let trial =
+                    |case| self.draw << 32 | self.feed.repeats.get(case).map_or(0, |&count| count as u64);
+                add_noise(sent, self.model.topology.nodes[*node].layer.noise, keys, trial);
             }
             Equation::DropBack { signal, mask } => {
                 let ([mut signal], [mask]) = arena.borrow([signal], [mask]);

@@ -22,6 +22,8 @@ pub(crate) struct Feed<'a, T> {
     pub(super) memory: Option<&'a State<T>>,
     /// The ticks that these cases have already run.
     pub(super) ticks_before: usize,
+    /// Each case's [`repeats`](super::repeats).
+    pub repeats: &'a [usize],
 }
 
 struct Task<'a, T> {
@@ -35,7 +37,11 @@ impl<'a, T: Real> Feed<'a, T> {
     /// Inputs with no targets.
     #[inline(always)]
     pub(crate) fn clamped(inputs: Factor<'a, T>, cases: usize, ticks: usize) -> Self {
-        Self { cases, ticks, clamped: true, inputs, task: None, memory: None, ticks_before: 0 }
+        Self { cases, ticks, clamped: true, inputs, task: None, memory: None, ticks_before: 0, repeats: &[] }
+    }
+
+    pub(crate) fn repeating(self, repeats: &'a [usize]) -> Self {
+        Self { repeats, ..self }
     }
 
     /// Goes on from `state`, and leaves the new state there.
@@ -66,6 +72,7 @@ impl<'a, T: Real> Feed<'a, T> {
             task,
             memory: None,
             ticks_before: 0,
+            repeats: cases.repeats,
         }
     }
 
@@ -127,7 +134,16 @@ impl<T: Real> Model<T> {
                 let scored = choice.counts.is_none().then_some(&self.clock.scored[..]);
                 let task = Some(Task { cases, targets, scored });
                 let Choice { ticks, clamped, .. } = choice;
-                let feed = Feed { cases: count, ticks, clamped, inputs, task, memory: None, ticks_before: 0 };
+                let feed = Feed {
+                    cases: count,
+                    ticks,
+                    clamped,
+                    inputs,
+                    task,
+                    memory: None,
+                    ticks_before: 0,
+                    repeats: cases.repeats,
+                };
                 work(&match cases.state {
                     Some(state) => feed.continuing(state),
                     None => feed,

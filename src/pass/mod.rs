@@ -23,5 +23,6 @@ pub(crate) use feed::Feed;
 pub(crate) use gradient::Gains;
 pub use gradient::Gradient;
 pub(crate) use model::{Clock, Model};
+pub(crate) use noise::repeats;
 pub use rule::{BackwardRule, BackwardStep, Feedback, Votes};
 pub(crate) use slots::States;

@@ -1,9 +1,12 @@
 //! Dropout masks and noise on states. They are drawn per row, so they do not depend on how the cases are cut into chunks.
 
+use std::collections::BTreeMap;
+
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
+use super::model::Model;
 use crate::kernel::BlockMut;
 use crate::real::Real;
 
@@ -31,13 +34,37 @@ pub(super) fn draw_mask<T: Real>(mut mask: BlockMut<T>, rate: f64, keys: [u64; 4
     }
 }
 
-/// Adds Gaussian noise. A row's own values pick its draws, so a case gets the same noise in any batch, and two
-/// different cases get unrelated noise, though prediction has no generator to advance.
+/// Adds Gaussian noise. Prediction has no generator to advance, so a row's own values pick its draws, together with
+/// the number of its trial.
 #[inline(never)]
-pub(super) fn add_noise<T: Real>(mut states: BlockMut<T>, deviation: f64, keys: [u64; 3]) {
-    for row in 0..states.rows() {
-        let row = states.row_mut(row);
-        let mut random = stream_of(keys.into_iter().chain(row.iter().map(|state| state.as_f64().to_bits())));
+pub(super) fn add_noise<T: Real>(
+    mut states: BlockMut<T>,
+    deviation: f64,
+    keys: [u64; 3],
+    trial: impl Fn(usize) -> u64,
+) {
+    for position in 0..states.rows() {
+        let row = states.row_mut(position);
+        let own = row
+            .iter()
+            .map(|state| state.as_f64().to_bits())
+            .chain(Some(trial(position)).filter(|&trial| trial > 0));
+        let mut random = stream_of(keys.into_iter().chain(own));
         row.iter_mut().for_each(|state| *state += T::of(deviation * random.sample::<f64, _>(StandardNormal)));
     }
+}
+
+/// For each case, how many before it have the same inputs. It is empty for a net without noise.
+#[inline]
+pub(crate) fn repeats<T: Real, I: Iterator<Item = T>>(
+    model: &Model<T>,
+    cases: usize,
+    inputs: impl Fn(usize) -> I,
+) -> Vec<usize> {
+    let mut seen = BTreeMap::new();
+    let count = |case| {
+        let hash = stream_of(inputs(case).map(|input| input.as_f64().to_bits())).next_u64();
+        *seen.entry(hash).and_modify(|count| *count += 1).or_insert(0)
+    };
+    if model.topology.is_noisy() { (0..cases).map(count).collect() } else { Vec::new() }
 }

@@ -3,6 +3,7 @@
 use super::execute::Lesson;
 use super::gradient::{Gains, Gradient, Subtotal};
 use super::model::Model;
+use super::noise::repeats;
 use super::plan::Goal;
 use super::rule::{BackwardRule, Feedback};
 use crate::data::{Cases, Dataset};
@@ -108,6 +109,8 @@ impl<T: Real> Model<T> {
         ticks: usize,
         gradient: &mut Gradient<T>,
     ) {
+        let repeats = &repeats(self, cases.len(), |position| cases.inputs_of(position));
+        let cases = Cases { repeats, ..cases };
         let Gradient { sum, spare, transposed, .. } = gradient;
         let (threads, feedback) = (Threads::All.if_worth(3 * self.work(cases.len(), ticks)), rule.feedback());
         self.transpose_weights(feedback, threads, transposed);
@@ -160,6 +163,8 @@ impl<T: Real> Model<T> {
     pub(crate) fn error(&self, rule: &dyn BackwardRule<T>, cases: Cases<T>) -> Result<f64> {
         const MOST_PARTS: usize = 16;
         let ticks = self.check_task(rule, cases)?;
+        let repeats = &repeats(self, cases.len(), |position| cases.inputs_of(position));
+        let cases = Cases { repeats, ..cases };
         let (across, within) = self.threads_for_chunks(cases.len(), ticks);
         let parts = self.chunks(cases.len(), ticks).len().min(MOST_PARTS);
         let mut errors = [0.0; MOST_PARTS];

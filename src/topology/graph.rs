@@ -261,6 +261,11 @@ impl<T: Real> Topology<T> {
         self.nodes.iter().filter(|node| node.layer.role == Role::Output)
     }
 
+    #[inline]
+    pub(crate) fn is_noisy(&self) -> bool {
+        self.nodes.iter().any(|node| node.layer.noise > 0.0)
+    }
+
     /// A blueprint of this very topology, with every partial wiring as a mask.
     pub(crate) fn blueprint(&self) -> Blueprint {
         let mut blueprint = Blueprint::new(self.nodes.iter().map(|node| node.layer.clone()));

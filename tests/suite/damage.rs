@@ -92,3 +92,53 @@ fn units_are_removed_from_those_that_are_left() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn one_seed_gives_independent_lesions_in_different_places() -> Result<()> {
+    let mut net: Network = Network::layered(&[40, 40, 40, 40], 1)?;
+    net.set_parameters(&[1.0; 3 * 41 * 40])?;
+    let places = [("input", "hidden1"), ("hidden2", "output")];
+    let kinds: [fn((&'static str, &'static str)) -> Damage<'static>; 3] = [
+        |(from, to)| Damage::Cut { from, to, share: 0.5 },
+        |(from, to)| Damage::WeightNoise { from, to, deviation: 1.0 },
+        |(layer, _)| Damage::RemoveUnits { layer, share: 0.5 },
+    ];
+    for kind in kinds {
+        let hurt = net.damaged(kind(places[0]), 7)?.damaged(kind(places[1]), 7)?;
+        let [first, second] =
+            places.map(|(from, to)| hurt.weights(from, to).unwrap().map(|weight| weight < 1.0));
+        // Half of them agree by chance, give or take 0.08 for whole units.
+        let agreement = first.iter().zip(&second).filter(|(a, b)| a == b).count() as f64 / 1600.0;
+        assert_close(&[agreement], &[0.5], 0.25);
+    }
+    Ok(())
+}
+
+#[test]
+fn repeated_trials_of_one_case_meet_fresh_noise_from_a_seed() -> Result<()> {
+    let linear = |layer: Layer| layer.activation(Linear);
+    let layers = [Layer::input("in", 1), linear(Layer::hidden("mid", 1)), linear(Layer::output("out", 1))];
+    let mut net: IterativeNet = IterativeNet::new(&Blueprint::chain(layers), 2, 1)?;
+    net.set_parameters(&[1.0, 1.0, 0.0, 0.0])?;
+    let mut net = net.damaged(Damage::StateNoise { layer: "mid", deviation: 3.0 }, 1)?;
+    let plain = Dataset::from_pairs(&[([1.0], [1.0]); 2_000])?;
+    let sequences =
+        Dataset::from_sequences(&vec![[Event::new([1.0]).target([1.0]).ticks(2).grace(1)]; 2_000])?;
+    let outputs = net.predict_batch(&plain.inputs().into_owned())?;
+    // With 2,000 draws a standard deviation is good to 1.6%.
+    assert_close(&[outputs.variance().sqrt()], &[3.0], 0.06);
+    assert_eq!(net.predict(&[1.0])?, [outputs[0]]);
+    for data in [&plain, &sequences] {
+        assert_eq!(net.predict_dataset(data)?, outputs);
+        assert_close(&[net.error(data)?], &[0.5 * outputs.add_scalar(-1.0).norm_squared()], 1e-12);
+    }
+
+    let mut optimizer = GradientDescent::new(1e-25, 0.0)?;
+    assert_ne!(optimizer.step(&mut net, plain.cases())?, optimizer.step(&mut net, plain.cases())?);
+    let trials = [1, 2, 1].map(|seed| {
+        net.reseed(seed);
+        net.predict(&[1.0]).unwrap()
+    });
+    assert!(trials[0] != trials[1] && trials[0] == trials[2]);
+    Ok(())
+}
