@@ -79,9 +79,10 @@ pub trait Loss<T: Real>: Send + Sync {
         (f64::NEG_INFINITY, f64::INFINITY)
     }
 
-    /// What a checkpoint calls it, so that a run is not resumed with another.
+    /// What a checkpoint calls it, so that a run is not resumed with another. Include any fixed settings in it.
+    /// The default is the path of its type.
     fn name(&self) -> &str {
-        "your own"
+        std::any::type_name::<Self>()
     }
 }
 

@@ -43,9 +43,10 @@ pub trait UpdateRule<T: Real>: Send + Sync {
         Vec::new()
     }
 
-    /// What a checkpoint calls it, so that a run is not resumed with another.
+    /// What a checkpoint calls it, so that a run is not resumed with another. Include any fixed settings in it.
+    /// The default is the path of its type.
     fn name(&self) -> &str {
-        "your own"
+        std::any::type_name::<Self>()
     }
 }
 

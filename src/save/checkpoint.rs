@@ -113,7 +113,14 @@ impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T> + Clone> Learner<T, B, U> {
         let mut settings = update.settings();
         let fits = settings.len() == saved.rule_settings.len()
             && settings.iter().all(|(name, _)| saved.rule_settings.contains_key(*name));
-        if ours != theirs || !fits || ![0, self.update.memory()].contains(&saved.memories) {
+        // Files from 0.1.0 call every unnamed rule "your own", which tells no two apart.
+        let is_same = |(ours, theirs): (&str, &String)| {
+            ours == theirs || (theirs.starts_with("your own") && ours.contains("::"))
+        };
+        if !ours.into_iter().zip(theirs).all(is_same)
+            || !fits
+            || ![0, self.update.memory()].contains(&saved.memories)
+        {
             return Err(archive.error(
                 format!("an optimizer with the rules {ours:?}"),
                 format!("{theirs:?} with {:?}", saved.rule_settings),

@@ -56,6 +56,7 @@ impl<T: Real> BackwardRule<T> for NoOutputSlope {
     }
 }
 
+#[derive(Clone)]
 struct AdaGrad;
 
 impl<T: Real> UpdateRule<T> for AdaGrad {
@@ -157,4 +158,26 @@ fn your_own_activation_cannot_pass_for_a_built_in_one() {
 
     let blueprint = Blueprint::chain([Layer::input("in", 1), Layer::output("out", 1).activation(DoubleTanh)]);
     assert_refused!(Network::<f32>::new(&blueprint, 0), Error::Layer { .. }, "\"out\"", "built-in");
+}
+
+#[cfg(feature = "formats")]
+#[test]
+fn a_checkpoint_tells_rules_of_your_own_apart() -> Result<()> {
+    #[derive(Clone)]
+    struct Idle;
+
+    impl UpdateRule<f64> for Idle {
+        fn update(&self, _: Update<f64>) {}
+    }
+
+    let net: Network = Network::layered(&[2, 1], 1)?;
+    let ours = || Learner::from_rules(NoOutputSlope, AdaGrad, 0.5);
+    let saved = ours()?.checkpoint_bytes(&net)?;
+    ours()?.resume_from_bytes(&net, &saved)?;
+    let other_update = Learner::from_rules(NoOutputSlope, Idle, 0.5)?.resume_from_bytes(&net, &saved);
+    assert_refused!(other_update, Error::Format { .. }, "Idle", "AdaGrad");
+    let other_loss =
+        Learner::from_rules(BackPropagation(PseudoHuber), AdaGrad, 0.5)?.resume_from_bytes(&net, &saved);
+    assert_refused!(other_loss, Error::Format { .. }, "PseudoHuber", "NoOutputSlope");
+    Ok(())
 }
