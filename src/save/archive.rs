@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
-use std::io::Write;
 use std::path::Path;
 
 use flate2::Crc;
@@ -12,6 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::replace::replace_file;
 use crate::error::{Error, Result};
 use crate::real::Real;
 
@@ -105,7 +105,8 @@ impl Archive {
                 needs: "sound weights, but training has diverged",
             });
         }
-        write_atomically(path, &self.to_bytes())
+        replace_file(path, &self.to_bytes())
+            .map_err(|source| Error::Io { what: path.display().to_string(), source })
     }
 
     pub(super) fn open(path: &Path) -> Result<Self> {
@@ -214,22 +215,4 @@ impl Archive {
     pub(super) fn take_flags(&self, name: impl Display, shape: &[usize]) -> Result<Vec<bool>> {
         Ok(self.bytes(&name.to_string(), Dtype::BOOL, shape)?.iter().map(|&byte| byte != 0).collect())
     }
-}
-
-/// Writes beside the file and then renames, so that a reader or a crash never meets half of it.
-fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || -> std::io::Result<()> {
-        // Through any link, so that the link itself is not replaced.
-        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let (folder, mut builder) = (path.parent().unwrap_or(&path), tempfile::Builder::new());
-        // Opened as any new file is, since a temporary one would be private.
-        let mut file = builder.prefix(".ravine").make_in(folder, |path| std::fs::File::create_new(path))?;
-        if let Ok(old) = path.metadata() {
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        file.write_all(bytes)?;
-        file.as_file().sync_all()?;
-        file.persist(&path).map(drop).map_err(|failure| failure.error)
-    };
-    write().map_err(|source| Error::Io { what: path.display().to_string(), source })
 }

@@ -5,6 +5,7 @@ mod checkpoint;
 mod ledger;
 mod models;
 mod nets;
+mod replace;
 
 pub(crate) use ledger::{Ledger, decode, encode};
 pub use nets::Activations;

@@ -197,3 +197,40 @@ proptest! {
         prop_assert!(loaded.weights() == coder.weights() && loaded.correlations() == coder.correlations());
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_save_respects_links_special_files_permissions_and_owners() -> Result<(), Box<dyn std::error::Error>> {
+    use std::fs::{self, Permissions};
+    use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt, chown, symlink};
+    let (folder, net): (_, Network) = (tempfile::tempdir()?, Network::layered(&[2, 1], 1)?);
+    let at = |name| folder.path().join(name);
+
+    symlink("second", at("first"))?;
+    symlink("model", at("second"))?;
+    net.save(at("first"))?;
+    assert!(
+        at("first").is_symlink() && at("second").is_symlink() && fs::read(at("model"))? == net.to_bytes()
+    );
+    symlink("loop", at("loop"))?;
+    assert_refused!(net.save(at("loop")), Error::Io { .. });
+
+    // Only root can give a file away.
+    let _ = chown(at("model"), Some(4321), Some(4321));
+    fs::set_permissions(at("model"), Permissions::from_mode(0o640))?;
+    let standing = || fs::metadata(at("model")).map(|file| (file.uid(), file.gid(), file.mode()));
+    let before = standing()?;
+    net.save(at("first"))?;
+    assert_eq!(standing()?, before);
+
+    fs::write(at("kept"), "old")?;
+    fs::set_permissions(at("kept"), Permissions::from_mode(0o444))?;
+    assert_refused!(net.save(at("kept")), Error::Io { .. }, "permission denied");
+    assert_eq!(fs::read(at("kept"))?, b"old");
+
+    assert!(std::process::Command::new("mkfifo").arg(at("pipe")).status()?.success());
+    assert_refused!(net.save(at("pipe")), Error::Io { .. }, "regular file");
+    assert!(fs::metadata(at("pipe"))?.file_type().is_fifo());
+    assert_eq!(fs::read_dir(folder.path())?.count(), 6);
+    Ok(())
+}
