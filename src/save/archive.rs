@@ -120,19 +120,32 @@ impl Archive {
     pub(super) fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
         let mut archive =
             Self { name: name.into(), description: Map::new(), tensors: BTreeMap::new(), is_sound: true };
-        let unreadable = |error| {
-            archive.error(
-                "a whole safetensors file",
-                format!("one that is cut short or is something else ({error})"),
-            )
+        let foreign = |what: &str| {
+            let advice = "build a net of that shape, and copy the weights in with set_weights and set_biases";
+            Error::Format {
+                place: name.into(),
+                expected: "a model saved by ravine".into(),
+                found: format!("{what}; {advice}"),
+            }
+        };
+        let unreadable = |error| match bytes {
+            [_, _, _, _, 0, 0, 0, 0, b'{', ..] => archive
+                .error("a whole safetensors file", format!("one that is cut short or damaged ({error})")),
+            [b'F', b'A', b'N', b'N', b'_', ..] => foreign("a FANN net"),
+            [b'P', b'K', 3, 4, ..] | [0x80, 2..=5, ..] => {
+                foreign("a zip or pickle file, such as PyTorch writes")
+            }
+            [8, 3..=32, 0x12 | 0x3a, ..] => foreign("an ONNX model"),
+            _ => {
+                archive.error("a model saved by ravine", "another kind of file; give the one that save wrote")
+            }
         };
         let (file, (_, header)) = (
             SafeTensors::deserialize(bytes).map_err(unreadable)?,
             SafeTensors::read_metadata(bytes).map_err(unreadable)?,
         );
         let description = header.metadata().as_ref().and_then(|metadata| metadata.get(KEY));
-        let description =
-            description.ok_or_else(|| archive.error("a model saved by ravine", "other tensors"))?;
+        let description = description.ok_or_else(|| foreign("the safetensors of another program"))?;
         archive.description =
             serde_json::from_str(description).map_err(|error| archive.error("a description", error))?;
         // First, since a later version may check itself in another way.

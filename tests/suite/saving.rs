@@ -96,7 +96,7 @@ fn a_file_of_another_kind_precision_or_version_is_refused() -> Result<()> {
         Error::Format { .. },
         "got Classifier"
     );
-    assert_refused!(Network::<f32>::from_bytes(b"a,b\n1,2\n"), Error::Format { .. }, "safetensors");
+    assert_refused!(Network::<f32>::from_bytes(b"a,b\n1,2\n"), Error::Format { .. }, "another kind of file");
     let mut newer = fixture!("network").to_vec();
     let at = newer.windows(10).position(|text| text == b"version\\\":").unwrap();
     newer[at + 10] = b'2';
@@ -233,4 +233,23 @@ fn a_save_respects_links_special_files_permissions_and_owners() -> Result<(), Bo
     assert!(fs::metadata(at("pipe"))?.file_type().is_fifo());
     assert_eq!(fs::read_dir(folder.path())?.count(), 6);
     Ok(())
+}
+
+#[test]
+fn the_files_of_other_programs_are_named_as_such() {
+    let header = br#"{"w":{"dtype":"F32","shape":[1],"data_offsets":[0,4]}}"#;
+    let tensors = [&(header.len() as u64).to_le_bytes()[..], header, &[0; 4]].concat();
+    for (bytes, what) in [
+        (&b"FANN_FLO_2.1\nnum_layers=3\n"[..], "FANN"),
+        (b"\x08\x09\x12\x07pytorch\x1a\x052.9.0", "ONNX"),
+        (b"PK\x03\x04\0\0\x08\x08\0\0", "PyTorch"),
+        (&tensors, "another program"),
+    ] {
+        assert_refused!(Network::<f32>::from_bytes(bytes), Error::Format { .. }, what, "set_weights");
+    }
+    assert_refused!(
+        Network::<f32>::from_bytes(&fixture!("network")[..99]),
+        Error::Format { .. },
+        "cut short"
+    );
 }
