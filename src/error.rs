@@ -220,3 +220,8 @@ impl Allowed {
         Err(Error::Range { what: what.to_string(), expected: expected.into(), actual: value })
     }
 }
+
+/// Checks that a model's names will fit the 100 MB header of a saved file, even if every letter needs an escape.
+pub(crate) fn check_names<'a>(what: &'static str, names: impl Iterator<Item = &'a String>) -> Result<()> {
+    within_limit(what, 6 << 20, names.map(|name| name.len() as u128 + 32).sum())
+}

@@ -12,7 +12,7 @@ use super::table::Table;
 use crate::activation::Softmax;
 use crate::analysis::{Confusion, place_of_greatest};
 use crate::data::Records;
-use crate::error::{Result, within_limit};
+use crate::error::{Result, check_names, within_limit};
 use crate::loss::CrossEntropy;
 use crate::net::Network;
 use crate::topology::Layer;
@@ -65,6 +65,7 @@ impl Classifier {
         let classes: Vec<String> =
             labels.iter().collect::<BTreeSet<_>>().into_iter().map(Cow::to_string).collect();
         within_limit("different labels (a quantity needs a Regressor)", MOST_CLASSES, classes.len() as u128)?;
+        check_names("bytes in the labels", classes.iter())?;
         let numbers = labels.iter().map(|label| classes.partition_point(|class| class.as_str() < &**label));
         let targets = Records::one_hot(&numbers.collect::<Vec<_>>(), classes.len())?;
         let output = Layer::output("output", classes.len()).activation(Softmax);

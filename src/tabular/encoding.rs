@@ -8,7 +8,7 @@ use super::column::{Column, Value, place_among};
 use super::number::is_missing;
 use super::table::Table;
 use crate::data::Records;
-use crate::error::{Allowed, Error, Result, index_below, not_empty, same_size, within_limit};
+use crate::error::{Allowed, Error, Result, check_names, index_below, not_empty, same_size, within_limit};
 
 /// The most categories of one column that get an input.
 const MOST_CATEGORIES: usize = 256;
@@ -139,6 +139,11 @@ impl Encoding {
             had_decimal_commas: table.columns.iter().any(|column| column.decimal_mark == Some(',')),
         };
         not_empty("number of inputs, given that a category must recur to count", encoding.width())?;
+        let names = encoding.columns.iter().flat_map(|(name, feature)| match feature {
+            Feature::Categories(categories) => categories.iter().chain([name]),
+            Feature::Number { .. } => [].iter().chain([name]),
+        });
+        check_names("bytes in the names of columns and categories", names.chain([&encoding.target]))?;
         Ok(encoding)
     }
 

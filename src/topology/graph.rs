@@ -14,7 +14,7 @@ use super::layer::{Integration, Layer, Role};
 use super::parts::{Link, Node};
 use super::paths::Crossing;
 use crate::activation::ActivationKind;
-use crate::error::{Allowed, Error, Result, not_empty, within_limit};
+use crate::error::{Allowed, Error, Result, check_names, not_empty, within_limit};
 use crate::kernel::stride_for;
 use crate::random::{Purpose, stream};
 use crate::real::Real;
@@ -89,6 +89,9 @@ impl<T: Real> Topology<T> {
             ticks_through_all: 0,
             names: HashMap::new(),
         };
+        let ends = blueprint.connections.iter().flat_map(|connection| [&connection.from, &connection.to]);
+        let names = blueprint.layers.iter().flat_map(|layer| [&layer.name, &layer.activation.name]);
+        check_names("bytes in the names of layers and connections", names.chain(ends))?;
         blueprint.layers.iter().try_for_each(|layer| topology.add_layer(layer))?;
         not_empty("number of input layers", topology.inputs)?;
         not_empty("number of output layers", topology.outputs)?;

@@ -7,7 +7,7 @@ use ravine::tabular::{Classifier, Regressor, Value};
 use ravine::*;
 
 use crate::gradients::{random_blueprint, random_cases, random_iterative};
-use crate::support::{assert_close, assert_refused, random_dataset, seeded};
+use crate::support::{assert_close, assert_refused, lone, random_dataset, seeded};
 
 macro_rules! fixture {
     ($name:literal) => {
@@ -252,4 +252,19 @@ fn the_files_of_other_programs_are_named_as_such() {
         Error::Format { .. },
         "cut short"
     );
+}
+
+#[test]
+fn a_model_whose_names_would_not_fit_a_file_is_not_built() -> Result<()> {
+    let long = |row: usize| format!("{}{}", "x".repeat(30_000), row % 256);
+    let table = tabular::Table::default()
+        .with_texts("text", (0..512).map(long))?
+        .with_numbers("y", (0..512).map(f64::from))?;
+    assert_refused!(Regressor::fit(&table, "y", 1), Error::TooLarge { .. }, "categories");
+    assert_refused!(Classifier::fit(&table, "text", 1), Error::TooLarge { .. }, "labels");
+    assert_refused!(
+        Network::<f32>::new(&lone(Layer::output(&"x".repeat(4 << 20), 1)), 1),
+        Error::TooLarge { .. }
+    );
+    Ok(())
 }
