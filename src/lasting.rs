@@ -60,8 +60,11 @@ impl<S: Sync + Serialize> LastingSweep<'_, S> {
         trial: impl Fn(&S, u64) -> Result<R> + Sync,
     ) -> Result<Vec<Vec<R>>> {
         let (sweep, header, trials) = (self.sweep, encode(self.sweep)?, self.sweep.trials()?);
-        let open = || Ledger::open(self.record.as_deref(), &header, trials);
-        let trial = |number| encode(&sweep.trial(number, &trial)?);
+        // Each result is read back at once, so that a type that cannot be is refused before the work is done.
+        let check = |bytes: &[u8]| decode::<R>(bytes).map(drop);
+        let open = || Ledger::open(self.record.as_deref(), &header, trials, &check);
+        let trial =
+            |number| encode(&sweep.trial(number, &trial)?).and_then(|bytes| check(&bytes).map(|()| bytes));
         let finish = |results: Vec<Vec<u8>>| {
             Ok(sweep.by_setting(results.iter().map(|bytes| decode(bytes)).collect::<Result<_>>()?))
         };

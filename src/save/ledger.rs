@@ -17,7 +17,7 @@ const MAGIC: &[u8] = b"ravine sweep 1\n";
 fn unreadable(error: postcard::Error) -> Error {
     Error::Format {
         place: "a sweep".into(),
-        expected: "settings and results that serde can write and read back".into(),
+        expected: "settings and results of one fixed shape, such as a struct, and no JSON values".into(),
         found: error.to_string(),
     }
 }
@@ -47,7 +47,12 @@ pub(crate) struct Ledger {
 
 impl Ledger {
     /// Reads what a record with this header holds so far, or starts one. Without a path, it is kept in memory.
-    pub(crate) fn open(path: Option<&Path>, header: &[u8], trials: usize) -> Result<Self> {
+    pub(crate) fn open(
+        path: Option<&Path>,
+        header: &[u8],
+        trials: usize,
+        check: &dyn Fn(&[u8]) -> Result<()>,
+    ) -> Result<Self> {
         let mut results = vec![None; trials];
         let Some(path) = path else { return Ok(Self { file: None, results }) };
         let name = path.display().to_string();
@@ -89,6 +94,7 @@ impl Ledger {
         for entry in bytes[start.len()..whole].split_inclusive_mut(|&byte| byte == 0) {
             match postcard::from_bytes_cobs::<(usize, Vec<u8>, u32)>(entry) {
                 Ok((number, result, sum)) if number < trials && sum == checksum(number, &result) => {
+                    check(&result)?;
                     results[number] = Some(result)
                 }
                 _ => return Err(refuse("the record as it was written", "a damaged entry")),

@@ -72,3 +72,17 @@ fn a_recorded_sweep_resumes_from_wherever_it_was_cut() -> Result<()> {
     assert_eq!(std::fs::read(&path).unwrap(), b"my notes");
     Ok(())
 }
+
+#[cfg(feature = "formats")]
+#[test]
+fn results_that_cannot_be_read_back_are_refused_at_the_first() -> Result<()> {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    let (folder, sweep, made) =
+        (tempfile::tempdir().unwrap(), Sweep::new([0.1], 10_000, 5), AtomicUsize::new(0));
+    let recorded = sweep.recorded(folder.path().join("record"));
+    let json = recorded.run(|_, _| Ok(serde_json::json!({ "trial": made.fetch_add(1, Relaxed) })));
+    assert_refused!(json, Error::Format { .. }, "JSON");
+    assert!(made.into_inner() < 1_000, "at most one for each thread");
+    assert_eq!(recorded.run(|_, seed| Ok(seed))?, sweep.run(|_, seed| Ok(seed))?, "and nothing was recorded");
+    Ok(())
+}
