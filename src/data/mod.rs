@@ -11,6 +11,8 @@ pub use cases::Cases;
 pub use dataset::Dataset;
 pub(crate) use records::{Records, check_finite, check_finite_row};
 pub use sequence::Event;
+#[cfg(feature = "formats")]
+pub(crate) use sequence::EventRows;
 pub(crate) use sequence::Timeline;
 pub use split::Split;
 pub use state::State;

@@ -69,22 +69,27 @@ pub(crate) struct Timeline {
 }
 
 impl Timeline {
-    fn new(cases: impl Iterator<Item = impl Iterator<Item = Span>>) -> Self {
-        let mut timeline = Self { starts: vec![0], spans: Vec::new(), ends: Vec::new() };
-        for spans in cases {
-            let mut end = 0;
-            for span in spans {
-                end += span.ticks;
-                timeline.spans.push(span);
-                timeline.ends.push(end);
-            }
-            timeline.starts.push(timeline.spans.len());
-        }
-        timeline
+    fn new() -> Self {
+        Self { starts: vec![0], spans: Vec::new(), ends: Vec::new() }
+    }
+
+    /// The ticks so far of the case that is being added.
+    fn elapsed(&self) -> usize {
+        self.ends[self.starts[self.cases()]..].last().copied().unwrap_or(0)
+    }
+
+    fn push(&mut self, span: Span) {
+        self.ends.push(self.elapsed() + span.ticks);
+        self.spans.push(span);
     }
 
     pub(super) fn select(&self, cases: &[usize]) -> Self {
-        Self::new(cases.iter().map(|&case| self.spans[self.rows_of(case)].iter().copied()))
+        let mut selected = Self::new();
+        for &case in cases {
+            self.spans[self.rows_of(case)].iter().for_each(|&span| selected.push(span));
+            selected.starts.push(selected.spans.len());
+        }
+        selected
     }
 
     pub(crate) fn cases(&self) -> usize {
@@ -144,45 +149,76 @@ impl<T: Real> Dataset<T> {
     /// target, if widths differ, if a value is not finite, or if a sequence lasts more than 2³¹ ticks.
     pub fn from_sequences(sequences: &[impl AsRef<[Event<T>]>]) -> Result<Self> {
         not_empty("number of cases", sequences.len())?;
-        for (case, events) in sequences.iter().map(AsRef::as_ref).enumerate() {
-            not_empty(format_args!("number of events in case {case}"), events.len())?;
-            within_limit(
-                "ticks in a sequence",
-                MOST_TICKS,
-                events.iter().map(|e| e.span.ticks as u128).sum(),
-            )?;
-            for (number, Event { span, .. }) in events.iter().enumerate() {
-                not_empty(format_args!("number of ticks in case {case}, event {number}"), span.ticks)?;
-                if span.grace >= span.ticks {
-                    return Err(Error::Range {
-                        what: format!("grace time in case {case}, event {number}"),
-                        expected: format!("less than the event's {} ticks", span.ticks),
-                        actual: span.grace as f64,
-                    });
-                }
-            }
-        }
         let events = || sequences.iter().flat_map(AsRef::as_ref);
-        let width = events().find_map(|event| event.target.as_ref()).map_or(0, Vec::len);
-        not_empty(
-            "number of targets",
-            events().filter_map(|event| event.target.as_ref()).flatten().flatten().count(),
+        let inputs = events().next().map_or(0, |event| event.input.len());
+        let targets = events().find_map(|event| event.target.as_ref()).map_or(0, Vec::len);
+        let mut rows = EventRows::new(events().count(), [inputs, targets]);
+        for events in sequences {
+            events.as_ref().iter().try_for_each(|event| rows.push(event))?;
+            rows.end_case()?;
+        }
+        rows.finish()
+    }
+}
+
+/// A dataset of sequences, filled one event at a time.
+pub(crate) struct EventRows<T> {
+    inputs: Records<T>,
+    targets: Records<T>,
+    criticalities: Records<T>,
+    timeline: Timeline,
+}
+
+impl<T: Real> EventRows<T> {
+    pub(crate) fn new(events: usize, [inputs, targets]: [usize; 2]) -> Self {
+        let [inputs, targets, criticalities] =
+            [inputs, targets, targets].map(|width| Records::filled(events, width, T::zero()));
+        Self { inputs, targets, criticalities, timeline: Timeline::new() }
+    }
+
+    pub(crate) fn push(&mut self, Event { input, target, span }: &Event<T>) -> Result<()> {
+        let (case, row) = (self.timeline.cases(), self.timeline.spans.len());
+        let number = row - self.timeline.starts[case];
+        not_empty(format_args!("number of ticks in case {case}, event {number}"), span.ticks)?;
+        within_limit(
+            "ticks in a sequence",
+            MOST_TICKS,
+            self.timeline.elapsed() as u128 + span.ticks as u128,
         )?;
-        let mut criticalities = Records::filled(events().count(), width, T::zero());
-        let mut targets = criticalities.clone();
-        for (row, target) in
-            events().enumerate().filter_map(|(row, event)| Some((row, event.target.as_ref()?)))
-        {
-            same_size(format_args!("number of targets in row {row}"), width, target.len())?;
+        if span.grace >= span.ticks {
+            return Err(Error::Range {
+                what: format!("grace time in case {case}, event {number}"),
+                expected: format!("less than the event's {} ticks", span.ticks),
+                actual: span.grace as f64,
+            });
+        }
+        same_size(format_args!("number of inputs in row {row}"), self.inputs.columns(), input.len())?;
+        self.inputs.row_mut(row).copy_from_slice(input);
+        if let Some(target) = target {
+            same_size(format_args!("number of targets in row {row}"), self.targets.columns(), target.len())?;
             for (unit, value) in target.iter().enumerate().filter_map(|(unit, &value)| Some((unit, value?))) {
-                (targets.row_mut(row)[unit], criticalities.row_mut(row)[unit]) = (value, T::one());
+                (self.targets.row_mut(row)[unit], self.criticalities.row_mut(row)[unit]) = (value, T::one());
             }
         }
-        let inputs = Records::from_rows("inputs", events().map(|event| &event.input[..]))?;
-        let mut dataset =
-            Self::from_records(inputs, targets.checked("targets")?)?.counting(Some(criticalities));
-        dataset.timeline =
-            Some(Timeline::new(sequences.iter().map(|case| case.as_ref().iter().map(|e| e.span))));
+        self.timeline.push(*span);
+        Ok(())
+    }
+
+    pub(crate) fn end_case(&mut self) -> Result<()> {
+        not_empty(
+            format_args!("number of events in case {}", self.timeline.cases()),
+            self.timeline.elapsed(),
+        )?;
+        self.timeline.starts.push(self.timeline.spans.len());
+        Ok(())
+    }
+
+    pub(crate) fn finish(self) -> Result<Dataset<T>> {
+        let dataset =
+            Dataset::from_records(self.inputs.checked("inputs")?, self.targets.checked("targets")?)?;
+        let mut dataset = dataset.counting(Some(self.criticalities));
+        dataset.timeline = Some(self.timeline);
+        not_empty("number of targets", dataset.ends_of_scored_events().take(1).count())?;
         Ok(dataset)
     }
 }

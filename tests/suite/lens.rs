@@ -121,3 +121,14 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn the_work_stays_in_proportion_to_the_file() -> Result<()> {
+    assert_refused!(LensExamples::read(&b"; 4194304 ;"[..]), Error::TooLarge { actual: 4194304, .. });
+    assert_refused!(read(&format!("; 60000 {};", "[*]".repeat(60_000))), Error::TooLarge { .. }, "lists");
+    let lists: String =
+        (0..160_000).rev().map(|event| format!("[{event} max:1] i:{}\n", event % 4)).collect();
+    let data = read(&format!("; 160000 {lists};"))?;
+    assert_eq!((data.rows_of(0), data.input(159_998)), (0..160_000, &[0., 0., 1., 0.][..]));
+    Ok(())
+}

@@ -9,6 +9,9 @@ use super::scanner::Scanner;
 use crate::error::{Result, within_limit};
 
 const MOST_EVENTS: usize = 1 << 22;
+/// A few bytes can claim any number of events, or name them all again and again. So that memory and time stay in
+/// proportion to the file, it may have this many events and one more for each byte, and 64 times as many mentions.
+const FREE_EVENTS: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Settings {
@@ -52,20 +55,29 @@ struct Parser<'a> {
     scanner: Scanner<'a>,
     scripts: Vec<usize>,
     events: usize,
+    /// How often lists and their settings have named an event.
+    mentions: usize,
+    allowance: usize,
 }
 
 /// Returns the examples, and the lines of the scripts.
 pub(super) fn parse(file: &str, text: &str) -> Result<(Vec<Example>, Vec<usize>)> {
-    let mut parser = Parser { scanner: Scanner::new(file, text), scripts: Vec::new(), events: 0 };
+    let mut parser = Parser {
+        scanner: Scanner::new(file, text),
+        scripts: Vec::new(),
+        events: 0,
+        mentions: 0,
+        allowance: FREE_EVENTS + text.len(),
+    };
     // Old files start with their widths.
     parser.scanner.integer()?;
     parser.scanner.integer()?;
-    let mut settings = [Settings { max: 1.0, grace: 0.0, default: [0.0; 2], active: [1.0; 2] }];
-    while parser.setting(settings.iter_mut())? {}
+    let mut settings = Settings { max: 1.0, grace: 0.0, default: [0.0; 2], active: [1.0; 2] };
+    while parser.setting(&mut |apply| apply(&mut settings))? {}
     parser.scanner.take(";");
     let mut examples = Vec::new();
     while !parser.scanner.is_done() || examples.is_empty() {
-        examples.push(parser.example(examples.len(), settings[0])?);
+        examples.push(parser.example(examples.len(), settings)?);
     }
     Ok((examples, parser.scripts))
 }
@@ -84,8 +96,8 @@ impl Parser<'_> {
         Ok(found)
     }
 
-    /// Reads a setting, if one is next, into all of `targets`.
-    fn setting<'s>(&mut self, targets: impl Iterator<Item = &'s mut Settings>) -> Result<bool> {
+    /// Reads a setting, if one is next, into all that `targets` visits.
+    fn setting(&mut self, targets: &mut dyn FnMut(&dyn Fn(&mut Settings))) -> Result<bool> {
         let Some(key) = ["max:", "min:", "grace:", "defI:", "defT:", "actI:", "actT:"]
             .into_iter()
             .find(|key| self.scanner.take(key))
@@ -96,7 +108,7 @@ impl Parser<'_> {
         if value < 0.0 && matches!(key, "max:" | "min:" | "grace:") {
             return Err(self.scanner.error_at(line, "a time of 0 or more", value.to_string()));
         }
-        for settings in targets {
+        targets(&|settings| {
             match key {
                 // A time of "-" leaves the one that was there.
                 "max:" if !value.is_nan() => settings.max = value,
@@ -105,7 +117,7 @@ impl Parser<'_> {
                 "actI:" | "actT:" => settings.active[usize::from(key == "actT:")] = value,
                 _ => {}
             }
-        }
+        });
         Ok(true)
     }
 
@@ -154,6 +166,7 @@ impl Parser<'_> {
         }
         self.events = self.events.saturating_add(count);
         within_limit("events in a Lens file", MOST_EVENTS, self.events as u128)?;
+        within_limit("events in a Lens file of this size", self.allowance, self.events as u128)?;
         example.events = vec![Event { settings, ranges: [None, None] }; count];
 
         // For each side: the events of the last list, until values come for them, and the next event otherwise.
@@ -213,17 +226,26 @@ impl Parser<'_> {
                 span.end().to_string(),
             ));
         }
-        let mut chosen = vec![spans.is_empty(); events.len()];
-        spans.into_iter().for_each(|span| chosen[span].fill(true));
-        while self.setting(
-            events
-                .iter_mut()
-                .zip(&chosen)
-                .filter(|(_, chosen)| **chosen)
-                .map(|(event, _)| &mut event.settings),
-        )? {}
+        if spans.is_empty() {
+            spans.push(0..=events.len() - 1);
+        }
+        let mentions: usize = spans.iter().map(|span| span.end() + 1 - span.start()).sum();
+        self.mention(mentions)?;
+        let mut chosen: Vec<usize> = spans.into_iter().flatten().collect();
+        chosen.sort_unstable();
+        chosen.dedup();
+        while self
+            .setting(&mut |apply| chosen.iter().for_each(|&event| apply(&mut events[event].settings)))?
+        {
+            self.mention(chosen.len())?;
+        }
         self.scanner.expect("]")?;
-        Ok((0..events.len()).filter(|&event| chosen[event]).collect())
+        Ok(chosen)
+    }
+
+    fn mention(&mut self, events: usize) -> Result<()> {
+        self.mentions += events;
+        within_limit("events named in lists", 64 * self.allowance.min(MOST_EVENTS / 2), self.mentions as u128)
     }
 
     /// The ranges of one block of values. The first has no brackets.

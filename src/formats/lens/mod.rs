@@ -9,7 +9,7 @@ use std::path::Path;
 use grammar::{Example, Range, Values};
 
 use super::source::Content;
-use crate::data::{Dataset, Event};
+use crate::data::{Dataset, Event, EventRows};
 use crate::error::{Allowed, Error, Result, within_limit};
 use crate::real::Real;
 
@@ -42,7 +42,7 @@ impl LensExamples {
     /// Reads a file.
     ///
     /// # Errors
-    /// If it cannot be read, breaks the grammar, or has more than 2²² events.
+    /// If it cannot be read, breaks the grammar, or has more than 2²² events, or 2¹⁶ more than it has bytes.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::parse(Content::open(path.as_ref())?)
     }
@@ -125,29 +125,30 @@ impl LensExamples {
     ) -> Result<Dataset<T>> {
         let width = inputs.iter().chain(outputs).map(|group| group.1 as u128).sum::<u128>();
         within_limit("events times units", MOST_VALUES, width * self.event_count() as u128)?;
-        let event_of = |example: &Example, event: &grammar::Event| {
-            let input = self.values(inputs, event.settings.default[0], event.ranges[0].as_deref())?;
-            if input.iter().any(|value| value.is_nan()) {
-                return Err(self.error(
-                    example.line,
-                    "a value for every input".into(),
-                    "\"-\", which would leave it unclamped".into(),
-                ));
+        let mut rows = EventRows::new(
+            self.event_count(),
+            [inputs, outputs].map(|groups| groups.iter().map(|group| group.1).sum()),
+        );
+        for example in &self.examples {
+            for event in &example.events {
+                let input = self.values(inputs, event.settings.default[0], event.ranges[0].as_deref())?;
+                if input.iter().any(|value| value.is_nan()) {
+                    let found = "\"-\", which would leave it unclamped".into();
+                    return Err(self.error(example.line, "a value for every input".into(), found));
+                }
+                let ((ticks, grace), target) = (
+                    span(event),
+                    self.values(outputs, event.settings.default[1], event.ranges[1].as_deref())?,
+                );
+                let target =
+                    target.into_iter().map(|value| (grace < ticks && !value.is_nan()).then(|| T::of(value)));
+                let event =
+                    Event::new(input.into_iter().map(T::of).collect::<Vec<_>>()).partial_target(target);
+                rows.push(&event.ticks(ticks).grace(grace.min(ticks - 1)))?;
             }
-            let ((ticks, grace), target) =
-                (span(event), self.values(outputs, event.settings.default[1], event.ranges[1].as_deref())?);
-            let target =
-                target.into_iter().map(|value| (grace < ticks && !value.is_nan()).then(|| T::of(value)));
-            Ok(Event::new(input.into_iter().map(T::of).collect::<Vec<_>>())
-                .partial_target(target)
-                .ticks(ticks)
-                .grace(grace.min(ticks - 1)))
-        };
-        let sequence =
-            |example: &Example| example.events.iter().map(|event| event_of(example, event)).collect();
-        let sequences: Vec<Vec<_>> = self.examples.iter().map(sequence).collect::<Result<_>>()?;
-        let dataset = Dataset::from_sequences(&sequences)?
-            .with_names(self.examples.iter().map(|example| &example.name))?;
+            rows.end_case()?;
+        }
+        let dataset = rows.finish()?.with_names(self.examples.iter().map(|example| &example.name))?;
         if self.examples.iter().all(|example| example.frequency == 1.0) {
             return Ok(dataset);
         }
