@@ -104,6 +104,15 @@ impl Timeline {
         self.ends[self.starts[case + 1] - 1]
     }
 
+    /// Long sequences run a window at a time, so memory sets them no limit. But their work must stay in proportion
+    /// to their events.
+    pub(crate) fn check_length(&self) -> Result<()> {
+        (0..self.cases()).try_for_each(|case| {
+            let most = (100 * self.rows_of(case).len()).max(100_000);
+            within_limit("ticks in a sequence of so few events", most, self.ticks_of(case) as u128)
+        })
+    }
+
     /// The rows of a case that end after its first `skipped` ticks, each with the ticks from there to its end.
     pub(crate) fn ends_after(&self, case: usize, skipped: usize) -> impl Iterator<Item = (usize, usize)> {
         let rows = self.rows_of(case);

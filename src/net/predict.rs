@@ -72,7 +72,7 @@ impl<T: Real> Net<T> {
     /// The outputs for each row of a dataset: for each plain case, or at the last tick of each event of a sequence.
     ///
     /// # Errors
-    /// If the cases do not fit the net.
+    /// If the cases do not fit the net, or a sequence lasts more than 100,000 ticks and more than 100 for each event.
     pub fn predict_dataset(&self, dataset: &Dataset<T>) -> Result<DMatrix<T>> {
         self.run_dataset(dataset, &self.topology().output_nodes().collect::<Vec<_>>())
     }

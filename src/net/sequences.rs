@@ -26,6 +26,7 @@ impl<T: Real> Net<T> {
         wanted: &[&Node],
     ) -> Result<DMatrix<T>> {
         let model = &self.model;
+        timeline.check_length()?;
         // Longest first, so that the cases that are still running are always the first few.
         let mut order: Vec<usize> = (0..dataset.len()).collect();
         order.sort_by_key(|&case| Reverse(timeline.ticks_of(case)));

@@ -23,10 +23,12 @@ impl<T: Real> Dataset<T> {
     /// starts from the initial states.
     ///
     /// # Errors
-    /// If `ticks` is 0, or the cases are not [sequences](Self::from_sequences).
+    /// If `ticks` is 0, or the cases are not [sequences](Self::from_sequences), or one lasts more than 100,000
+    /// ticks and more than 100 for each event.
     pub fn windows(&self, ticks: usize) -> Result<Windows<'_, T>> {
         not_empty("number of ticks in a window", ticks)?;
         self.check_counts()?;
+        self.timeline.as_ref().map_or(Ok(()), |timeline| timeline.check_length())?;
         let longest = (0..self.len()).filter_map(|case| self.cases().ticks_of(case)).max();
         let longest = longest
             .ok_or(Error::Unsupported { what: "cutting cases into windows".into(), needs: "sequences" })?;

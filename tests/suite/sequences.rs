@@ -129,3 +129,19 @@ fn what_the_error_cannot_reach_in_time_is_refused() -> Result<()> {
     assert_eq!(optimizer.state().updates(), 3 + 5);
     Ok(())
 }
+
+#[test]
+fn an_endless_event_is_refused_by_every_call_and_a_long_stream_is_not() -> Result<()> {
+    let net: IterativeNet = IterativeNet::new(&Blueprint::layered(&[1, 1]), 1, 1)?;
+    let event = Event::new([1.0]).target([1.0]);
+    let endless = Dataset::from_sequences(&[[event.clone().ticks(1_000_000_000)]])?;
+    assert_refused!(net.error(&endless), Error::TooLarge { limit: 100_000, .. });
+    assert_refused!(net.predict_dataset(&endless), Error::TooLarge { limit: 100_000, .. });
+    assert_refused!(analysis::accuracy(&net, &endless), Error::TooLarge { limit: 100_000, .. });
+    assert_refused!(endless.windows(10), Error::TooLarge { limit: 100_000, .. });
+    assert_eq!(
+        net.predict_dataset(&Dataset::from_sequences(&[vec![event.ticks(3); 40_000]])?)?.nrows(),
+        40_000
+    );
+    Ok(())
+}
