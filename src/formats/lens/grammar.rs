@@ -10,8 +10,8 @@ use crate::error::{Result, within_limit};
 
 const MOST_EVENTS: usize = 1 << 22;
 /// A few bytes can claim any number of events, or name them all again and again. So that memory and time stay in
-/// proportion to the file, it may have this many events and one more for each byte, and 64 times as many mentions.
-const FREE_EVENTS: usize = 1 << 16;
+/// proportion to the file, it may have this many events and one more for each byte, and 16 times as many mentions.
+const FREE_EVENTS: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Settings {
@@ -245,7 +245,7 @@ impl Parser<'_> {
 
     fn mention(&mut self, events: usize) -> Result<()> {
         self.mentions += events;
-        within_limit("events named in lists", 64 * self.allowance.min(MOST_EVENTS / 2), self.mentions as u128)
+        within_limit("events named in lists", 16 * self.allowance.min(MOST_EVENTS), self.mentions as u128)
     }
 
     /// The ranges of one block of values. The first has no brackets.

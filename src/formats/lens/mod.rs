@@ -42,7 +42,7 @@ impl LensExamples {
     /// Reads a file.
     ///
     /// # Errors
-    /// If it cannot be read, breaks the grammar, or has more than 2²² events, or 2¹⁶ more than it has bytes.
+    /// If it cannot be read, breaks the grammar, or has more than 2²² events, or 2²⁰ more than it has bytes.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::parse(Content::open(path.as_ref())?)
     }
