@@ -17,6 +17,8 @@ use crate::kernel::threads::even_ranges;
 
 /// The tag of the message that a rank sends to the next when it has finished.
 const GOODBYE: i32 = 1;
+/// MPI counts in 32 bits, so long messages go in pieces of so many bytes.
+pub(super) const PIECE: usize = 1 << 22;
 
 /// This process's place in an MPI job.
 ///
@@ -39,17 +41,20 @@ impl Cluster {
     /// # Panics
     /// If MPI has been started before.
     pub fn run<R>(work: impl FnOnce(&Self) -> Result<R>) -> R {
-        let (universe, _) =
+        let (universe, granted) =
             mpi::initialize_with_threading(Threading::Funneled).expect("MPI is started only once");
         let cluster = Self { world: universe.world(), calls: Cell::new(0), calls_before: Cell::new(None) };
+        if granted < Threading::Funneled {
+            cluster.fail("this MPI library allows no threads beside it; MPI_THREAD_FUNNELED is needed");
+        }
         let result = match catch_unwind(AssertUnwindSafe(|| work(&cluster))) {
             Ok(result) => result.unwrap_or_else(|error| cluster.fail(error)),
             Err(_) => cluster.fail("it panicked"),
         };
         if cluster.size() > 1 {
+            let calls = cluster.calls.get().to_le_bytes();
             cluster
-                .process((cluster.rank() + 1) % cluster.size())
-                .send_with_tag(&cluster.calls.get(), GOODBYE);
+                .send((cluster.rank() + 1) % cluster.size(), GOODBYE, &calls, || _ = cluster.calls_before());
             while cluster.calls_before().is_none() {
                 std::thread::sleep(std::time::Duration::from_millis(1));
             }
@@ -66,10 +71,37 @@ impl Cluster {
         self.world.process_at_rank(rank as i32)
     }
 
+    /// A send may wait until it is received, and its receiver may be sending too. So `listen` is called meanwhile.
+    /// A piece that is not full ends the message.
+    pub(super) fn send(&self, rank: usize, tag: i32, bytes: &[u8], mut listen: impl FnMut()) {
+        for first in (0..=bytes.len()).step_by(PIECE) {
+            mpi::request::scope(|scope| {
+                let piece = &bytes[first..bytes.len().min(first + PIECE)];
+                let mut request = self.process(rank).immediate_send_with_tag(scope, piece, tag);
+                while let Err(pending) = request.test() {
+                    listen();
+                    std::thread::sleep(std::time::Duration::from_micros(50));
+                    request = pending;
+                }
+            });
+        }
+    }
+
+    pub(super) fn receive(&self, rank: usize, tag: i32) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        loop {
+            let piece: Vec<u8> = self.process(rank).receive_vec_with_tag(tag).0;
+            bytes.extend_from_slice(&piece);
+            if piece.len() < PIECE {
+                return bytes;
+            }
+        }
+    }
+
     fn calls_before(&self) -> Option<u64> {
-        let before = self.process((self.rank() + self.size() - 1) % self.size());
-        if before.immediate_probe_with_tag(GOODBYE).is_some() {
-            self.calls_before.set(Some(before.receive_with_tag(GOODBYE).0));
+        let before = (self.rank() + self.size() - 1) % self.size();
+        if self.process(before).immediate_probe_with_tag(GOODBYE).is_some() {
+            self.calls_before.set(self.receive(before, GOODBYE).try_into().ok().map(u64::from_le_bytes));
         }
         self.calls_before.get()
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use mpi::traits::*;
 
 use super::Cluster;
+use super::job::PIECE;
 use crate::error::Result;
 use crate::kernel::Threads;
 use crate::save::{Ledger, decode, encode};
@@ -54,7 +55,7 @@ impl Cluster {
 
         let mut all = ledger.map_or(Ok(Vec::new()), |ledger| encode(&ledger.into_results()))?;
         all.resize(self.gather(all.len() as u64)[0] as usize, 0);
-        self.process(0).broadcast_into(&mut all[..]);
+        all.chunks_mut(PIECE).for_each(|piece| self.process(0).broadcast_into(piece));
         decode(&all)
     }
 
@@ -78,7 +79,7 @@ impl Cluster {
         while open > 0 {
             let message = self.world.any_process().immediate_probe_with_tag(RESULT);
             let arrived = match message.map(|status| status.source_rank() as usize) {
-                Some(rank) => Some((rank, decode(&self.process(rank).receive_vec_with_tag(RESULT).0)?)),
+                Some(rank) => Some((rank, decode(&self.receive(rank, RESULT))?)),
                 None => own_result().map(|result| (0, result)),
             };
             if let Some((rank, (number, bytes))) = arrived {
@@ -96,16 +97,22 @@ impl Cluster {
         start: impl Fn(usize),
         own_result: impl Fn() -> Option<(usize, Vec<u8>)>,
     ) -> Result<()> {
-        loop {
+        // Returns whether more trials may come.
+        let take_trials = || {
             while self.process(0).immediate_probe_with_tag(TRIAL).is_some() {
                 match self.process(0).receive_with_tag::<u64>(TRIAL).0 {
-                    NO_MORE => return Ok(()),
+                    NO_MORE => return false,
                     number => start(number as usize),
                 }
             }
+            true
+        };
+        let mut goes_on = true;
+        while goes_on && take_trials() {
             if let Some(result) = own_result() {
-                self.process(0).send_with_tag(&encode(&result)?[..], RESULT);
+                self.send(0, RESULT, &encode(&result)?, || goes_on &= take_trials());
             }
         }
+        Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! Real MPI jobs. Without arguments this program starts them, and with a scenario's name it is one of their ranks.
 
 mod mpirun;
+mod unbuffered;
 
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -173,6 +174,14 @@ fn sweep(cluster: &Cluster, record: &Path, kill: bool) -> Result<()> {
     Ok(())
 }
 
+/// Results of several pieces each, which are sent while trials are still being handed out.
+fn long_results(cluster: &Cluster) -> Result<()> {
+    let sweep = Sweep::new([0, (1 << 22) - 5, 9_000_000], 6, 1);
+    let trial = |&len: &usize, seed: u64| Ok(seed.to_string()[..1].repeat(len));
+    assert!(sweep.across(cluster).run(trial)? == sweep.run(trial)?);
+    Ok(())
+}
+
 fn fault(cluster: &Cluster, kind: &str) -> Result<()> {
     let (own, odd) = (own_cases(cluster)?.unwrap(), |name| kind == name && cluster.rank() == 1);
     let (mut net, mut optimizer) = fresh(odd("net").into())?;
@@ -211,6 +220,7 @@ fn main() {
     let words: Vec<String> = std::env::args().skip(1).collect();
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["training"] => return Cluster::run(training),
+        ["long_results"] => return Cluster::run(long_results),
         ["resumable", path, kill] => {
             return Cluster::run(|cluster| resumable(cluster, Path::new(path), kill == "kill"));
         }
@@ -222,6 +232,7 @@ fn main() {
     }
     for ranks in 1..=3 {
         job(ranks, &["training"], None);
+        job(ranks, &["long_results"], None);
         for scenario in ["resumable", "sweep"] {
             let folder = tempfile::tempdir().unwrap();
             let path = folder.path().join("file").display().to_string();
