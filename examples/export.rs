@@ -24,9 +24,14 @@ fn rows<T: Real>(matrix: &DMatrix<T>) -> Vec<Vec<f64>> {
     matrix.row_iter().map(|row| row.iter().map(|value| value.as_f64()).collect()).collect()
 }
 
-/// Returns some inputs, with the net's outputs for them.
+/// Exports a net in its own precision.
 fn export_net<T: Real>(net: &Net<T>, path: &Path) -> Result<Value> {
-    std::fs::write(path, net.to_onnx()?)?;
+    std::fs::write(path, net.to_onnx_as::<T>()?)?;
+    answers(net)
+}
+
+/// Some inputs, with the net's outputs for them.
+fn answers<T: Real>(net: &Net<T>) -> Result<Value> {
     let inputs = DMatrix::from_fn(7, net.input_count(), |case, unit| T::of(((3 * case + unit) as f64).sin()));
     Ok(json!([{ "inputs": rows(&inputs) }, { "outputs": rows(&net.predict_batch(&inputs)?) }]))
 }
@@ -38,6 +43,7 @@ fn main() -> Result<()> {
 
     let plain: Network = Network::new(&Blueprint::layered(&[3, 4, 2]).init(Init::Normal(1.0)), 1)?;
     plain.save(folder.join("plain.safetensors"))?;
+    std::fs::write(onnx("plain"), plain.to_onnx()?)?;
 
     let layers = [
         Layer::input("a", 3),
@@ -79,7 +85,7 @@ fn main() -> Result<()> {
     let columns = json!({ "size": size, "price": price, "colour": colour, "kind": kind });
 
     let expected = json!({
-        "plain": export_net(&plain, &onnx("plain"))?,
+        "plain": answers(&plain)?,
         "mixed_f32": export_net(&*Network::<f32>::new(&mixed, 1)?, &onnx("mixed_f32"))?,
         "mixed_f64": export_net(&*Network::<f64>::new(&mixed, 1)?, &onnx("mixed_f64"))?,
         "iterative": export_net(&iterative, &onnx("iterative"))?,

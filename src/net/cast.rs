@@ -6,7 +6,7 @@ use crate::real::Real;
 use crate::topology::{Init, Topology};
 
 impl<T: Real> Net<T> {
-    fn in_precision<U: Real>(&self) -> Result<Net<U>> {
+    pub(crate) fn in_precision<U: Real>(&self) -> Result<Net<U>> {
         let (blueprint, model) = (self.topology().blueprint().init(Init::Uniform(0.0)), &self.model);
         let topology = Topology::new(&blueprint, self.topology().kind, model.seed)?;
         let mut net = Net::new(&blueprint, topology, model.clock.clone(), model.seed)?;

@@ -8,17 +8,26 @@ use crate::real::Real;
 use crate::topology::{Integration, Layer, Role};
 
 impl<T: Real> Net<T> {
-    /// An ONNX model that computes [`predict_batch`](Self::predict_batch), in the net's own precision.
+    /// An ONNX model that computes [`predict_batch`](Self::predict_batch) in `f32`, which every runtime can load.
     ///
     /// Its input is named `inputs` and its output `outputs`, each with one row per case.
     ///
     /// # Errors
-    /// If a layer has an activation of your own or noisy states, or if the model would exceed ONNX's 2 GiB.
+    /// If a layer has an activation of your own or noisy states, if a weight is too large for the precision, or if
+    /// the model would exceed ONNX's 2 GiB.
     pub fn to_onnx(&self) -> Result<Vec<u8>> {
+        self.to_onnx_as::<f32>()
+    }
+
+    /// [`to_onnx`](Self::to_onnx) in the precision `U`. Few runtimes have every operator in `f64`.
+    ///
+    /// # Errors
+    /// As for `to_onnx`.
+    pub fn to_onnx_as<U: Real>(&self) -> Result<Vec<u8>> {
         let mut graph = Graph::default();
-        let inputs = graph.input("inputs", element_type::<T>(), Some(self.input_count()));
-        let outputs = self.add_to(&mut graph, &inputs)?;
-        graph.output("outputs", &outputs, element_type::<T>(), Some(self.output_count()));
+        let inputs = graph.input("inputs", element_type::<U>(), Some(self.input_count()));
+        let outputs = self.in_precision::<U>()?.add_to(&mut graph, &inputs)?;
+        graph.output("outputs", &outputs, element_type::<U>(), Some(self.output_count()));
         graph.into_bytes()
     }
 
@@ -80,7 +89,8 @@ impl<'a, T: Real> Unrolled<'a, T> {
             let mut x = self.biases[index].clone();
             for (number, link) in node.incoming.iter().map(|&number| (number, &topology.links[number])) {
                 let sent = if link.delay == 0 { &self.states[link.from] } else { &before[link.from] };
-                x = self.graph.apply("Gemm", &[sent, &self.weights[number], &x]);
+                let product = self.graph.apply("MatMul", &[sent, &self.weights[number]]);
+                x = self.graph.apply("Add", &[&product, &x]);
             }
             if let Some(&gain) = self.net.model.clock.gains.get(tick) {
                 x = self.graph.with_number::<T>("Mul", &x, gain);

@@ -11,10 +11,10 @@ impl Pipeline {
         let (mut graph, mut parts) = (Graph::default(), Vec::new());
         let columns_axis = graph.index(1);
         for (name, feature) in &self.encoding.columns {
-            if output_names.contains(&name.as_str()) || name.starts_with("ravine::") {
+            if name.is_empty() || output_names.contains(&name.as_str()) || name.starts_with("ravine::") {
                 return Err(Error::Column {
                     name: name.clone(),
-                    problem: "has a name that the ONNX graph needs for itself".into(),
+                    problem: "needs another name to be an ONNX input".into(),
                 });
             }
             let column =
@@ -24,7 +24,9 @@ impl Pipeline {
                 Feature::Number { scale, flags_missing } => {
                     let centred = graph.with_number::<f64>("Sub", &column, scale.mean);
                     let scaled = graph.with_number::<f64>("Mul", &centred, scale.factor());
-                    let (missing, zero) = (graph.apply("IsNaN", &[&column]), graph.numbers(&[], [0.0_f64]));
+                    // Not every runtime has IsNaN.
+                    let is_number = graph.apply("Equal", &[&column, &column]);
+                    let (missing, zero) = (graph.apply("Not", &[&is_number]), graph.numbers(&[], [0.0_f64]));
                     parts.push(graph.apply("Where", &[&missing, &zero, &scaled]));
                     parts.extend(flags_missing.then_some(missing));
                 }
@@ -50,7 +52,7 @@ impl Classifier {
     /// NaN for a missing value, or a string in its exact letter case, with `""` for a missing value.
     ///
     /// # Errors
-    /// If a column has the name of an output.
+    /// If a column has no name, or that of an output.
     pub fn to_onnx(&self) -> Result<Vec<u8>> {
         let names @ [label, probabilities] = ["predicted_label", "class_probabilities"];
         let (mut graph, outputs) = self.pipeline.graph(&names)?;
@@ -67,7 +69,7 @@ impl Regressor {
     /// An ONNX model with the output `predicted_value`, and with inputs as in [`Classifier::to_onnx`].
     ///
     /// # Errors
-    /// If a column has the name of the output.
+    /// If a column has no name, or that of the output.
     pub fn to_onnx(&self) -> Result<Vec<u8>> {
         let (mut graph, outputs) = self.pipeline.graph(&["predicted_value"])?;
         let (wide, axis) = (graph.apply_with("Cast", &[outputs], &[("to", DOUBLE)]), graph.index(1));

@@ -268,3 +268,14 @@ fn a_model_whose_names_would_not_fit_a_file_is_not_built() -> Result<()> {
     );
     Ok(())
 }
+
+#[cfg(feature = "onnx")]
+#[test]
+fn a_column_that_onnx_cannot_name_is_not_exported() -> Result<()> {
+    for name in ["", "predicted_value", "ravine::3"] {
+        let table =
+            tabular::Table::default().with_numbers(name, [1.0, 2.0])?.with_numbers("y", [1.0, 2.0])?;
+        assert_refused!(Regressor::fit(&table, "y", 1)?.to_onnx(), Error::Column { .. }, "another name");
+    }
+    Ok(())
+}
