@@ -44,10 +44,10 @@ pub fn uniform<T: Real>(rows: usize, columns: usize, seed: u64) -> DMatrix<T> {
 }
 
 impl Workload {
-    pub fn net<T: Real>(&self) -> Result<Net<T>> {
+    pub fn net<T: Real>(&self) -> Result<Box<Net<T>>> {
         let blueprint = Blueprint::layered(self.sizes);
         if self.ticks == 1 {
-            return Ok(Net::clone(&*Network::new(&blueprint, 1)?));
+            return Ok(Box::new(Network::new(&blueprint, 1)?));
         }
         let lateral = |layer| Connection::new(layer, layer).wiring(Wiring::Others);
         if self.name == CONTINUOUS.name {
@@ -61,10 +61,10 @@ impl Workload {
             )?;
             net.set_time_step(0.2)?;
             net.set_target_ticks(6..=10)?;
-            return Ok(Net::clone(&net));
+            return Ok(Box::new(net));
         }
         let blueprint = blueprint.connection(lateral("hidden")).connection(lateral("output"));
-        Ok(Net::clone(&*IterativeNet::new(&blueprint, self.ticks, 1)?))
+        Ok(Box::new(IterativeNet::new(&blueprint, self.ticks, 1)?))
     }
 
     pub fn dataset<T: Real>(&self) -> Result<Dataset<T>> {

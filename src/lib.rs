@@ -40,7 +40,7 @@ pub use kernel::{Block, BlockMut, Lanes, SimdLevel, Width};
 #[cfg(feature = "formats")]
 pub use lasting::LastingSweep;
 pub use loss::{CrossEntropy, Loss, Outputs, Radius, SquaredError, Targets};
-pub use net::{Damage, IterativeNet, Net, Network, Trajectory, Unit, UnitMut};
+pub use net::{Damage, Iterative, IterativeNet, Kind, Layered, Net, Network, Trajectory, Unit, UnitMut};
 pub use optim::{
     Adam, AdaptiveMoments, AdaptiveRates, Averaging, BackPropagation, DeltaBarDelta, DesiredStatePropagation,
     DesiredStates, GradientDescent, Learner, Momentum, Optimizer, OptimizerState, Resilient, Rprop, Schedule,

@@ -77,7 +77,7 @@ fn a_small_step_and_a_prediction_allocate_nothing_after_the_first() -> Result<()
         (&*iterative, &mut descent()?, sequences.cases()),
     ];
     for (net, optimizer, cases) in runs {
-        let mut net = net.clone();
+        let mut net = net.to_owned();
         assert_eq!(allocations(|| assert!(optimizer.step(&mut net, cases).unwrap() > 0.0)), 0);
         assert_eq!(allocations(|| net.predict_into(&[0.5; 10], &mut [0.0; 10]).unwrap()), 0);
         assert_eq!(allocations(|| drop(net.predict(&[0.5; 10]))), 20, "only the answer");

@@ -25,11 +25,10 @@ pub struct CaseResult<T = f64> {
 /// # Errors
 /// If the cases or the loss do not fit the net.
 pub fn case_results<T: Real>(
-    net: &impl AsRef<Net<T>>,
+    net: &Net<T>,
     loss: &dyn Loss<T>,
     dataset: &Dataset<T>,
 ) -> Result<Vec<CaseResult<T>>> {
-    let net = net.as_ref();
     let outputs = Sheet::of_matrix(&net.predict_dataset(dataset)?);
     let result = |case: usize| {
         let error = net.error_with(loss, Cases { weighted: false, ..dataset.pick(&[case])? })?;

@@ -58,11 +58,10 @@ impl fmt::Display for GradientCheck {
 /// # Errors
 /// If the cases do not fit the net.
 pub fn check_gradient<'a>(
-    net: &impl AsRef<Net>,
+    net: &Net,
     loss: &dyn Loss<f64>,
     cases: impl Into<Cases<'a>>,
 ) -> Result<GradientCheck> {
-    let net = net.as_ref();
     let (cases, topology) = (cases.into(), net.topology());
     let gradient = cases.on_trial(|cases| net.gradient(loss, cases))?;
     let mut probes = Vec::new();
@@ -72,7 +71,7 @@ pub fn check_gradient<'a>(
     });
     probes.extend(gradient.gains().iter().enumerate().map(|(index, &slope)| (Probe::Gain(index), slope)));
 
-    let mut moved = net.clone();
+    let mut moved = net.to_owned();
     let mut worst =
         GradientCheck { parameter: String::new(), analytic: 0.0, numeric: 0.0, discrepancy: -1.0 };
     for (probe, analytic) in probes {

@@ -26,14 +26,13 @@ use crate::real::Real;
 /// # Errors
 /// If the cases or the direction do not fit the net, if the direction is zero, or if a value is not finite.
 pub fn cross_section<'a, T: Real>(
-    net: &impl AsRef<Net<T>>,
+    net: &Net<T>,
     loss: &dyn Loss<T>,
     cases: impl Into<Cases<'a, T>>,
     direction: &[T],
     distances: impl IntoIterator<Item = f64>,
 ) -> Result<Vec<(f64, f64)>> {
-    let net = net.as_ref();
-    let (cases, origin, mut moved) = (cases.into(), net.parameters(), net.clone());
+    let (cases, origin, mut moved) = (cases.into(), net.parameters(), net.to_owned());
     same_size("number of entries in the direction", origin.len(), direction.len())?;
     let length = length(direction)?;
     let error_at = |distance: f64| {

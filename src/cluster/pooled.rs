@@ -41,7 +41,7 @@ impl<O> Pooled<'_, O> {
     where
         O: Optimizer<T>,
     {
-        self.cluster.agree("the net", net.fingerprint())?;
+        self.cluster.agree("the net", net.to_bytes())?;
         self.cluster.agree("the optimizer's settings", self.optimizer.describe())?;
         let state = self.optimizer.state();
         let memory = state

@@ -1,13 +1,13 @@
 //! What both kinds of net have: layers, weights and biases.
 
 use std::fmt;
-use std::sync::Arc;
 
 use nalgebra::{DMatrix, DMatrixView};
 
+use super::kind::Kind;
 use crate::data::{check_finite, check_finite_row};
 use crate::error::{Error, Result, same_size};
-use crate::pass::{Clock, Model};
+use crate::pass::Model;
 use crate::real::Real;
 use crate::topology::{Blueprint, Layer, Link, Topology};
 
@@ -15,19 +15,37 @@ use crate::topology::{Blueprint, Layer, Link, Topology};
 ///
 /// Both dereference to this type, so its methods are theirs, and a function that takes `&Net` takes either.
 /// Nets are `Send + Sync + Clone`, and predict through `&self`.
+///
+/// A `Net` whose [`Kind`] is not stated has no size, like `str`. Own one as a `Box<Net>`, and copy it with
+/// `to_owned`. So one kind of net cannot be put in the place of the other:
+///
+/// ```compile_fail,E0277
+/// fn confuse(layered: &mut ravine::Network, iterative: &mut ravine::IterativeNet) {
+///     std::mem::swap(&mut **layered, &mut **iterative);
+/// }
+/// ```
 #[derive(Clone)]
-pub struct Net<T = f64> {
+pub struct Net<T = f64, K: ?Sized = dyn Kind> {
     pub(crate) model: Model<T>,
+    pub(super) _kind: K,
+}
+
+impl<T: Real, K: Kind> Net<T, K> {
+    pub(crate) fn build(blueprint: &Blueprint, ticks: usize, seed: u64) -> Result<Self> {
+        let (kind, is_iterative) = K::get();
+        Ok(Self { model: Model::new(blueprint, is_iterative.then_some(ticks), seed)?, _kind: kind })
+    }
+
+    /// A copy in the precision `U`: `f32` to run faster, or `f64` to [check a gradient](crate::analysis::check_gradient).
+    ///
+    /// # Errors
+    /// If a weight is not finite in that precision.
+    pub fn cast<U: Real>(&self) -> Result<Net<U, K>> {
+        Ok(Net { model: self.model.cast()?, _kind: K::get().0 })
+    }
 }
 
 impl<T: Real> Net<T> {
-    pub(crate) fn new(blueprint: &Blueprint, topology: Topology<T>, clock: Clock, seed: u64) -> Result<Self> {
-        let parameters = topology.initial_parameters(blueprint, seed)?;
-        Ok(Self {
-            model: Model { topology: Arc::new(topology), parameters, clock, seed, has_diverged: false },
-        })
-    }
-
     #[inline(always)]
     pub(crate) fn topology(&self) -> &Topology<T> {
         &self.model.topology
@@ -210,17 +228,13 @@ impl<T: Real> Net<T> {
     }
 }
 
-impl<T> AsRef<Self> for Net<T> {
-    fn as_ref(&self) -> &Self {
-        self
-    }
-}
-
-impl<T: Real> fmt::Debug for Net<T> {
+impl<T: Real, K: ?Sized> fmt::Debug for Net<T, K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let topology = &self.model.topology;
+        let ends = |link: &Link<T>| (topology.name(link.from), topology.name(link.to));
         f.debug_struct("Net")
-            .field("layers", &self.layers().collect::<Vec<_>>())
-            .field("connections", &self.connections().collect::<Vec<_>>())
+            .field("layers", &topology.nodes.iter().map(|node| &node.layer).collect::<Vec<_>>())
+            .field("connections", &topology.links.iter().map(ends).collect::<Vec<_>>())
             .field("ticks", &self.model.clock.ticks())
             .finish()
     }

@@ -4,7 +4,7 @@ use rand::RngExt;
 use rand::seq::index;
 use rand_distr::StandardNormal;
 
-use super::{IterativeNet, Net, Network};
+use super::{Kind, Net};
 use crate::error::{Allowed, Result};
 use crate::random::{Purpose, Random, stream};
 use crate::real::Real;
@@ -44,6 +44,18 @@ fn some_of(count: usize, share: f64, random: &mut Random) -> Result<index::Index
         count,
         (Allowed::ZeroToOne.check("share to damage", share)? * count as f64).round() as usize,
     ))
+}
+
+impl<T: Real, K: Kind + Clone> Net<T, K> {
+    /// A copy with this [`Damage`], drawn from `seed`. The optimizer that trained the net can retrain the copy.
+    ///
+    /// # Errors
+    /// If the damage names no fitting layer or connection, or its number is out of range.
+    pub fn damaged(&self, damage: Damage, seed: u64) -> Result<Self> {
+        let mut copy = self.clone();
+        copy.suffer(damage, seed)?;
+        Ok(copy)
+    }
 }
 
 impl<T: Real> Net<T> {
@@ -143,21 +155,3 @@ impl<T: Real> Net<T> {
         topology.constrain_weights(&mut self.model.parameters);
     }
 }
-
-macro_rules! can_be_damaged {
-    ($($Kind:ident)*) => {$(
-        impl<T: Real> $Kind<T> {
-            /// A copy with this [`Damage`], drawn from `seed`. The optimizer that trained the net can retrain the copy.
-            ///
-            /// # Errors
-            /// If the damage names no fitting layer or connection, or its number is out of range.
-            pub fn damaged(&self, damage: Damage, seed: u64) -> Result<Self> {
-                let mut copy = self.clone();
-                copy.suffer(damage, seed)?;
-                Ok(copy)
-            }
-        }
-    )*};
-}
-
-can_be_damaged!(Network IterativeNet);

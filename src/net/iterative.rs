@@ -1,10 +1,10 @@
 //! The report's iterative net (§1.4), with its gain (§7).
 
-use super::{Net, derefs_to_net};
-use crate::error::{Allowed, Error, Result, not_empty, same_size};
-use crate::pass::{Clock, Model};
+use super::{Iterative, Net};
+use crate::error::Result;
+use crate::pass::Model;
 use crate::real::Real;
-use crate::topology::{Blueprint, Kind, Topology};
+use crate::topology::{Blueprint, Topology};
 
 /// A net with any wiring, whose units all update together for a number of ticks.
 ///
@@ -27,10 +27,7 @@ use crate::topology::{Blueprint, Kind, Topology};
 /// assert_eq!(trajectory.states("output")?.shape(), (6, 4)); // ticks 0 to 5
 /// # Ok::<(), ravine::Error>(())
 /// ```
-#[derive(Clone)]
-pub struct IterativeNet<T = f64>(pub(crate) Net<T>);
-
-derefs_to_net!(IterativeNet);
+pub type IterativeNet<T = f64> = Net<T, Iterative>;
 
 impl<T: Real> IterativeNet<T> {
     /// Builds a net that settles for `ticks` ticks and has its targets at the last.
@@ -40,11 +37,7 @@ impl<T: Real> IterativeNet<T> {
     /// ticks or 2²⁶ ticks times units. Otherwise as for [`Network::new`](crate::Network::new), except that only
     /// immediate connections may not form a loop.
     pub fn new(blueprint: &Blueprint, ticks: usize, seed: u64) -> Result<Self> {
-        let topology = Topology::new(blueprint, Kind::Iterative, seed)?;
-        Model::check_ticks(&topology, ticks)?;
-        let scored = (1..=ticks).map(|tick| tick == ticks).collect();
-        Net::new(blueprint, topology, Clock { gains: vec![1.0; ticks], scored, time_step: 1.0 }, seed)
-            .map(Self)
+        Self::build(blueprint, ticks, seed)
     }
 
     /// How many ticks a plain case settles for.
@@ -78,20 +71,7 @@ impl<T: Real> IterativeNet<T> {
     /// # Errors
     /// If there are none, if one is out of range, or if all come before the input can reach the outputs.
     pub fn set_target_ticks(&mut self, ticks: impl IntoIterator<Item = usize>) -> Result<()> {
-        let mut scored = vec![false; self.ticks()];
-        let mut last = 0;
-        for tick in ticks {
-            if !(1..=self.ticks()).contains(&tick) {
-                let expected = format!("a tick from 1 to {}", self.ticks());
-                return Err(Error::Range { what: "target tick".into(), expected, actual: tick as f64 });
-            }
-            scored[tick - 1] = true;
-            last = last.max(tick);
-        }
-        not_empty("number of target ticks", last)?;
-        self.topology().check_ticks(last)?;
-        self.model.clock.scored = scored;
-        Ok(())
+        self.model.set_target_ticks(ticks)
     }
 
     /// `G_1` to `G_T`. In a longer sequence, the last gain holds.
@@ -104,12 +84,7 @@ impl<T: Real> IterativeNet<T> {
     /// # Errors
     /// Unless there is one finite value per tick.
     pub fn set_gains(&mut self, gains: &[f64]) -> Result<()> {
-        same_size("number of gains, one per tick", self.ticks(), gains.len())?;
-        for (tick, &gain) in (1..).zip(gains) {
-            Allowed::Finite.check(format_args!("gain at tick {tick}"), T::of(gain).as_f64())?;
-        }
-        self.model.clock.gains = gains.to_vec();
-        Ok(())
+        self.model.set_gains(gains)
     }
 
     /// The `dt` of the layers that [integrate](crate::Integration). It starts at 1.
@@ -122,7 +97,6 @@ impl<T: Real> IterativeNet<T> {
     /// # Errors
     /// Unless it is more than 0 and at most 1.
     pub fn set_time_step(&mut self, time_step: f64) -> Result<()> {
-        self.model.clock.time_step = Allowed::AboveZeroToOne.check("time step", time_step)?;
-        Ok(())
+        self.model.set_time_step(time_step)
     }
 }

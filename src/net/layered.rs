@@ -1,10 +1,9 @@
 //! The report's layered net (§1).
 
-use super::{Net, derefs_to_net};
+use super::{Layered, Net};
 use crate::error::Result;
-use crate::pass::Clock;
 use crate::real::Real;
-use crate::topology::{Blueprint, Kind, Topology};
+use crate::topology::Blueprint;
 
 /// A net whose connections all point upwards, so that one sweep computes its outputs.
 ///
@@ -19,10 +18,7 @@ use crate::topology::{Blueprint, Kind, Topology};
 /// assert_eq!(net.predict(&[0.0; 10])?.len(), 10);
 /// # Ok::<(), ravine::Error>(())
 /// ```
-#[derive(Clone)]
-pub struct Network<T = f64>(pub(crate) Net<T>);
-
-derefs_to_net!(Network);
+pub type Network<T = f64> = Net<T, Layered>;
 
 impl<T: Real> Network<T> {
     /// Builds the net that `blueprint` describes, with weights and random wiring drawn from `seed`.
@@ -32,8 +28,7 @@ impl<T: Real> Network<T> {
     /// form a loop or their wiring does not fit; or if the net needs more than 2²⁸ stored weights, counting
     /// each layer as a whole number of 64-byte lines.
     pub fn new(blueprint: &Blueprint, seed: u64) -> Result<Self> {
-        let topology = Topology::new(blueprint, Kind::Layered, seed)?;
-        Net::new(blueprint, topology, Clock::layered(), seed).map(Self)
+        Self::build(blueprint, 1, seed)
     }
 
     /// A chain of logistic layers with these sizes, inputs first. See [`Blueprint::layered`].

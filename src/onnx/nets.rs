@@ -26,7 +26,7 @@ impl<T: Real> Net<T> {
     pub fn to_onnx_as<U: Real>(&self) -> Result<Vec<u8>> {
         let mut graph = Graph::default();
         let inputs = graph.input("inputs", element_type::<U>(), Some(self.input_count()));
-        let outputs = self.in_precision::<U>()?.add_to(&mut graph, &inputs)?;
+        let outputs = Net::of(self.model.cast::<U>()?).add_to(&mut graph, &inputs)?;
         graph.output("outputs", &outputs, element_type::<U>(), Some(self.output_count()));
         graph.into_bytes()
     }

@@ -22,7 +22,7 @@ mod summing;
 pub(crate) use feed::Feed;
 pub(crate) use gradient::Gains;
 pub use gradient::Gradient;
-pub(crate) use model::{Clock, Model};
+pub(crate) use model::Model;
 pub(crate) use noise::repeats;
 pub use rule::{BackwardRule, BackwardStep, Feedback, Votes};
 pub(crate) use slots::States;

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use crate::data::{Cases, Dataset};
-use crate::error::{Error, Result, same_size, within_limit};
+use crate::error::{Allowed, Error, Result, not_empty, same_size, within_limit};
 use crate::kernel::Buffer;
 use crate::real::Real;
-use crate::topology::{Kind, Link, Topology};
+use crate::topology::{Blueprint, Kind, Link, Topology};
 
 /// The most ticks in one pass.
 const MOST_TICKS: usize = 100_000;
@@ -57,9 +57,71 @@ pub(crate) struct Model<T> {
 }
 
 impl<T: Real> Model<T> {
+    /// An iterative net has `ticks`.
+    #[inline(never)]
+    pub(crate) fn new(blueprint: &Blueprint, ticks: Option<usize>, seed: u64) -> Result<Self> {
+        let topology =
+            Topology::new(blueprint, if ticks.is_some() { Kind::Iterative } else { Kind::Layered }, seed)?;
+        let mut clock = Clock::layered();
+        if let Some(ticks) = ticks {
+            Self::check_ticks(&topology, ticks)?;
+            (clock.gains, clock.scored) = (vec![1.0; ticks], (1..=ticks).map(|tick| tick == ticks).collect());
+        }
+        let parameters = topology.initial_parameters(blueprint, seed)?;
+        Ok(Self { topology: Arc::new(topology), parameters, clock, seed, has_diverged: false })
+    }
+
+    pub(crate) fn cast<U: Real>(&self) -> Result<Model<U>> {
+        let topology = Topology::new(&self.topology.blueprint(), self.topology.kind, self.seed)?;
+        let values: Vec<U> =
+            self.topology.gather(&self.parameters).into_iter().map(|value| U::of(value.as_f64())).collect();
+        crate::data::check_finite_row("parameters", &values)?;
+        let mut parameters = Buffer::zeros(topology.len);
+        topology.scatter(&values, &mut parameters);
+        topology.constrain_weights(&mut parameters);
+        Ok(Model {
+            topology: Arc::new(topology),
+            parameters,
+            clock: self.clock.clone(),
+            seed: self.seed,
+            has_diverged: self.has_diverged,
+        })
+    }
+
     #[inline(always)]
     pub(crate) fn is_iterative(&self) -> bool {
         self.topology.kind == Kind::Iterative
+    }
+
+    pub(crate) fn set_target_ticks(&mut self, ticks: impl IntoIterator<Item = usize>) -> Result<()> {
+        let mut scored = vec![false; self.clock.ticks()];
+        let mut last = 0;
+        for tick in ticks {
+            if !(1..=self.clock.ticks()).contains(&tick) {
+                let expected = format!("a tick from 1 to {}", self.clock.ticks());
+                return Err(Error::Range { what: "target tick".into(), expected, actual: tick as f64 });
+            }
+            scored[tick - 1] = true;
+            last = last.max(tick);
+        }
+        not_empty("number of target ticks", last)?;
+        self.topology.check_ticks(last)?;
+        self.clock.scored = scored;
+        Ok(())
+    }
+
+    pub(crate) fn set_gains(&mut self, gains: &[f64]) -> Result<()> {
+        same_size("number of gains, one per tick", self.clock.ticks(), gains.len())?;
+        for (tick, &gain) in (1..).zip(gains) {
+            Allowed::Finite.check(format_args!("gain at tick {tick}"), T::of(gain).as_f64())?;
+        }
+        self.clock.gains = gains.to_vec();
+        Ok(())
+    }
+
+    pub(crate) fn set_time_step(&mut self, time_step: f64) -> Result<()> {
+        self.clock.time_step = Allowed::AboveZeroToOne.check("time step", time_step)?;
+        Ok(())
     }
 
     /// Checks that one case can run for so many ticks.

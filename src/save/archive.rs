@@ -26,7 +26,7 @@ struct Tensor {
     bytes: Vec<u8>,
 }
 
-pub(super) struct Archive {
+pub(crate) struct Archive {
     /// What messages call the file.
     name: String,
     description: Map<String, Value>,
@@ -49,7 +49,7 @@ fn checksum(description: &str, tensors: &BTreeMap<String, Tensor>) -> Vec<u8> {
 }
 
 impl Archive {
-    pub(super) fn new(kind: &str) -> Self {
+    pub(crate) fn new(kind: &str) -> Self {
         let mut archive =
             Self { name: String::new(), description: Map::new(), tensors: BTreeMap::new(), is_sound: true };
         archive.describe("version", VERSION);
@@ -57,13 +57,13 @@ impl Archive {
         archive
     }
 
-    pub(super) fn describe(&mut self, key: &str, value: impl Serialize) {
+    pub(crate) fn describe(&mut self, key: &str, value: impl Serialize) {
         self.description
             .insert(key.into(), serde_json::to_value(value).expect("descriptions have text keys only"));
     }
 
     /// `values` go row by row.
-    pub(super) fn put<T: Real>(
+    pub(crate) fn put<T: Real>(
         &mut self,
         name: impl Display,
         shape: &[usize],
@@ -80,12 +80,12 @@ impl Archive {
         self.tensors.insert(name.to_string(), Tensor { dtype: dtype_of::<T>(), shape: shape.into(), bytes });
     }
 
-    pub(super) fn put_flags(&mut self, name: impl Display, shape: &[usize], flags: &[bool]) {
+    pub(crate) fn put_flags(&mut self, name: impl Display, shape: &[usize], flags: &[bool]) {
         let bytes = flags.iter().map(|&flag| flag.into()).collect();
         self.tensors.insert(name.to_string(), Tensor { dtype: Dtype::BOOL, shape: shape.into(), bytes });
     }
 
-    pub(super) fn to_bytes(&self) -> Vec<u8> {
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let description = Value::from(self.description.clone()).to_string();
         let sum = Tensor { dtype: Dtype::U32, shape: vec![1], bytes: checksum(&description, &self.tensors) };
         let tensors =
@@ -98,7 +98,7 @@ impl Archive {
     }
 
     /// A model that has diverged could not be loaded, so it must not replace one that can.
-    pub(super) fn save(&self, path: &Path) -> Result<()> {
+    pub(crate) fn save(&self, path: &Path) -> Result<()> {
         if !self.is_sound {
             return Err(Error::Unsupported {
                 what: format!("saving {}", path.display()),
@@ -109,15 +109,21 @@ impl Archive {
             .map_err(|source| Error::Io { what: path.display().to_string(), source })
     }
 
-    pub(super) fn open(path: &Path) -> Result<Self> {
+    /// Reads a file that holds a model of this kind.
+    pub(crate) fn open(path: &Path, kind: &str) -> Result<Self> {
         let name = path.display().to_string();
-        Self::from_bytes(
+        Self::read(
             &name,
             &std::fs::read(path).map_err(|source| Error::Io { what: name.clone(), source })?,
+            kind,
         )
     }
 
-    pub(super) fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
+    pub(crate) fn from_bytes(bytes: &[u8], kind: &str) -> Result<Self> {
+        Self::read("the model", bytes, kind)
+    }
+
+    fn read(name: &str, bytes: &[u8], kind: &str) -> Result<Self> {
         let mut archive =
             Self { name: name.into(), description: Map::new(), tensors: BTreeMap::new(), is_sound: true };
         let foreign = |what: &str| {
@@ -162,18 +168,27 @@ impl Archive {
                 Tensor { dtype: view.dtype(), shape: view.shape().into(), bytes: view.data().into() },
             );
         }
-        match archive.tensors.remove(CHECKSUM) {
-            Some(sum) if sum.bytes == checksum(description, &archive.tensors) => Ok(archive),
-            _ => Err(archive.error("the file as it was saved", "one whose checksum does not match")),
+        if archive
+            .tensors
+            .remove(CHECKSUM)
+            .is_none_or(|sum| sum.bytes != checksum(description, &archive.tensors))
+        {
+            return Err(archive.error("the file as it was saved", "one whose checksum does not match"));
+        }
+        let found: String = archive.description("kind")?;
+        if found == kind {
+            Ok(archive)
+        } else {
+            Err(archive.error(format!("a model of the kind {kind}"), found))
         }
     }
 
-    pub(super) fn error(&self, expected: impl Display, found: impl Display) -> Error {
+    pub(crate) fn error(&self, expected: impl Display, found: impl Display) -> Error {
         Error::Format { place: self.name.clone(), expected: expected.to_string(), found: found.to_string() }
     }
 
     /// Whether everything in `part` is in this archive too.
-    pub(super) fn includes(&self, part: &Self) -> bool {
+    pub(crate) fn includes(&self, part: &Self) -> bool {
         part.description.iter().all(|(key, value)| self.description.get(key) == Some(value))
             && part
                 .tensors
@@ -181,12 +196,7 @@ impl Archive {
                 .all(|(name, tensor)| self.tensors.get(name).is_some_and(|own| own.bytes == tensor.bytes))
     }
 
-    pub(super) fn expect_kind(&self, kind: &str) -> Result<()> {
-        let found: String = self.description("kind")?;
-        if found == kind { Ok(()) } else { Err(self.error(format!("a model of the kind {kind}"), found)) }
-    }
-
-    pub(super) fn description<D: DeserializeOwned>(&self, key: &str) -> Result<D> {
+    pub(crate) fn description<D: DeserializeOwned>(&self, key: &str) -> Result<D> {
         let value = self
             .description
             .get(key)
@@ -208,7 +218,7 @@ impl Archive {
     }
 
     /// A tensor's values, row by row. They are finite.
-    pub(super) fn take<T: Real>(&self, name: impl Display, shape: &[usize]) -> Result<Vec<T>> {
+    pub(crate) fn take<T: Real>(&self, name: impl Display, shape: &[usize]) -> Result<Vec<T>> {
         let bytes = self.bytes(&name.to_string(), dtype_of::<T>(), shape)?;
         let values: Vec<T> = match dtype_of::<T>() {
             Dtype::F32 => {
@@ -225,7 +235,7 @@ impl Archive {
         }
     }
 
-    pub(super) fn take_flags(&self, name: impl Display, shape: &[usize]) -> Result<Vec<bool>> {
+    pub(crate) fn take_flags(&self, name: impl Display, shape: &[usize]) -> Result<Vec<bool>> {
         Ok(self.bytes(&name.to_string(), Dtype::BOOL, shape)?.iter().map(|&byte| byte != 0).collect())
     }
 }

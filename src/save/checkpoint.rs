@@ -94,7 +94,7 @@ impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T> + Clone> Learner<T, B, U> {
     /// # Errors
     /// If the file cannot be loaded, holds no optimizer, holds other rules or another loss, or holds another net.
     pub fn resume(&mut self, net: &Net<T>, path: impl AsRef<Path>) -> Result<()> {
-        self.take_up(net, &Archive::open(path.as_ref())?)
+        self.take_up(net, &Archive::open(path.as_ref(), net.kind_name())?)
     }
 
     /// [`resume`](Self::resume) from memory.
@@ -102,7 +102,7 @@ impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T> + Clone> Learner<T, B, U> {
     /// # Errors
     /// As for `resume`.
     pub fn resume_from_bytes(&mut self, net: &Net<T>, bytes: &[u8]) -> Result<()> {
-        self.take_up(net, &Archive::from_bytes("the checkpoint", bytes)?)
+        self.take_up(net, &Archive::from_bytes(bytes, net.kind_name())?)
     }
 
     fn take_up(&mut self, net: &Net<T>, archive: &Archive) -> Result<()> {

@@ -33,7 +33,7 @@ macro_rules! saved_as_archive {
             /// If the file cannot be read, is damaged, is from a later version, or holds another kind of model or
             /// another precision.
             pub fn load(path: impl AsRef<std::path::Path>) -> crate::Result<Self> {
-                Self::unpack(&Archive::open(path.as_ref())?)
+                Self::unpack(&Archive::open(path.as_ref(), stringify!($Type))?)
             }
 
             /// [`load`](Self::load) from memory, as from `include_bytes!`.
@@ -41,7 +41,7 @@ macro_rules! saved_as_archive {
             /// # Errors
             /// As for `load`.
             pub fn from_bytes(bytes: &[u8]) -> crate::Result<Self> {
-                Self::unpack(&Archive::from_bytes("the model", bytes)?)
+                Self::unpack(&Archive::from_bytes(bytes, stringify!($Type))?)
             }
         }
     };

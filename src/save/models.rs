@@ -23,7 +23,6 @@ impl<T: Real> SparseCoder<T> {
     }
 
     fn unpack(archive: &Archive) -> Result<Self> {
-        archive.expect_kind("SparseCoder")?;
         let (map, inputs): (Map, usize) = (archive.description("map")?, archive.description("inputs")?);
         let weights = archive.take("weights", &[map.neurons(), inputs])?;
         Self::from_unit_rows(inputs, map, &weights)?.with_encoder(archive.description("encoder")?)
@@ -42,7 +41,7 @@ impl Pipeline {
 
     fn unpack(archive: &Archive, outputs: usize) -> Result<Self> {
         let (encoding, net): (Encoding, _) =
-            (archive.description("encoding")?, Network::read(archive, &Activations::default())?);
+            (archive.description("encoding")?, Network::unpack(archive, &Activations::default())?);
         encoding.check(net.input_count())?;
         same_size("number of outputs of the saved net", outputs, net.output_count())?;
         Ok(Self { encoding, net })
@@ -57,7 +56,6 @@ impl Classifier {
     }
 
     fn unpack(archive: &Archive) -> Result<Self> {
-        archive.expect_kind("Classifier")?;
         let classes: Vec<String> = archive.description("classes")?;
         Ok(Self { pipeline: Pipeline::unpack(archive, classes.len())?, classes })
     }
@@ -73,7 +71,6 @@ impl Regressor {
     }
 
     fn unpack(archive: &Archive) -> Result<Self> {
-        archive.expect_kind("Regressor")?;
         Ok(Self { pipeline: Pipeline::unpack(archive, 1)?, scale: archive.description("target_scale")? })
     }
 }

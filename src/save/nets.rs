@@ -6,10 +6,9 @@ use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 use super::archive::Archive;
-use super::saved_as_archive;
 use crate::activation::{Activation, ActivationKind, AnyActivation};
 use crate::error::Result;
-use crate::net::{IterativeNet, Net, Network};
+use crate::net::{Kind, Net};
 use crate::real::Real;
 use crate::topology::{Blueprint, Connection, Init, Integration, Layer, Role, Wiring};
 
@@ -58,15 +57,13 @@ struct SavedClock {
 }
 
 impl<T: Real> Net<T> {
-    /// Bytes that differ if anything about two nets does.
-    #[cfg(feature = "mpi")]
-    pub(crate) fn fingerprint(&self) -> Vec<u8> {
-        self.archive().to_bytes()
+    pub(crate) fn kind_name(&self) -> &'static str {
+        kind_name(self.model.is_iterative())
     }
 
     /// The archive of a net of either kind.
     pub(super) fn archive(&self) -> Archive {
-        let mut archive = Archive::new(if self.model.is_iterative() { "IterativeNet" } else { "Network" });
+        let mut archive = Archive::new(self.kind_name());
         self.pack_into(&mut archive);
         archive
     }
@@ -192,64 +189,73 @@ impl<T: Real> Parts<T> {
     }
 }
 
-impl<T: Real> Network<T> {
-    pub(super) fn read(archive: &Archive, own: &Activations) -> Result<Self> {
-        let parts = Parts::read(archive, own)?;
-        let mut net = Self::new(&parts.blueprint, parts.seed)?;
-        parts.fill(&mut net)?;
-        Ok(net)
+impl<T: Real> Net<T> {
+    /// Writes a safetensors file that holds everything, exactly. If this fails, any old file stays whole.
+    ///
+    /// # Errors
+    /// If training has [diverged](crate::Error::Diverged), or the file cannot be written.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.archive().save(path.as_ref())
+    }
+
+    /// The bytes that [`save`](Self::save) writes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.archive().to_bytes()
     }
 }
 
-impl<T: Real> IterativeNet<T> {
-    fn read(archive: &Archive, own: &Activations) -> Result<Self> {
-        let (parts, clock): (_, SavedClock) = (Parts::read(archive, own)?, archive.description("clock")?);
-        let gains = archive.take("gains", &[clock.ticks])?;
-        let mut net = Self::new(&parts.blueprint, clock.ticks, parts.seed)?;
-        parts.fill(&mut net)?;
-        net.set_gains(&gains)?;
-        net.set_target_ticks(clock.target_ticks)?;
-        net.set_time_step(clock.time_step)?;
-        Ok(net)
+impl<T: Real, K: Kind> Net<T, K> {
+    /// Reads what [`save`](Net::save) wrote, in this or any earlier version.
+    ///
+    /// # Errors
+    /// If the file cannot be read, is damaged, is from a later version, or holds another kind of model or another
+    /// precision.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::load_with(path, &Activations::default())
     }
-}
 
-macro_rules! saved_net {
-    ($Kind:ident) => {
-        impl<T: Real> $Kind<T> {
-            fn pack(&self) -> Archive {
-                self.archive()
-            }
+    /// [`load`](Self::load) from memory, as from `include_bytes!`.
+    ///
+    /// # Errors
+    /// As for `load`.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::from_bytes_with(bytes, &Activations::default())
+    }
 
-            fn unpack(archive: &Archive) -> Result<Self> {
-                Self::unpack_with(archive, &Activations::default())
-            }
+    /// [`load`](Self::load) for a net with activations of your own.
+    ///
+    /// # Errors
+    /// As for `load`, or if the file names an activation that is neither built in nor given.
+    pub fn load_with(path: impl AsRef<Path>, own: &Activations) -> Result<Self> {
+        Self::unpack(&Archive::open(path.as_ref(), kind_name(K::get().1))?, own)
+    }
 
-            /// [`load`](Self::load) for a net with activations of your own.
-            ///
-            /// # Errors
-            /// As for `load`, or if the file names an activation that is neither built in nor given.
-            pub fn load_with(path: impl AsRef<Path>, own: &Activations) -> Result<Self> {
-                Self::unpack_with(&Archive::open(path.as_ref())?, own)
-            }
+    /// [`from_bytes`](Self::from_bytes) for a net with activations of your own.
+    ///
+    /// # Errors
+    /// As for [`load_with`](Self::load_with).
+    pub fn from_bytes_with(bytes: &[u8], own: &Activations) -> Result<Self> {
+        Self::unpack(&Archive::from_bytes(bytes, kind_name(K::get().1))?, own)
+    }
 
-            /// [`from_bytes`](Self::from_bytes) for a net with activations of your own.
-            ///
-            /// # Errors
-            /// As for [`load_with`](Self::load_with).
-            pub fn from_bytes_with(bytes: &[u8], own: &Activations) -> Result<Self> {
-                Self::unpack_with(&Archive::from_bytes("the model", bytes)?, own)
-            }
-
-            fn unpack_with(archive: &Archive, own: &Activations) -> Result<Self> {
-                archive.expect_kind(stringify!($Kind))?;
-                Self::read(archive, own)
-            }
+    pub(crate) fn unpack(archive: &Archive, own: &Activations) -> Result<Self> {
+        let (parts, mut clock) = (Parts::read(archive, own)?, None);
+        if K::get().1 {
+            let saved: SavedClock = archive.description("clock")?;
+            clock = Some((archive.take("gains", &[saved.ticks])?, saved));
         }
-
-        saved_as_archive!($Kind<T>);
-    };
+        let mut net =
+            Self::build(&parts.blueprint, clock.as_ref().map_or(1, |clock| clock.1.ticks), parts.seed)?;
+        parts.fill(&mut net)?;
+        if let Some((gains, saved)) = clock {
+            net.model.set_gains(&gains)?;
+            net.model.set_target_ticks(saved.target_ticks)?;
+            net.model.set_time_step(saved.time_step)?;
+        }
+        Ok(net)
+    }
 }
 
-saved_net!(Network);
-saved_net!(IterativeNet);
+fn kind_name(is_iterative: bool) -> &'static str {
+    if is_iterative { "IterativeNet" } else { "Network" }
+}

@@ -31,7 +31,7 @@ pub struct EarlyStopping<'a, T, L> {
     patience: usize,
     epochs: usize,
     waited: usize,
-    best: Option<(usize, f64, Net<T>)>,
+    best: Option<(usize, f64, Box<Net<T>>)>,
     /// Turns this process's error into that of all.
     pub(crate) pool: Option<Box<Pool<'a>>>,
 }
@@ -65,7 +65,7 @@ impl<'a, T: Real, L: Loss<T>> EarlyStopping<'a, T, L> {
         let error = net.error_with(&self.loss, self.validation)?;
         let error = self.pool.as_ref().map_or(Ok(error), |pool| pool(error))?;
         if error < self.best().map_or(f64::INFINITY, |best| best.1) {
-            (self.best, self.waited) = (Some((self.epochs, error, net.clone())), 0);
+            (self.best, self.waited) = (Some((self.epochs, error, net.to_owned())), 0);
         }
         Ok(())
     }
@@ -88,7 +88,7 @@ impl<T: Real, L: Loss<T>> Observer<Net<T>> for EarlyStopping<'_, T, L> {
     }
 
     fn finish(&mut self, net: &mut Net<T>) -> Result<()> {
-        self.best.iter().for_each(|best| net.clone_from(&best.2));
+        self.best.iter().for_each(|best| net.model.clone_from(&best.2.model));
         Ok(())
     }
 }

@@ -47,7 +47,7 @@ impl<T: Real> Net<T> {
 }
 
 /// What [`run`] needs of a kind of training.
-pub(crate) trait Training<M> {
+pub(crate) trait Training<M: ?Sized> {
     /// Trains for one epoch, unless it finds the goal already met.
     fn epoch(&mut self, model: &mut M) -> Result<Epoch>;
 
@@ -73,7 +73,7 @@ pub(crate) enum Epoch {
 }
 
 #[inline(never)]
-pub(crate) fn run<M>(
+pub(crate) fn run<M: ?Sized>(
     model: &mut M,
     training: &mut dyn Training<M>,
     stop: Stop,

@@ -8,7 +8,7 @@ use crate::net::Net;
 /// The state of a run at the end of an epoch.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Progress<'a, M = Net> {
+pub struct Progress<'a, M: ?Sized = Net> {
     /// The epochs finished in this call, so 1 the first time.
     pub epoch: usize,
     /// The epochs that the stop rule allows, if it has such a limit.
@@ -34,7 +34,7 @@ pub struct Progress<'a, M = Net> {
 /// assert_eq!((run.outcome(), run.epochs()), (Outcome::Stopped, 3));
 /// # Ok::<(), ravine::Error>(())
 /// ```
-pub trait Observer<M = Net> {
+pub trait Observer<M: ?Sized = Net> {
     /// Is called once before the first epoch.
     ///
     /// # Errors
@@ -58,20 +58,20 @@ pub trait Observer<M = Net> {
     }
 }
 
-impl<M, F: FnMut(&Progress<'_, M>) -> ControlFlow<()>> Observer<M> for F {
+impl<M: ?Sized, F: FnMut(&Progress<'_, M>) -> ControlFlow<()>> Observer<M> for F {
     fn observe(&mut self, progress: &Progress<M>) -> Result<ControlFlow<()>> {
         Ok(self(progress))
     }
 }
 
 /// Watches nothing.
-impl<M> Observer<M> for () {
+impl<M: ?Sized> Observer<M> for () {
     fn observe(&mut self, _: &Progress<M>) -> Result<ControlFlow<()>> {
         Ok(ControlFlow::Continue(()))
     }
 }
 
-impl<M, A: Observer<M>, B: Observer<M>> Observer<M> for (A, B) {
+impl<M: ?Sized, A: Observer<M>, B: Observer<M>> Observer<M> for (A, B) {
     fn start(&mut self, model: &M) -> Result<()> {
         self.0.start(model)?;
         self.1.start(model)

@@ -16,7 +16,7 @@ pub struct ProgressBar {
     bar: Option<indicatif::ProgressBar>,
 }
 
-impl<M> Observer<M> for ProgressBar {
+impl<M: ?Sized> Observer<M> for ProgressBar {
     fn start(&mut self, _: &M) -> Result<()> {
         *self = Self { next: Some(Instant::now() + Duration::from_millis(500)), bar: None };
         Ok(())

@@ -6,7 +6,7 @@ use ravine::*;
 use crate::timing::best_time;
 use crate::workloads::{WORKLOADS, Workload, uniform};
 
-fn step_time<T: Real>(mut net: Net<T>, data: &Dataset<T>, optimizer: &mut dyn Optimizer<T>) -> f64 {
+fn step_time<T: Real>(mut net: Box<Net<T>>, data: &Dataset<T>, optimizer: &mut dyn Optimizer<T>) -> f64 {
     let mut once = || best_time(|steps| _ = net.train(data, optimizer, Stop::epochs(steps)).unwrap());
     once().min(once())
 }
@@ -107,7 +107,7 @@ fn settings() -> Result<()> {
         ("desired states", plain(), &dense, &mut DesiredStatePropagation::new(reading.step_size(), 0.9)?),
     ];
     for (name, blueprint, data, optimizer) in variants {
-        let time = step_time(Net::clone(&*Network::new(&blueprint, 1)?), data, optimizer);
+        let time = step_time(Box::new(Network::new(&blueprint, 1)?), data, optimizer);
         println!("| {name} | {:.2} |", time / workload_time::<f32>(reading)?);
     }
     Ok(())
