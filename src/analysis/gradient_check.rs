@@ -63,7 +63,7 @@ pub fn check_gradient<'a>(
     cases: impl Into<Cases<'a>>,
 ) -> Result<GradientCheck> {
     let (cases, topology) = (cases.into(), net.topology());
-    let gradient = cases.on_trial(|cases| net.gradient(loss, cases))?;
+    let gradient = net.gradient(loss, cases)?;
     let mut probes = Vec::new();
     topology.for_each_parameter(|parameter, at| match parameter {
         Parameter::Weight { link, .. } if topology.links[link].frozen => {}
@@ -112,7 +112,7 @@ impl Probe {
     /// The error with this parameter moved by `h`. The net is left as it was.
     fn error(self, net: &mut Net, h: f64, loss: &dyn Loss<f64>, cases: Cases) -> Result<f64> {
         let kept = self.replace(net, |value| value + h);
-        let error = cases.on_trial(|cases| net.error_with(loss, cases));
+        let error = net.error_with(loss, cases);
         self.replace(net, |_| kept);
         error
     }

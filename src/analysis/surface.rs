@@ -39,7 +39,7 @@ pub fn cross_section<'a, T: Real>(
         let along = |(w, u): (&T, &T)| T::of(w.as_f64() + distance * u.as_f64() / length);
         Allowed::Finite.check("distance", distance)?;
         moved.set_parameters(&origin.iter().zip(direction).map(along).collect::<Vec<_>>())?;
-        Ok((distance, cases.on_trial(|cases| moved.error_with(loss, cases))?))
+        Ok((distance, moved.error_with(loss, cases)?))
     };
     distances.into_iter().map(error_at).collect()
 }

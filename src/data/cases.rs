@@ -32,17 +32,13 @@ impl<'a, T: Real> Cases<'a, T> {
         Self { dataset, chosen, first: 0, window: (0, usize::MAX), state: None, weighted: true, repeats: &[] }
     }
 
-    /// Starts each case where the case in its place last ended, in an [`IterativeNet`](crate::IterativeNet).
+    /// Starts each case from the one in its place in `state`, in an [`IterativeNet`](crate::IterativeNet). No
+    /// gradient flows back into earlier passes.
     ///
-    /// Every pass over these cases moves `state` on. No gradient flows back into earlier passes.
-    pub fn continuing(self, state: &'a State<T>) -> Self {
+    /// The state is only read. To move it on, use [`IterativeNet::advance`](crate::IterativeNet::advance), or in
+    /// training take [where the step ended](crate::OptimizerState::ended).
+    pub fn starting_from(self, state: &'a State<T>) -> Self {
         Self { state: Some(state), ..self }
-    }
-
-    /// Makes a pass on a copy of any carried state, which the pass would otherwise move on.
-    pub(crate) fn on_trial<R>(self, pass: impl FnOnce(Cases<T>) -> R) -> R {
-        let copy = self.state.cloned();
-        pass(Cases { state: copy.as_ref(), ..self })
     }
 
     /// At most `ticks` ticks of each sequence, after the first `skipped`.

@@ -1,48 +1,40 @@
 //! What an iterative net carries from one call to the next.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::ops::Range;
 
 /// The states at which an [`IterativeNet`](crate::IterativeNet) has arrived, for one case or for several side by
 /// side. The default stands for a net that has not yet run.
 ///
-/// See [`IterativeNet::tick`](crate::IterativeNet::tick) and [`Cases::continuing`](crate::Cases::continuing).
-#[derive(Debug, Default)]
-pub struct State<T = f64>(Mutex<Memory<T>>);
-
-/// Behind a lock, because the threads of one pass each write their own cases.
+/// See [`IterativeNet::tick`](crate::IterativeNet::tick) and [`Cases::starting_from`](crate::Cases::starting_from).
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Memory<T> {
+pub struct State<T = f64> {
     /// The sizes of the pieces of one case's values.
-    pub shape: Vec<usize>,
-    /// For each case: each computed layer's states, followed by its total inputs if they are integrated.
-    pub values: Vec<T>,
+    pub(crate) shape: Vec<usize>,
+    /// Each case's values in turn.
+    pub(crate) values: Vec<T>,
     /// The ticks that each case has run.
-    pub ticks: Vec<usize>,
+    pub(crate) ticks: Vec<usize>,
 }
 
-impl<T> State<T> {
-    pub(crate) fn memory(&self) -> MutexGuard<'_, Memory<T>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// The ticks that the furthest of these cases has run. The others have ended.
-    pub(crate) fn ticks_of(&self, first: usize, cases: usize) -> usize {
-        self.memory().ticks.iter().skip(first).take(cases).copied().max().unwrap_or(0)
-    }
-
+impl<T: Copy> State<T> {
     /// The ticks that have been run.
     pub fn ticks(&self) -> usize {
-        self.ticks_of(0, usize::MAX)
+        self.ticks.iter().copied().max().unwrap_or(0)
     }
 
     /// Goes back to before the first tick.
     pub fn reset(&mut self) {
-        self.memory().ticks.clear();
+        self.values.clear();
+        self.ticks.clear();
     }
-}
 
-impl<T: Clone> Clone for State<T> {
-    fn clone(&self) -> Self {
-        Self(Mutex::new(self.memory().clone()))
+    /// Adds those of these cases that another state has.
+    pub(crate) fn append(&mut self, other: &Self, cases: Range<usize>) {
+        let (width, end) = (other.shape.iter().sum::<usize>(), cases.end.min(other.ticks.len()));
+        if cases.start < end {
+            self.shape.clone_from(&other.shape);
+            self.values.extend_from_slice(&other.values[cases.start * width..end * width]);
+            self.ticks.extend_from_slice(&other.ticks[cases.start..end]);
+        }
     }
 }

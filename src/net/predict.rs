@@ -40,7 +40,7 @@ impl<T: Real> Net<T> {
     pub(super) fn run_one(&self, input: &[T], mut read: impl FnMut(&States<T>)) -> Result<()> {
         same_size("number of inputs", self.input_count(), input.len())?;
         let (inputs, mut finite) = (Factor::of_row(input), true);
-        self.model.forward(&Feed::clamped(inputs, 1, self.model.clock.ticks()), Threads::One, |ran| {
+        self.model.forward(&Feed::clamped(inputs, 1, self.model.clock.ticks()), None, Threads::One, |ran| {
             // A finite input can overflow a sum too, and that is no error.
             finite = ran.inputs_were_finite(1) || first_not_finite(input).is_none();
             if finite {
@@ -157,6 +157,7 @@ impl<T: Real> Net<T> {
                 model.forward(
                     &Feed::clamped(rows, chunk.len(), ticks)
                         .repeating(repeats.get(chunk.clone()).unwrap_or_default()),
+                    None,
                     within,
                     record,
                 )

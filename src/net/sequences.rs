@@ -31,7 +31,7 @@ impl<T: Real> Net<T> {
         let mut order: Vec<usize> = (0..dataset.len()).collect();
         order.sort_by_key(|&case| Reverse(timeline.ticks_of(case)));
         // The cases differ only in length, so the longest and the shortest stand for all.
-        model.check_cases(dataset.pick(&order[..1])?.window(0, WINDOW).continuing(&State::default()))?;
+        model.check_cases(dataset.pick(&order[..1])?.window(0, WINDOW).starting_from(&State::default()))?;
         model.topology.check_ticks(timeline.ticks_of(order[order.len() - 1]))?;
 
         let repeats = repeats(model, dataset.len(), |case| dataset.cases().inputs_of(case));
@@ -40,9 +40,8 @@ impl<T: Real> Net<T> {
         let by_event = Mutex::new(DMatrix::zeros(units, dataset.inputs.rows()));
         let (across, within) = model.threads_for_chunks(order.len(), WINDOW);
         across.for_each(model.chunks(order.len(), WINDOW), |chunk| {
-            let (repeats, chunk, state) =
+            let (repeats, chunk, mut state) =
                 (repeats.get(chunk.clone()).unwrap_or_default(), &order[chunk], State::default());
-            model.check_state(&state, chunk.len()).expect("a fresh state suits any net");
             for skipped in (0..timeline.ticks_of(chunk[0])).step_by(WINDOW) {
                 let running = &chunk[..chunk.partition_point(|&case| timeline.ticks_of(case) > skipped)];
                 let record = |ran: &States<T>| {
@@ -62,7 +61,7 @@ impl<T: Real> Net<T> {
                 };
                 let cases =
                     Cases { repeats, ..Cases::new(dataset, Rows::Listed(running)) }.window(skipped, WINDOW);
-                model.with_feed(cases.continuing(&state), |feed| model.forward(feed, within, record));
+                model.with_feed(cases, |feed| model.forward(feed, Some(&mut state), within, record));
             }
         });
         Ok(by_event.into_inner().expect("copying does not panic").transpose())

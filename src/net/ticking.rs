@@ -1,7 +1,7 @@
 //! Running an iterative net one tick at a time.
 
 use super::IterativeNet;
-use crate::data::{Event, State, check_finite_row};
+use crate::data::{Cases, Event, State, check_finite_row};
 use crate::error::{Allowed, Result, same_size};
 use crate::kernel::{Factor, Threads};
 use crate::pass::Feed;
@@ -32,8 +32,19 @@ impl<T: Real> IterativeNet<T> {
         same_size("number of outputs", self.output_count(), output.len())?;
         check_finite_row("inputs", input)?;
         self.model.check_state(state, 1)?;
-        let feed = Feed::clamped(Factor::of_row(input), 1, 1).continuing(state);
-        self.model.forward(&feed, Threads::One, |ran| ran.copy_first_outputs(output));
+        let feed = Feed::clamped(Factor::of_row(input), 1, 1);
+        self.model.forward(&feed, Some(state), Threads::One, |ran| ran.copy_first_outputs(output));
+        Ok(())
+    }
+
+    /// Runs the cases side by side from `state`, and leaves it where they end.
+    ///
+    /// # Errors
+    /// If the cases do not fit the net, or the state has run with other layers or another number of cases.
+    pub fn advance<'a>(&self, state: &mut State<T>, cases: impl Into<Cases<'a, T>>) -> Result<()> {
+        let cases = cases.into();
+        self.model.check_cases(cases.starting_from(state))?;
+        self.model.with_feed(cases, |feed| self.model.forward(feed, Some(state), Threads::One, |_| {}));
         Ok(())
     }
 
@@ -55,7 +66,7 @@ impl<T: Real> IterativeNet<T> {
         at_full_pace.set_time_step(1.0)?;
         let (mut state, mut goal, mut outputs) =
             (State::default(), State::default(), vec![T::zero(); self.output_count()]);
-        self.model.check_state(&state, 1)?;
+        self.model.prepare(&mut state, 1);
         for tick in 1..=most_ticks {
             goal.clone_from(&state);
             at_full_pace.tick(&mut goal, input, &mut outputs)?;

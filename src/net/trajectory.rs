@@ -78,7 +78,7 @@ impl<T: Real> IterativeNet<T> {
         let mut trajectory = None;
         let record =
             &mut |states: &States<T>| trajectory = Some(Trajectory::record(&model.topology, states, ticks));
-        model.with_feed(cases, |feed| model.forward(feed, Threads::One, record));
+        model.with_feed(cases, |feed| model.forward(feed, None, Threads::One, record));
         Ok(trajectory.expect("a run is always read"))
     }
 }

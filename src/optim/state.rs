@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::reach::Reach;
+use crate::data::State;
 use crate::kernel::Buffer;
 use crate::pass::Gradient;
 use crate::real::Real;
@@ -48,6 +49,11 @@ impl<T: Real> OptimizerState<T> {
     /// The updates made.
     pub fn updates(&self) -> u64 {
         self.updates
+    }
+
+    /// Where the cases of the last step ended, if they [started from a state](crate::Cases::starting_from).
+    pub fn ended(&self) -> Option<&State<T>> {
+        self.gradient.as_ref().map(|gradient| &gradient.sum.ended).filter(|state| !state.ticks.is_empty())
     }
 
     /// The gradient that the next update will use. It is there between the two halves of a step.

@@ -21,31 +21,34 @@ impl<T: Real> Model<T> {
         })
     }
 
-    /// Sets up a state that has not yet run, and checks that any other is for this net and so many cases.
+    /// Checks that a state is fresh, or for this net and so many cases.
     pub(crate) fn check_state(&self, state: &State<T>, cases: usize) -> Result<()> {
-        let (memory, shape) = (&mut *state.memory(), self.memory_pieces().map(|(node, _)| node.size()));
-        if memory.ticks.iter().all(|&ticks| ticks == 0) {
+        let shape = self.memory_pieces().map(|(node, _)| node.size());
+        if state.ticks.is_empty() || (state.ticks.len() == cases && state.shape.iter().copied().eq(shape)) {
+            return Ok(());
+        }
+        let what = format!(
+            "a state that has run with {} cases and layers of {:?} units",
+            state.ticks.len(),
+            state.shape
+        );
+        Err(Error::Unsupported { what, needs: "the same again, or a reset" })
+    }
+
+    /// Gives a state that has not yet run its initial values.
+    pub(crate) fn prepare(&self, state: &mut State<T>, cases: usize) {
+        if state.ticks.is_empty() {
             let initial =
                 self.memory_pieces().flat_map(|(node, value)| std::iter::repeat_n(T::of(value), node.size()));
-            memory.values.clear();
-            (0..cases).for_each(|_| memory.values.extend(initial.clone()));
-            memory.shape.clear();
-            memory.shape.extend(shape);
-            memory.ticks.resize(cases, 0);
-        } else if memory.ticks.len() != cases || !memory.shape.iter().copied().eq(shape) {
-            let what = format!(
-                "a state that has run with {} cases and layers of {:?} units",
-                memory.ticks.len(),
-                memory.shape
-            );
-            return Err(Error::Unsupported { what, needs: "the same again, or a reset" });
+            (0..cases).for_each(|_| state.values.extend(initial.clone()));
+            state.shape.clear();
+            state.shape.extend(self.memory_pieces().map(|(node, _)| node.size()));
+            state.ticks.resize(cases, 0);
         }
-        Ok(())
     }
 
     /// Whether no unit's state differs by `tolerance` or more between two memories of one case.
     pub(crate) fn states_are_within(&self, tolerance: f64, first: &State<T>, second: &State<T>) -> bool {
-        let (first, second) = (first.memory(), second.memory());
         let mut pairs = first.values.iter().zip(&second.values);
         self.computed_nodes().all(|node| {
             let is_near = pairs.by_ref().take(node.size()).all(|(&a, &b)| (a - b).as_f64().abs() < tolerance);
@@ -58,7 +61,7 @@ impl<T: Real> Model<T> {
 
     /// Cases that run side by side share each tick's gain, so those that go on must be due the same gains.
     pub(super) fn check_in_step(&self, state: &State<T>, ticks: impl Iterator<Item = usize>) -> Result<()> {
-        let memory = state.memory();
+        let memory = state;
         let going_on = memory.ticks.iter().zip(ticks).filter(|&(_, more)| more > 0).map(|(&done, _)| done);
         let (least, most) =
             (going_on.min().unwrap_or(usize::MAX), memory.ticks.iter().copied().max().unwrap_or(0));
@@ -75,35 +78,52 @@ impl<T: Real> Model<T> {
     /// Pairs each piece of each case's memory with its place in the scratch space at the given tick.
     fn exchange(
         &self,
-        state: &State<T>,
+        (state, first): (&mut State<T>, usize),
         feed: &Feed<T>,
         results: &Results,
         tick: impl Fn(usize) -> usize,
         mut copy: impl FnMut(&mut [T], std::ops::Range<usize>),
     ) {
-        let memory = &mut *state.memory();
+        let memory = state;
         let width = memory.values.len() / memory.ticks.len();
-        for (position, mut values) in
-            memory.values.chunks_mut(width).skip(feed.first_case()).take(feed.cases).enumerate()
+        for (position, mut values) in memory.values.chunks_mut(width).skip(first).take(feed.cases).enumerate()
         {
             for range in
                 self.computed_nodes().flat_map(|node| results.memory_of(node, tick(position), position))
             {
                 copy(values.split_off_mut(..range.len()).expect("the state has been checked"), range);
             }
-            memory.ticks[feed.first_case() + position] += tick(position);
+            memory.ticks[first + position] += tick(position);
         }
     }
 
     #[inline(never)]
-    pub(super) fn recall(&self, state: &State<T>, feed: &Feed<T>, results: &Results, scratch: &mut [T]) {
-        self.exchange(state, feed, results, |_| 0, |piece, range| scratch[range].copy_from_slice(piece));
+    pub(super) fn recall(
+        &self,
+        (state, first): (&mut State<T>, usize),
+        feed: &Feed<T>,
+        results: &Results,
+        scratch: &mut [T],
+    ) {
+        self.exchange(
+            (state, first),
+            feed,
+            results,
+            |_| 0,
+            |piece, range| scratch[range].copy_from_slice(piece),
+        );
     }
 
     #[inline(never)]
-    pub(super) fn remember(&self, state: &State<T>, feed: &Feed<T>, results: &Results, scratch: &[T]) {
+    pub(super) fn remember(
+        &self,
+        (state, first): (&mut State<T>, usize),
+        feed: &Feed<T>,
+        results: &Results,
+        scratch: &[T],
+    ) {
         self.exchange(
-            state,
+            (state, first),
             feed,
             results,
             |position| feed.end_of(position),

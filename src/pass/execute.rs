@@ -10,6 +10,7 @@ use super::noise::{add_noise, draw_mask};
 use super::plan::{Equation, Goal, Key, Plan, Step, Visit};
 use super::rule::{BackwardRule, BackwardStep, Lag, Votes};
 use super::slots::States;
+use crate::data::State;
 use crate::kernel::{Arena, Product, SimdLevel, Threads};
 use crate::lanewise;
 use crate::real::Real;
@@ -21,22 +22,46 @@ pub(super) struct Lesson<'a, T> {
     /// The number of the update, which decides the dropout masks.
     pub draw: u64,
     pub transposed: &'a [T],
+    pub start: Option<&'a State<T>>,
 }
 
 impl<T: Real> Model<T> {
-    /// Runs a chunk forward, and lends the states.
+    /// Runs a chunk forward, and lends the states. Its cases go on from `carried`, and are left there.
     #[inline(always)]
-    pub(crate) fn forward(&self, feed: &Feed<T>, threads: Threads, mut read: impl FnMut(&States<T>)) {
+    pub(crate) fn forward(
+        &self,
+        feed: &Feed<T>,
+        carried: Option<&mut State<T>>,
+        threads: Threads,
+        mut read: impl FnMut(&States<T>),
+    ) {
         with_plan(
             &self.topology,
-            self.key(feed, Goal::States),
+            self.key(feed, carried.is_some(), Goal::States),
             #[inline(always)]
             |plan, scratch| {
-                feed.memory.inspect(|memory| self.recall(memory, feed, &plan.results, scratch));
+                let (mut carried, mut ticks_before) = (carried, 0);
+                if let Some(state) = &mut carried {
+                    self.prepare(state, feed.cases);
+                    ticks_before = state.ticks();
+                    self.recall((state, 0), feed, &plan.results, scratch);
+                }
                 let arena = Arena::new(scratch, &mut [], &self.parameters, &[]);
-                Pass { model: self, feed, threads, arena, rule: None, gains: None, draw: 0, error: 0.0 }
-                    .run(plan);
-                feed.memory.inspect(|memory| self.remember(memory, feed, &plan.results, scratch));
+                Pass {
+                    model: self,
+                    feed,
+                    threads,
+                    arena,
+                    rule: None,
+                    gains: None,
+                    draw: 0,
+                    ticks_before,
+                    error: 0.0,
+                }
+                .run(plan);
+                if let Some(state) = carried {
+                    self.remember((state, 0), feed, &plan.results, scratch);
+                }
                 read(&States { scratch, results: &plan.results });
             },
         );
@@ -54,10 +79,18 @@ impl<T: Real> Model<T> {
     ) {
         with_plan(
             &self.topology,
-            self.key(feed, goal),
+            self.key(feed, lesson.start.is_some(), goal),
             #[inline(always)]
             |plan, scratch| {
-                feed.memory.inspect(|memory| self.recall(memory, feed, &plan.results, scratch));
+                let (first, mut ticks_before) = (subtotal.ended.ticks.len(), 0);
+                if let Some(start) = lesson.start {
+                    let mut own = State::default();
+                    own.append(start, feed.first_case()..feed.first_case() + feed.cases);
+                    self.prepare(&mut own, feed.cases);
+                    ticks_before = own.ticks();
+                    subtotal.ended.append(&own, 0..feed.cases);
+                    self.recall((&mut subtotal.ended, first), feed, &plan.results, scratch);
+                }
                 let arena = Arena::new(scratch, &mut subtotal.values, &self.parameters, lesson.transposed);
                 let gains = (lesson.gains == Gains::Learned).then_some(&mut subtotal.gains[..]);
                 let mut pass = Pass {
@@ -68,23 +101,26 @@ impl<T: Real> Model<T> {
                     rule: Some(lesson.rule),
                     gains,
                     draw: lesson.draw,
+                    ticks_before,
                     error: 0.0,
                 };
                 pass.run(plan);
                 subtotal.error += pass.error;
-                feed.memory.inspect(|memory| self.remember(memory, feed, &plan.results, scratch));
+                if lesson.start.is_some() {
+                    self.remember((&mut subtotal.ended, first), feed, &plan.results, scratch);
+                }
             },
         );
     }
 
     #[inline(always)]
-    fn key(&self, &Feed { cases, ticks, clamped, memory, .. }: &Feed<T>, goal: Goal) -> Key {
+    fn key(&self, &Feed { cases, ticks, clamped, .. }: &Feed<T>, continues: bool, goal: Goal) -> Key {
         Key {
             topology: self.topology.id,
             cases,
             ticks,
             clamped,
-            continues: memory.is_some(),
+            continues,
             goal,
             level: SimdLevel::current(),
         }
@@ -100,6 +136,7 @@ struct Pass<'a, T> {
     /// The gains' gradient, if it is wanted.
     gains: Option<&'a mut [f64]>,
     draw: u64,
+    ticks_before: usize,
     error: f64,
 }
 
@@ -144,11 +181,11 @@ impl<T: Real> Pass<'_, T> {
             }
             Equation::Gain { x, s, tick } => {
                 let (([mut x], [s]), gain) =
-                    (arena.borrow([x], [s]), clock.gains[clock.gain_index(self.feed.ticks_before + tick)]);
+                    (arena.borrow([x], [s]), clock.gains[clock.gain_index(self.ticks_before + tick)]);
                 lanewise!(write = [x], read = [s], given = [gain], { x = gain * s });
             }
             Equation::GainBack { signal, s, tick } => {
-                let index = clock.gain_index(self.feed.ticks_before + tick);
+                let index = clock.gain_index(self.ticks_before + tick);
                 let (([mut signal], [s]), gain) = (arena.borrow([signal], [s]), clock.gains[index]);
                 if let Some(slopes) = &mut self.gains {
                     // §7.2: ∂E/∂G = Σ δ·s.
@@ -175,7 +212,7 @@ impl<T: Real> Pass<'_, T> {
             }
             Equation::Noise { sent, node, tick } => {
                 let ([sent], []) = arena.borrow([sent], []);
-                let keys = [self.model.seed, *node as u64, (self.feed.ticks_before + tick) as u64];
+                let keys = [self.model.seed, *node as u64, (self.ticks_before + tick) as u64];
                 let trial =
                     |case| self.draw << 32 | self.feed.repeats.get(case).map_or(0, |&count| count as u64);
                 add_noise(sent, self.model.topology.nodes[*node].layer.noise, keys, trial);

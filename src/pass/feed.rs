@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::model::Model;
-use crate::data::{Cases, Dataset, Records, State, Timeline};
+use crate::data::{Cases, Dataset, Records, Timeline};
 use crate::kernel::{Block, BlockMut, Factor, Rows, line, stride_for, with_indices, with_scratch};
 use crate::lanewise;
 use crate::loss::Targets;
@@ -18,10 +18,6 @@ pub(crate) struct Feed<'a, T> {
     pub(super) clamped: bool,
     pub(super) inputs: Factor<'a, T>,
     task: Option<Task<'a, T>>,
-    /// Where tick 0 comes from, and where each case's last tick goes.
-    pub(super) memory: Option<&'a State<T>>,
-    /// The ticks that these cases have already run.
-    pub(super) ticks_before: usize,
     /// Each case's [`repeats`](super::repeats).
     pub repeats: &'a [usize],
 }
@@ -37,17 +33,11 @@ impl<'a, T: Real> Feed<'a, T> {
     /// Inputs with no targets.
     #[inline(always)]
     pub(crate) fn clamped(inputs: Factor<'a, T>, cases: usize, ticks: usize) -> Self {
-        Self { cases, ticks, clamped: true, inputs, task: None, memory: None, ticks_before: 0, repeats: &[] }
+        Self { cases, ticks, clamped: true, inputs, task: None, repeats: &[] }
     }
 
     pub(crate) fn repeating(self, repeats: &'a [usize]) -> Self {
         Self { repeats, ..self }
-    }
-
-    /// Goes on from `state`, and leaves the new state there.
-    #[inline(always)]
-    pub(crate) fn continuing(self, state: &'a State<T>) -> Self {
-        Self { memory: Some(state), ticks_before: state.ticks_of(self.first_case(), self.cases), ..self }
     }
 
     /// The tick at which a case ends. The others in its chunk may run longer.
@@ -64,16 +54,7 @@ impl<'a, T: Real> Feed<'a, T> {
             .map_or_else(|| inputs.run(rows.clone()).into(), |sparse| sparse.rows(cases.chosen));
         let targets = Targets { criticalities: ones.repeated(rows.len()), values: targets.run(rows) };
         let task = Some(Task { cases, targets, scored: Some(scored) });
-        Self {
-            cases: cases.len(),
-            ticks: scored.len(),
-            clamped: true,
-            inputs,
-            task,
-            memory: None,
-            ticks_before: 0,
-            repeats: cases.repeats,
-        }
+        Self { cases: cases.len(), ticks: scored.len(), clamped: true, inputs, task, repeats: cases.repeats }
     }
 
     #[inline(always)]
@@ -134,20 +115,8 @@ impl<T: Real> Model<T> {
                 let scored = choice.counts.is_none().then_some(&self.clock.scored[..]);
                 let task = Some(Task { cases, targets, scored });
                 let Choice { ticks, clamped, .. } = choice;
-                let feed = Feed {
-                    cases: count,
-                    ticks,
-                    clamped,
-                    inputs,
-                    task,
-                    memory: None,
-                    ticks_before: 0,
-                    repeats: cases.repeats,
-                };
-                work(&match cases.state {
-                    Some(state) => feed.continuing(state),
-                    None => feed,
-                })
+                let feed = Feed { cases: count, ticks, clamped, inputs, task, repeats: cases.repeats };
+                work(&feed)
             })
         })
     }

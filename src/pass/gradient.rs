@@ -6,6 +6,7 @@ use std::sync::Arc;
 use nalgebra::DMatrixView;
 
 use super::model::Model;
+use crate::data::State;
 use crate::error::{Result, same_size};
 use crate::kernel::{Block, BlockMut, Buffer};
 use crate::lanewise;
@@ -25,6 +26,8 @@ pub(crate) struct Subtotal<T> {
     pub values: Buffer<T>,
     pub gains: Vec<f64>,
     pub error: f64,
+    /// Where the cases ended, if they started from a state.
+    pub ended: State<T>,
 }
 
 impl<T: Real> Subtotal<T> {
@@ -33,6 +36,7 @@ impl<T: Real> Subtotal<T> {
             values: Buffer::zeros(model.topology.len),
             gains: vec![0.0; model.clock.gains.len()],
             error: 0.0,
+            ended: State::default(),
         }
     }
 
@@ -43,6 +47,7 @@ impl<T: Real> Subtotal<T> {
         lanewise!(write = [sum], read = [term], { sum += term });
         self.gains.iter_mut().zip(&other.gains).for_each(|(sum, term)| *sum += term);
         self.error += other.error;
+        self.ended.append(&other.ended, 0..usize::MAX);
     }
 }
 

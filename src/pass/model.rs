@@ -160,6 +160,10 @@ impl<T: Real> Model<T> {
             // A short stretch is fine, since what it starts goes on in the next.
             Some(state) => {
                 self.check_state(state, cases.len())?;
+                if state.ticks() < cases.window.0 {
+                    let needs = "the state at which the one before it ended; pass that to Source::carry";
+                    return Err(Error::Unsupported { what: "a later window".into(), needs });
+                }
                 self.check_in_step(state, ticks())?;
             }
             None => {

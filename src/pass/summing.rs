@@ -114,9 +114,10 @@ impl<T: Real> Model<T> {
         let Gradient { sum, spare, transposed, .. } = gradient;
         let (threads, feedback) = (Threads::All.if_worth(3 * self.work(cases.len(), ticks)), rule.feedback());
         self.transpose_weights(feedback, threads, transposed);
-        let lesson = Lesson { rule, gains, draw: draw.unwrap_or(0), transposed };
+        let lesson = Lesson { rule, gains, draw: draw.unwrap_or(0), transposed, start: cases.state };
         let compute = |cases: Cases<T>, threads: Threads, subtotal: &mut Subtotal<T>| {
             subtotal.error = 0.0;
+            subtotal.ended.reset();
             subtotal.gains.iter_mut().for_each(|slope| *slope = 0.0);
             let mut adds = false;
             self.for_each_chunk(cases, ticks, |chunk| {
@@ -169,9 +170,14 @@ impl<T: Real> Model<T> {
         let parts = self.chunks(cases.len(), ticks).len().min(MOST_PARTS);
         let mut errors = [0.0; MOST_PARTS];
         across.for_each(even_ranges(cases.len(), parts).zip(&mut errors), |(range, error)| {
-            let subtotal = &mut Subtotal { values: Buffer::default(), gains: Vec::new(), error: 0.0 };
+            let subtotal = &mut Subtotal {
+                values: Buffer::default(),
+                gains: Vec::new(),
+                error: 0.0,
+                ended: Default::default(),
+            };
             let (lesson, goal) = (
-                Lesson { rule, gains: Gains::Fixed, draw: 0, transposed: &[] },
+                Lesson { rule, gains: Gains::Fixed, draw: 0, transposed: &[], start: cases.state },
                 Goal::Error(rule.feedback()),
             );
             self.for_each_chunk(cases.part(range), ticks, |chunk| {

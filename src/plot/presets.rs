@@ -58,7 +58,7 @@ pub fn cross_sections<'a, T: Real>(
     seed: u64,
 ) -> Result<Figure> {
     let (cases, mut random) = (cases.into(), stream(seed, Purpose::Directions, 0));
-    let gradient = cases.on_trial(|cases| net.gradient(loss, cases))?;
+    let gradient = net.gradient(loss, cases)?;
     let downhill: Vec<T> = gradient.parameters().into_iter().map(|slope| -slope).collect();
     let stride = step.iter().fold(0.0, |length: f64, change| length.hypot(change.as_f64()));
     let along = |direction: &[T]| {

@@ -163,6 +163,12 @@ impl<'a, T: Real> NetTraining<'a, T> {
         result
     }
 
+    fn backward(&mut self, net: &Net<T>, block: usize) -> Result<f64> {
+        let error = self.optimizer.backward(net, self.source.block(block))?;
+        self.optimizer.state().ended().inspect(|ended| self.source.carry(ended));
+        Ok(error)
+    }
+
     fn diverged(&mut self) -> Error {
         Error::Diverged { updates: self.optimizer.state().updates }
     }
@@ -182,12 +188,14 @@ impl<T: Real> Training<Net<T>> for NetTraining<'_, T> {
     fn epoch(&mut self, net: &mut Net<T>) -> Result<Epoch> {
         let blocks = self.start_epoch()?;
         if blocks > 1 {
-            // A bad case in a late block must not leave the net half trained.
-            (0..blocks).try_for_each(|block| net.model.check_cases(self.source.block(block)).map(drop))?;
+            // A bad case in a late block must not leave the net half trained. A state is known only in its turn.
+            let mut known =
+                (0..blocks).map(|block| self.source.block(block)).filter(|cases| cases.state.is_none());
+            known.try_for_each(|cases| net.model.check_cases(cases).map(drop))?;
         }
         let (mut error, is_exact) = (0.0, blocks == 1 && !self.has_dropout);
         for block in 0..blocks {
-            error += self.optimizer.backward(net, self.source.block(block))?;
+            error += self.backward(net, block)?;
             if is_exact && self.stop.is_solved_by(error) {
                 return Ok(Epoch::AlreadySolved(error));
             }
@@ -206,7 +214,7 @@ impl<T: Real> Training<Net<T>> for NetTraining<'_, T> {
     fn measure(&mut self, net: &Net<T>) -> Result<f64> {
         let blocks = self.start_epoch()?;
         self.optimizer.state().is_measuring = true;
-        let error = (0..blocks).map(|block| self.optimizer.backward(net, self.source.block(block))).sum();
+        let error = (0..blocks).map(|block| self.backward(net, block)).sum();
         self.optimizer.state().is_measuring = false;
         error
     }

@@ -2,7 +2,7 @@
 
 use rand::seq::SliceRandom;
 
-use crate::data::{Cases, Dataset};
+use crate::data::{Cases, Dataset, State};
 use crate::error::{Result, not_empty};
 use crate::kernel::Rows;
 use crate::random::{Purpose, Random, stream};
@@ -27,6 +27,10 @@ pub trait Source<T: Real = f64> {
 
     /// One block of the epoch that was started last.
     fn block(&self, index: usize) -> Cases<'_, T>;
+
+    /// Is told where each block ended, if it [started from a state](Cases::starting_from), so that the next can go on
+    /// from there.
+    fn carry(&mut self, _ended: &State<T>) {}
 }
 
 impl<T: Real> Source<T> for &Dataset<T> {
@@ -46,6 +50,10 @@ impl<T: Real, S: Source<T> + ?Sized> Source<T> for &mut S {
 
     fn block(&self, index: usize) -> Cases<'_, T> {
         (**self).block(index)
+    }
+
+    fn carry(&mut self, ended: &State<T>) {
+        (**self).carry(ended);
     }
 }
 

@@ -43,6 +43,11 @@ impl<T: Real> Source<T> for Windows<'_, T> {
     }
 
     fn block(&self, index: usize) -> Cases<'_, T> {
-        self.dataset.cases().window(index * self.ticks, self.ticks).continuing(&self.state)
+        self.dataset.cases().window(index * self.ticks, self.ticks).starting_from(&self.state)
+    }
+
+    fn carry(&mut self, ended: &State<T>) {
+        self.state.reset();
+        self.state.append(ended, 0..usize::MAX);
     }
 }

@@ -54,8 +54,8 @@ fn dropout_reaches_a_carried_state() -> Result<()> {
     let net: IterativeNet = IterativeNet::new(&Blueprint::chain(layers), 2, 1)?;
     let data = Dataset::from_sequences(&[[Event::new([1.0]).target([1.0])]])?;
     let dropped =
-        GradientDescent::new(0.1, 0.0)?.backward(&net, data.cases().continuing(&State::default()))?;
-    assert_ne!(dropped, net.error(data.cases().continuing(&State::default()))?);
+        GradientDescent::new(0.1, 0.0)?.backward(&net, data.cases().starting_from(&State::default()))?;
+    assert_ne!(dropped, net.error(data.cases().starting_from(&State::default()))?);
     Ok(())
 }
 

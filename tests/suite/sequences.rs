@@ -6,7 +6,7 @@ use ravine::rand::SeedableRng;
 use ravine::*;
 
 use crate::gradients::{random_iterative, random_sequences};
-use crate::support::{assert_close, assert_refused, seeded, uniform};
+use crate::support::{assert_close, assert_refused, random_dataset, seeded, uniform};
 
 proptest! {
     #![proptest_config(seeded(100))]
@@ -17,7 +17,13 @@ proptest! {
         let net = random_iterative(random);
         let data = random_sequences(&net, random);
         let mut windows = data.windows(window).unwrap();
-        let pieces = (0..windows.start_epoch(0).unwrap()).map(|block| net.error(windows.block(block)).unwrap());
+        let mut state = State::default();
+        let pieces = (0..windows.start_epoch(0).unwrap()).map(|block| {
+            let error = net.error(windows.block(block)).unwrap();
+            net.advance(&mut state, windows.block(block)).unwrap();
+            windows.carry(&state);
+            error
+        });
         assert_close(&[pieces.sum::<f64>()], &[net.error(&data).unwrap()], 1e-12);
 
         let (name, whole) = (net.layers().last().unwrap().name(), net.trajectory_of(&data, 1).unwrap());
@@ -28,10 +34,10 @@ proptest! {
     #[test]
     fn the_gradient_after_a_carried_state_matches_differences(seed: u64) {
         let random = &mut Random::seed_from_u64(seed);
-        let (net, state) = (random_iterative(random), State::default());
+        let (net, mut state) = (random_iterative(random), State::default());
         let data = random_sequences(&net, random);
-        net.error(data.cases().continuing(&state)).unwrap();
-        let check = check_gradient(&net, &Radius::new(SquaredError, 0.1, 0.05).unwrap(), data.cases().continuing(&state)).unwrap();
+        net.advance(&mut state, &data).unwrap();
+        let check = check_gradient(&net, &Radius::new(SquaredError, 0.1, 0.05).unwrap(), data.cases().starting_from(&state)).unwrap();
         prop_assert!(check.passed(), "{check} in {net:?}");
         prop_assert_eq!(state.ticks(), 12);
     }
@@ -94,10 +100,10 @@ fn cases_that_are_due_different_gains_do_not_go_on_side_by_side() -> Result<()> 
     let mut net: IterativeNet = IterativeNet::new(&Blueprint::layered(&[1, 1]), 4, 1)?;
     let data = Dataset::from_sequences(&[2, 5].map(|ticks| [Event::new([1.0]).target([1.0]).ticks(ticks)]))?;
     for (gains, goes_on) in [([1., 2., 3., 3.], true), ([1., 2., 3., 4.], false)] {
-        let state = State::default();
+        let mut state = State::default();
         net.set_gains(&gains)?;
-        net.error(data.cases().continuing(&state))?;
-        assert_eq!(net.error(data.cases().continuing(&state)).is_ok(), goes_on);
+        net.advance(&mut state, &data)?;
+        assert_eq!(net.error(data.cases().starting_from(&state)).is_ok(), goes_on);
     }
     Ok(())
 }
@@ -143,5 +149,39 @@ fn an_endless_event_is_refused_by_every_call_and_a_long_stream_is_not() -> Resul
         net.predict_dataset(&Dataset::from_sequences(&[vec![event.ticks(3); 40_000]])?)?.nrows(),
         40_000
     );
+    Ok(())
+}
+
+#[test]
+fn asking_for_an_error_leaves_the_state_and_a_step_says_where_it_ended() -> Result<()> {
+    // Enough cases for several chunks and parts.
+    let net = IterativeNet::new(&Blueprint::layered(&[30, 60, 2]).connect("hidden", "hidden"), 3, 1)?;
+    let (data, mut state) = (random_dataset::<f64>(700, 30, 2), State::default());
+    net.advance(&mut state, &data)?;
+    let error = net.error(data.cases().starting_from(&state))?;
+    net.gradient(&SquaredError, data.cases().starting_from(&state))?;
+    assert_eq!((net.error(data.cases().starting_from(&state))?, state.ticks()), (error, 3));
+
+    let mut optimizer = Adam::new(0.1)?;
+    optimizer.backward(&net, data.cases().starting_from(&state))?;
+    let ended = optimizer.state().ended().expect("it started from a state").clone();
+    net.advance(&mut state, &data)?;
+    assert_eq!(ended.ticks(), 6);
+    assert_eq!(
+        net.error(data.cases().starting_from(&ended))?,
+        net.error(data.cases().starting_from(&state))?
+    );
+    Ok(())
+}
+
+#[test]
+fn training_carries_the_state_between_windows_and_a_loop_that_forgets_to_is_refused() -> Result<()> {
+    let mut net = IterativeNet::new(&Blueprint::layered(&[3, 40, 2]).connect("hidden", "hidden"), 2, 1)?;
+    let data = uneven_sequences(&net)?;
+    let (whole, mut windows) = (net.error(&data)?, data.windows(7)?);
+    let run = net.train(&mut windows, &mut GradientDescent::new(1e-25, 0.0)?, Stop::epochs(2))?;
+    assert_close(&[run.error()], &[whole], 1e-12);
+    windows.start_epoch(0)?;
+    assert_refused!(net.error(windows.block(1)), Error::Unsupported { .. }, "carry");
     Ok(())
 }
