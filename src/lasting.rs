@@ -9,12 +9,12 @@ use serde::de::DeserializeOwned;
 #[cfg(feature = "mpi")]
 use crate::cluster::Cluster;
 use crate::error::Result;
-use crate::save::{Ledger, decode, encode};
+use crate::save::{Record, decode, encode};
 use crate::train::{Sweep, run_each};
 
 /// A [`Sweep`] that is [recorded](Sweep::recorded), spread over a cluster, or both. Its settings and results must
 /// work with serde.
-pub struct LastingSweep<'a, S> {
+pub struct RecordedSweep<'a, S> {
     sweep: &'a Sweep<S>,
     record: Option<PathBuf>,
     #[cfg(feature = "mpi")]
@@ -22,8 +22,8 @@ pub struct LastingSweep<'a, S> {
 }
 
 impl<S: Sync + Serialize> Sweep<S> {
-    fn lasting(&self) -> LastingSweep<'_, S> {
-        LastingSweep {
+    fn lasting(&self) -> RecordedSweep<'_, S> {
+        RecordedSweep {
             sweep: self,
             record: None,
             #[cfg(feature = "mpi")]
@@ -33,19 +33,19 @@ impl<S: Sync + Serialize> Sweep<S> {
 
     /// Adds each trial's result to a file as it ends. Run again after a kill, the sweep makes only the missing
     /// trials. A file made with other settings, runs or seed is refused; a change in the trial's code cannot be seen.
-    pub fn recorded(&self, path: impl Into<PathBuf>) -> LastingSweep<'_, S> {
+    pub fn recorded(&self, path: impl Into<PathBuf>) -> RecordedSweep<'_, S> {
         self.lasting().recorded(path)
     }
 
     /// Spreads the trials over all ranks, and over the threads of each. Every rank gets all the results, with the
     /// same bits as on one thread. A trial that fails ends the job.
     #[cfg(feature = "mpi")]
-    pub fn across<'a>(&'a self, cluster: &'a Cluster) -> LastingSweep<'a, S> {
-        LastingSweep { cluster: Some(cluster), ..self.lasting() }
+    pub fn across<'a>(&'a self, cluster: &'a Cluster) -> RecordedSweep<'a, S> {
+        RecordedSweep { cluster: Some(cluster), ..self.lasting() }
     }
 }
 
-impl<S: Sync + Serialize> LastingSweep<'_, S> {
+impl<S: Sync + Serialize> RecordedSweep<'_, S> {
     /// As [`Sweep::recorded`]. On a cluster, rank 0 keeps the file.
     pub fn recorded(self, path: impl Into<PathBuf>) -> Self {
         Self { record: Some(path.into()), ..self }
@@ -62,7 +62,7 @@ impl<S: Sync + Serialize> LastingSweep<'_, S> {
         let (sweep, header, trials) = (self.sweep, encode(self.sweep)?, self.sweep.trials()?);
         // Each result is read back at once, so that a type that cannot be is refused before the work is done.
         let check = |bytes: &[u8]| decode::<R>(bytes).map(drop);
-        let open = || Ledger::open(self.record.as_deref(), &header, trials, &check);
+        let open = || Record::open(self.record.as_deref(), &header, trials, &check);
         let trial =
             |number| encode(&sweep.trial(number, &trial)?).and_then(|bytes| check(&bytes).map(|()| bytes));
         let finish = |results: Vec<Vec<u8>>| {
@@ -72,12 +72,12 @@ impl<S: Sync + Serialize> LastingSweep<'_, S> {
         if let Some(cluster) = self.cluster {
             return finish(cluster.sweep(&header, open, &trial)?);
         }
-        let ledger = open()?;
-        let (missing, ledger) = (ledger.missing(), Mutex::new(ledger));
+        let record = open()?;
+        let (missing, record) = (record.missing(), Mutex::new(record));
         run_each(missing.len(), |place| {
             let result = trial(missing[place])?;
-            ledger.lock().expect("entering does not panic").enter(missing[place], result)
+            record.lock().expect("entering does not panic").enter(missing[place], result)
         })?;
-        finish(ledger.into_inner().expect("entering does not panic").into_results())
+        finish(record.into_inner().expect("entering does not panic").into_results())
     }
 }

@@ -36,9 +36,9 @@ pub use activation::{
 };
 pub use data::{Cases, Dataset, Event, Split, State};
 pub use error::{Error, Result};
-pub use kernel::{Block, BlockMut, Lanes, SimdLevel, Width};
+pub use kernel::{Lanes, SimdLevel, View, ViewMut, Width};
 #[cfg(feature = "formats")]
-pub use lasting::LastingSweep;
+pub use lasting::RecordedSweep;
 pub use loss::{CrossEntropy, Loss, Outputs, Radius, SquaredError, Targets};
 pub use net::{Damage, Iterative, IterativeNet, Kind, Layered, Net, Network, Trajectory, Unit, UnitMut};
 pub use optim::{

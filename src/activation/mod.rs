@@ -11,7 +11,7 @@ pub use kind::ActivationKind;
 pub use pointwise::{LeakyRelu, Linear, Logistic, Relu, Tanh, Threshold};
 pub use softmax::Softmax;
 
-use crate::kernel::{Block, BlockMut};
+use crate::kernel::{View, ViewMut};
 use crate::real::Real;
 
 /// A unit's input-output function `y = f(x)`, with its derivative.
@@ -20,7 +20,7 @@ use crate::real::Real;
 /// [`check_gradient`](crate::analysis::check_gradient).
 ///
 /// ```
-/// use ravine::{Activation, Block, BlockMut, Blueprint, Layer, Network, Real, lanewise};
+/// use ravine::{Activation, View, ViewMut, Blueprint, Layer, Network, Real, lanewise};
 ///
 /// struct Softsign;
 ///
@@ -31,10 +31,10 @@ use crate::real::Real;
 ///     fn range(&self) -> (f64, f64) {
 ///         (-1.0, 1.0)
 ///     }
-///     fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+///     fn forward(&self, x: View<T>, mut y: ViewMut<T>) {
 ///         lanewise!(write = [y], read = [x], { y = x / (1.0 + x.abs()) });
 ///     }
-///     fn backward(&self, _x: Block<T>, y: Block<T>, mut signal: BlockMut<T>) {
+///     fn backward(&self, _x: View<T>, y: View<T>, mut signal: ViewMut<T>) {
 ///         lanewise!(write = [signal], read = [y], { signal *= (1.0 - y.abs()) * (1.0 - y.abs()) });
 ///     }
 /// }
@@ -47,10 +47,10 @@ use crate::real::Real;
 /// ```
 pub trait Activation<T: Real>: Send + Sync {
     /// Writes the states `y` for the total inputs `x`.
-    fn forward(&self, x: Block<'_, T>, y: BlockMut<'_, T>);
+    fn forward(&self, x: View<'_, T>, y: ViewMut<'_, T>);
 
     /// Turns `signal` from `∂E/∂y` into `∂E/∂x`, in place.
-    fn backward(&self, x: Block<'_, T>, y: Block<'_, T>, signal: BlockMut<'_, T>);
+    fn backward(&self, x: View<'_, T>, y: View<'_, T>, signal: ViewMut<'_, T>);
 
     /// Which built-in function it computes, if any.
     fn kind(&self) -> ActivationKind {

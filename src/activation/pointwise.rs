@@ -2,7 +2,7 @@
 
 use super::{Activation, ActivationKind};
 use crate::error::{Allowed, Result};
-use crate::kernel::{Block, BlockMut};
+use crate::kernel::{View, ViewMut};
 use crate::lanewise;
 use crate::real::Real;
 
@@ -15,12 +15,12 @@ impl<T: Real> Activation<T> for Logistic {
         ActivationKind::Logistic
     }
 
-    fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+    fn forward(&self, x: View<T>, mut y: ViewMut<T>) {
         lanewise!(write = [y], read = [x], { y = x.logistic() });
     }
 
     /// Eq. 4.
-    fn backward(&self, _x: Block<T>, y: Block<T>, mut signal: BlockMut<T>) {
+    fn backward(&self, _x: View<T>, y: View<T>, mut signal: ViewMut<T>) {
         lanewise!(write = [signal], read = [y], { signal = (signal * y * (1.0 - y)).flush() });
     }
 }
@@ -34,11 +34,11 @@ impl<T: Real> Activation<T> for Linear {
         ActivationKind::Linear
     }
 
-    fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+    fn forward(&self, x: View<T>, mut y: ViewMut<T>) {
         lanewise!(write = [y], read = [x], { y = x });
     }
 
-    fn backward(&self, _x: Block<T>, _y: Block<T>, _signal: BlockMut<T>) {}
+    fn backward(&self, _x: View<T>, _y: View<T>, _signal: ViewMut<T>) {}
 }
 
 /// `y = 1` if `x > 0`, else `0`.
@@ -53,12 +53,12 @@ impl<T: Real> Activation<T> for Threshold {
         ActivationKind::Threshold
     }
 
-    fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+    fn forward(&self, x: View<T>, mut y: ViewMut<T>) {
         // The product is zero, but keeps a NaN.
         lanewise!(write = [y], read = [x], { y = x.if_above(0.0, 1.0, x.abs() * 0.0) });
     }
 
-    fn backward(&self, _x: Block<T>, _y: Block<T>, mut signal: BlockMut<T>) {
+    fn backward(&self, _x: View<T>, _y: View<T>, mut signal: ViewMut<T>) {
         lanewise!(write = [signal], { signal = signal.constant(0.0) });
     }
 }
@@ -72,11 +72,11 @@ impl<T: Real> Activation<T> for Tanh {
         ActivationKind::Tanh
     }
 
-    fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+    fn forward(&self, x: View<T>, mut y: ViewMut<T>) {
         lanewise!(write = [y], read = [x], { y = x.tanh() });
     }
 
-    fn backward(&self, _x: Block<T>, y: Block<T>, mut signal: BlockMut<T>) {
+    fn backward(&self, _x: View<T>, y: View<T>, mut signal: ViewMut<T>) {
         lanewise!(write = [signal], read = [y], { signal = (signal * (1.0 - y * y)).flush() });
     }
 }
@@ -90,11 +90,11 @@ impl<T: Real> Activation<T> for Relu {
         ActivationKind::Relu
     }
 
-    fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+    fn forward(&self, x: View<T>, mut y: ViewMut<T>) {
         lanewise!(write = [y], read = [x], { y = x.max(0.0) });
     }
 
-    fn backward(&self, _x: Block<T>, y: Block<T>, mut signal: BlockMut<T>) {
+    fn backward(&self, _x: View<T>, y: View<T>, mut signal: ViewMut<T>) {
         lanewise!(write = [signal], read = [y], { signal = y.if_above(0.0, signal, 0.0) });
     }
 
@@ -125,12 +125,12 @@ impl<T: Real> Activation<T> for LeakyRelu {
         ActivationKind::LeakyRelu { slope: self.slope }
     }
 
-    fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+    fn forward(&self, x: View<T>, mut y: ViewMut<T>) {
         let slope = self.slope;
         lanewise!(write = [y], read = [x], given = [slope], { y = x.if_above(0.0, x, slope * x) });
     }
 
-    fn backward(&self, x: Block<T>, _y: Block<T>, mut signal: BlockMut<T>) {
+    fn backward(&self, x: View<T>, _y: View<T>, mut signal: ViewMut<T>) {
         let slope = self.slope;
         lanewise!(write = [signal], read = [x], given = [slope], { signal *= x.if_above(0.0, 1.0, slope) });
     }

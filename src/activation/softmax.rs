@@ -1,7 +1,7 @@
 //! The one built-in activation that couples a layer's units.
 
 use super::{Activation, ActivationKind};
-use crate::kernel::{Block, BlockMut};
+use crate::kernel::{View, ViewMut};
 use crate::lanewise;
 use crate::real::Real;
 
@@ -16,7 +16,7 @@ impl<T: Real> Activation<T> for Softmax {
     }
 
     #[inline(never)]
-    fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+    fn forward(&self, x: View<T>, mut y: ViewMut<T>) {
         // Less the greatest, so that no exponential overflows.
         for row in 0..x.rows() {
             let (x, y) = (x.row(row), y.row_mut(row));
@@ -32,7 +32,7 @@ impl<T: Real> Activation<T> for Softmax {
     }
 
     #[inline(never)]
-    fn backward(&self, _x: Block<T>, y: Block<T>, mut signal: BlockMut<T>) {
+    fn backward(&self, _x: View<T>, y: View<T>, mut signal: ViewMut<T>) {
         for row in 0..y.rows() {
             let (y, signal) = (y.row(row), signal.row_mut(row));
             let mean: T = y.iter().zip(&*signal).map(|(&y, &signal)| y * signal).sum();

@@ -5,7 +5,7 @@ use std::fmt;
 
 use crate::data::{Dataset, check_finite_row};
 use crate::error::{Result, not_empty, same_size};
-use crate::kernel::Sheet;
+use crate::kernel::PaddedMatrix;
 use crate::net::Net;
 use crate::real::Real;
 
@@ -23,8 +23,8 @@ use crate::real::Real;
 /// If the cases do not fit the net, or none has a target.
 pub fn accuracy<T: Real>(net: &Net<T>, dataset: &Dataset<T>) -> Result<f64> {
     same_size("number of targets per case", net.output_count(), dataset.targets.columns())?;
-    let outputs = Sheet::of_matrix(&net.predict_dataset(dataset)?);
-    let outputs = outputs.block();
+    let outputs = PaddedMatrix::of_matrix(&net.predict_dataset(dataset)?);
+    let outputs = outputs.view();
     // `None` for a row with no target so far.
     let mut verdicts = vec![None; outputs.rows()];
     for layer in net.topology().output_nodes() {

@@ -10,7 +10,7 @@ use super::Cluster;
 use super::job::PIECE;
 use crate::error::Result;
 use crate::kernel::Threads;
-use crate::save::{Ledger, decode, encode};
+use crate::save::{Record, decode, encode};
 
 const TRIAL: i32 = 2;
 const RESULT: i32 = 3;
@@ -19,17 +19,17 @@ const NO_MORE: u64 = u64::MAX;
 const PAUSE: Duration = Duration::from_micros(500);
 
 impl Cluster {
-    /// Runs the trials that rank 0's ledger lacks, and returns all their results on every rank.
+    /// Runs the trials that rank 0's record lacks, and returns all their results on every rank.
     pub(crate) fn sweep(
         &self,
         header: &[u8],
-        open: impl FnOnce() -> Result<Ledger>,
+        open: impl FnOnce() -> Result<Record>,
         trial: &(dyn Fn(usize) -> Result<Vec<u8>> + Sync),
     ) -> Result<Vec<Vec<u8>>> {
         self.agree("the sweep's settings", header)?;
         self.agree_on_level()?;
         let threads = self.gather(Threads::All.count() as u64);
-        let mut ledger = (self.rank() == 0).then(open).transpose().unwrap_or_else(|error| self.fail(error));
+        let mut record = (self.rank() == 0).then(open).transpose().unwrap_or_else(|error| self.fail(error));
         let ((start, queue), (finish, finished)) = (mpsc::channel::<usize>(), mpsc::channel());
         let queue = Mutex::new(queue);
         std::thread::scope(|scope| {
@@ -46,14 +46,14 @@ impl Cluster {
                 (number, Err(_)) => self.fail(format_args!("trial {number} panicked")),
             };
             let start = move |number| start.send(number).expect("the threads wait for trials");
-            match &mut ledger {
-                Some(ledger) => self.hand_out(ledger, &threads, start, own_result),
+            match &mut record {
+                Some(record) => self.hand_out(record, &threads, start, own_result),
                 None => self.work_for_first(start, own_result),
             }
             .unwrap_or_else(|error| self.fail(error));
         });
 
-        let mut all = ledger.map_or(Ok(Vec::new()), |ledger| encode(&ledger.into_results()))?;
+        let mut all = record.map_or(Ok(Vec::new()), |record| encode(&record.into_results()))?;
         all.resize(self.gather(all.len() as u64)[0] as usize, 0);
         all.chunks_mut(PIECE).for_each(|piece| self.process(0).broadcast_into(piece));
         decode(&all)
@@ -61,12 +61,12 @@ impl Cluster {
 
     fn hand_out(
         &self,
-        ledger: &mut Ledger,
+        record: &mut Record,
         threads: &[u64],
         start: impl Fn(usize),
         own_result: impl Fn() -> Option<(usize, Vec<u8>)>,
     ) -> Result<()> {
-        let mut missing = ledger.missing().into_iter();
+        let mut missing = record.missing().into_iter();
         let mut open = missing.len();
         let mut give = |rank: usize| match missing.next() {
             Some(number) if rank == 0 => start(number),
@@ -84,7 +84,7 @@ impl Cluster {
             };
             if let Some((rank, (number, bytes))) = arrived {
                 give(rank);
-                ledger.enter(number, bytes)?;
+                record.enter(number, bytes)?;
                 open -= 1;
             }
         }

@@ -102,7 +102,7 @@ impl<T: Real> Dataset<T> {
         not_empty("number of inputs", inputs.columns())?;
         not_empty("number of targets", targets.columns())?;
         Ok(Self {
-            sparse_inputs: SparseMatrix::if_faster(inputs.block()),
+            sparse_inputs: SparseMatrix::if_faster(inputs.view()),
             target_ranges: ranges_of(&targets, None),
             ones: Records::filled(1, targets.columns(), T::one()),
             inputs,
@@ -230,12 +230,12 @@ impl<T: Real> Dataset<T> {
 
     /// All rows of inputs.
     pub fn inputs(&self) -> DMatrixView<'_, T, Dyn, Dyn> {
-        self.inputs.view()
+        self.inputs.matrix()
     }
 
     /// All rows of targets.
     pub fn targets(&self) -> DMatrixView<'_, T, Dyn, Dyn> {
-        self.targets.view()
+        self.targets.matrix()
     }
 
     /// One row of inputs.
@@ -244,7 +244,7 @@ impl<T: Real> Dataset<T> {
     /// If there is no such row.
     #[track_caller]
     pub fn input(&self, row: usize) -> &[T] {
-        self.inputs.block().row(row)
+        self.inputs.view().row(row)
     }
 
     /// One row of targets.
@@ -253,7 +253,7 @@ impl<T: Real> Dataset<T> {
     /// If there is no such row.
     #[track_caller]
     pub fn target(&self, row: usize) -> &[T] {
-        self.targets.block().row(row)
+        self.targets.view().row(row)
     }
 
     /// Refuses cases of which none can give an error, since any net would seem to have solved them.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use nalgebra::{DMatrix, DMatrixView, Dyn};
 
 use crate::error::{Error, Result, index_below, same_size, within_limit};
-use crate::kernel::{Block, copy_rows, first_not_finite, line, padded, stride_for};
+use crate::kernel::{View, copy_rows, first_not_finite, line, padded, stride_for};
 use crate::real::Real;
 
 /// Rows are not padded, but a spare cache line at the end lets the last be read by vectors.
@@ -88,22 +88,22 @@ impl<T: Real> Records<T> {
     }
 
     #[inline(always)]
-    pub(crate) fn block(&self) -> Block<'_, T> {
+    pub(crate) fn view(&self) -> View<'_, T> {
         self.run(0..self.rows)
     }
 
     #[inline(always)]
-    pub(crate) fn run(&self, rows: Range<usize>) -> Block<'_, T> {
-        Block::new(&self.values[rows.start * self.stride..], rows.len(), self.columns, self.stride)
+    pub(crate) fn run(&self, rows: Range<usize>) -> View<'_, T> {
+        View::new(&self.values[rows.start * self.stride..], rows.len(), self.columns, self.stride)
     }
 
     /// The first row, `rows` times over.
     #[inline(always)]
-    pub(crate) fn repeated(&self, rows: usize) -> Block<'_, T> {
-        Block::new(&self.values, rows, self.columns, 0)
+    pub(crate) fn repeated(&self, rows: usize) -> View<'_, T> {
+        View::new(&self.values, rows, self.columns, 0)
     }
 
-    pub(crate) fn view(&self) -> DMatrixView<'_, T, Dyn, Dyn> {
+    pub(crate) fn matrix(&self) -> DMatrixView<'_, T, Dyn, Dyn> {
         DMatrixView::from_slice_with_strides(&self.values, self.rows, self.columns, self.stride, 1)
     }
 }

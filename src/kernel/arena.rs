@@ -1,8 +1,8 @@
-//! Blocks described by position, so that a pass can work them out once and borrow them many times.
+//! Views described by position, so that a pass can work them out once and borrow them many times.
 
 use std::marker::PhantomData;
 
-use super::block::{Block, BlockMut, padded};
+use super::view::{View, ViewMut, padded};
 use crate::real::Real;
 
 /// One of the buffers of an [`Arena`].
@@ -14,7 +14,7 @@ pub(crate) enum Space {
     Transposed,
 }
 
-/// Where a block lies. `end` is past its last padded row.
+/// Where a view lies. `end` is past its last padded row.
 #[derive(Clone, Copy)]
 pub(crate) struct Slot<T> {
     start: u32,
@@ -107,7 +107,7 @@ impl<'a, T: Real> Arena<'a, T> {
         &mut self,
         writes: [&Slot<T>; WRITES],
         reads: [&Slot<T>; READS],
-    ) -> ([BlockMut<'_, T>; WRITES], [Block<'_, T>; READS]) {
+    ) -> ([ViewMut<'_, T>; WRITES], [View<'_, T>; READS]) {
         let mut sound = true;
         for index in 0..WRITES {
             sound &= writes[index].writable;
@@ -124,7 +124,7 @@ impl<'a, T: Real> Arena<'a, T> {
             let write = |slot: &Slot<T>| {
                 let values =
                     std::slice::from_raw_parts_mut(self.locate(slot), (slot.end - slot.start) as usize);
-                BlockMut {
+                ViewMut {
                     values,
                     rows: slot.rows as usize,
                     columns: slot.columns as usize,
@@ -133,7 +133,7 @@ impl<'a, T: Real> Arena<'a, T> {
             };
             let read = |slot: &Slot<T>| {
                 let values = std::slice::from_raw_parts(self.locate(slot), (slot.end - slot.start) as usize);
-                Block {
+                View {
                     values,
                     rows: slot.rows as usize,
                     columns: slot.columns as usize,
@@ -141,7 +141,7 @@ impl<'a, T: Real> Arena<'a, T> {
                 }
             };
             // Plain loops, which inline where `array::map` does not.
-            let (mut to, mut from) = ([const { BlockMut::empty() }; WRITES], [Block::EMPTY; READS]);
+            let (mut to, mut from) = ([const { ViewMut::empty() }; WRITES], [View::EMPTY; READS]);
             for index in 0..WRITES {
                 to[index] = write(writes[index]);
             }

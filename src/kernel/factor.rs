@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use nalgebra::DMatrix;
 
-use super::block::{Block, Strided, stride_for};
 use super::buffer::{line, with_scratch};
 use super::sparse::SparseView;
 use super::transpose::copy_rows;
+use super::view::{Strided, View, stride_for};
 use crate::real::Real;
 
 /// The left factor of a product.
@@ -61,7 +61,7 @@ impl<'a, T: Real> Factor<'a, T> {
                 let stride = stride_for::<T>(columns);
                 with_scratch(rows * stride, |copy: &mut [T]| {
                     copy_rows(matrix, copy, stride);
-                    work(Block::new(copy, rows, columns, stride).into())
+                    work(View::new(copy, rows, columns, stride).into())
                 })
             }
             _ => work(self),
@@ -77,9 +77,9 @@ impl<'a, T: Real> Factor<'a, T> {
     }
 }
 
-impl<'a, T> From<Block<'a, T>> for Factor<'a, T> {
+impl<'a, T> From<View<'a, T>> for Factor<'a, T> {
     #[inline(always)]
-    fn from(block: Block<'a, T>) -> Self {
-        Self::Dense(block.into())
+    fn from(view: View<'a, T>) -> Self {
+        Self::Dense(view.into())
     }
 }

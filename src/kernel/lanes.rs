@@ -28,7 +28,7 @@ impl<S: Simd, T: Real> sealed::Parts for (S, T) {
 
 impl<S: Simd, T: Real> Width for (S, T) {}
 
-/// Several neighbouring values of a [`Block`](crate::Block), which a [`lanewise!`](crate::lanewise) formula
+/// Several neighbouring values of a [`View`](crate::View), which a [`lanewise!`](crate::lanewise) formula
 /// treats as one number.
 ///
 /// `+`, `-`, `*` and `/` work between lanes, and between lanes and an `f64`. A NaN comes out of every

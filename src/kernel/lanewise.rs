@@ -1,31 +1,31 @@
-//! Element-wise formulas over blocks: the one loop behind activations, losses and update rules.
+//! Element-wise formulas over views: the one loop behind activations, losses and update rules.
 
 use std::ptr::{null, null_mut};
 
 use fearless_simd::prelude::*;
 
-use super::block::{Block, BlockMut};
 use super::buffer::line;
 use super::lanes::{Lanes, Width};
 use super::level::dispatch;
+use super::view::{View, ViewMut};
 use crate::real::Real;
 
-/// Applies a formula to every element of some equally shaped blocks, on the processor's widest vectors.
+/// Applies a formula to every element of some equally shaped views, on the processor's widest vectors.
 ///
 /// | Part | Names variables of type | Inside the formula |
 /// |---|---|---|
-/// | `write` | [`BlockMut`](crate::BlockMut) | [`Lanes`](crate::Lanes) that can be read and assigned |
-/// | `read` | [`Block`](crate::Block) | [`Lanes`](crate::Lanes) |
+/// | `write` | [`ViewMut`](crate::ViewMut) | [`Lanes`](crate::Lanes) that can be read and assigned |
+/// | `read` | [`View`](crate::View) | [`Lanes`](crate::Lanes) |
 /// | `given` | `f64` | `f64` |
 ///
 /// `read` and `given` are optional, and the formula sees no other variables. If it ends in a value, the
 /// macro returns the sum of that value over all elements, as an `f64`.
 ///
 /// ```
-/// use ravine::{Block, BlockMut, Real, lanewise};
+/// use ravine::{View, ViewMut, Real, lanewise};
 ///
 /// /// Moves `y` a share of the way to `goal`, and returns the squared distance that is left.
-/// fn approach<T: Real>(mut y: BlockMut<T>, goal: Block<T>, share: f64) -> f64 {
+/// fn approach<T: Real>(mut y: ViewMut<T>, goal: View<T>, share: f64) -> f64 {
 ///     lanewise!(write = [y], read = [goal], given = [share], {
 ///         y += share * (goal - y);
 ///         (goal - y) * (goal - y)
@@ -34,7 +34,7 @@ use crate::real::Real;
 /// ```
 ///
 /// # Panics
-/// If the blocks differ in shape.
+/// If the views differ in shape.
 #[macro_export]
 macro_rules! lanewise {
     (write = [$($write:ident),*], $(read = [$($read:ident),*],)? $(given = [$($given:ident),*],)? $body:block) => {{
@@ -87,12 +87,12 @@ impl<W: Width> Term<W> for Lanes<W> {
     }
 }
 
-/// Runs a formula over blocks. Padding is kept out of the sum, and what is written there is zero.
+/// Runs a formula over views. Padding is kept out of the sum, and what is written there is zero.
 #[inline(always)]
 pub fn map<T: Real, F: Formula<WRITES, READS>, const WRITES: usize, const READS: usize>(
     formula: F,
-    writes: [&mut BlockMut<'_, T>; WRITES],
-    reads: [&Block<'_, T>; READS],
+    writes: [&mut ViewMut<'_, T>; WRITES],
+    reads: [&View<'_, T>; READS],
 ) -> f64 {
     let (rows, columns) = match writes.first() {
         Some(first) => (first.rows, first.columns),
@@ -100,19 +100,19 @@ pub fn map<T: Real, F: Formula<WRITES, READS>, const WRITES: usize, const READS:
     };
     let mut job = Job { formula, rows, columns, to: [(null_mut(), 0); WRITES], from: [(null(), 0); READS] };
     let mut alike = true;
-    for (to, block) in job.to.iter_mut().zip(writes) {
-        alike &= block.rows == rows && block.columns == columns;
-        *to = (block.values.as_mut_ptr(), block.stride);
+    for (to, view) in job.to.iter_mut().zip(writes) {
+        alike &= view.rows == rows && view.columns == columns;
+        *to = (view.values.as_mut_ptr(), view.stride);
     }
-    for (from, block) in job.from.iter_mut().zip(reads) {
-        alike &= block.rows == rows && block.columns == columns;
-        *from = (block.values.as_ptr(), block.stride);
+    for (from, view) in job.from.iter_mut().zip(reads) {
+        alike &= view.rows == rows && view.columns == columns;
+        *from = (view.values.as_ptr(), view.stride);
     }
-    assert!(alike, "lanewise! needs blocks of one shape");
+    assert!(alike, "lanewise! needs views of one shape");
     run(&job)
 }
 
-/// Blocks of one shape, each as its first value and its stride. Only [`map`] makes one, from live borrows.
+/// Views of one shape, each as its first value and its stride. Only [`map`] makes one, from live borrows.
 struct Job<T, F, const WRITES: usize, const READS: usize> {
     formula: F,
     rows: usize,
@@ -144,7 +144,7 @@ fn run_with<S: Simd, T: Real, F: Formula<WRITES, READS>, const WRITES: usize, co
     macro_rules! visit {
         ($column:expr, |$lanes:ident| $keep:expr) => {{
             let (mut written, mut read) = ([zero; WRITES], [zero; READS]);
-            // SAFETY: the vector starts within a row of each block, so it ends within that row's padding.
+            // SAFETY: the vector starts within a row of each view, so it ends within that row's padding.
             unsafe {
                 for i in 0..WRITES {
                     written[i] = Lanes::load(simd, to[i].0.add($column));

@@ -1,18 +1,17 @@
 //! Aligned memory, products and element-wise formulas: all of the crate's SIMD, and all of its `unsafe`.
 //!
-//! Every kernel is written once, for any vector width and both precisions. Values lie in [`Block`]s, whose
+//! Every kernel is written once, for any vector width and both precisions. Values lie in [`View`]s, whose
 //! rows are padded to whole cache lines, so no kernel needs a partial load or store.
 //!
 //! The inner loops work on raw pointers, for two reasons. Threads write interleaved columns of one result, which
 //! slices cannot express. And a small net's kernel lasts tens of nanoseconds, so its shapes and overlaps are
-//! checked once, when it is planned. The loops rely on one fact, asserted whenever a [`Block`], [`BlockMut`],
+//! checked once, when it is planned. The loops rely on one fact, asserted whenever a [`View`], [`ViewMut`],
 //! `Strided` or [`Slot`] is made or located: its buffer reaches to the end of its last padded row.
 
 #![allow(unsafe_code)]
 
 mod arena;
 mod bands;
-mod block;
 mod buffer;
 mod factor;
 mod lanes;
@@ -20,30 +19,31 @@ mod lanewise;
 mod level;
 mod math;
 mod narrow;
+mod padded;
 mod product;
 mod routine;
-mod sheet;
 mod sparse;
 pub(crate) mod threads;
 mod tile;
 mod tiling;
 mod transpose;
+mod view;
 
 pub(crate) use arena::{Arena, Slot, Space};
-pub use block::{Block, BlockMut};
-pub(crate) use block::{padded, stride_for};
 pub(crate) use buffer::{Buffer, line, with_indices, with_scratch};
 pub(crate) use factor::Factor;
 pub use lanes::{Lanes, Width};
 pub(crate) use lanewise::first_not_finite;
 pub use lanewise::{Formula, Term, map};
 pub use level::SimdLevel;
+pub(crate) use padded::PaddedMatrix;
 pub(crate) use product::{Base, Left, Product, multiply};
 pub(crate) use routine::{Routine, run_routine};
-pub(crate) use sheet::Sheet;
 pub(crate) use sparse::{Rows, SparseMatrix};
 pub(crate) use threads::Threads;
 pub(crate) use transpose::{copy_rows, transpose};
+pub use view::{View, ViewMut};
+pub(crate) use view::{padded, stride_for};
 
 #[cfg(test)]
 mod tests;

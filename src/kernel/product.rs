@@ -2,12 +2,12 @@
 
 use super::arena::{Arena, Slot, Space};
 use super::bands;
-use super::block::{Block, BlockMut, Strided};
 use super::factor::Factor;
 use super::sparse;
 use super::threads::Threads;
 use super::tile::Operands;
 use super::tiling::Tiling;
+use super::view::{Strided, View, ViewMut};
 use crate::lanewise;
 use crate::real::Real;
 
@@ -142,7 +142,7 @@ impl<T: Real> Product<T> {
 
 /// `out = left·right`, for a product that is run once.
 #[inline(never)]
-pub(crate) fn multiply<T: Real>(out: BlockMut<T>, left: Factor<T>, right: Block<T>, threads: Threads) {
+pub(crate) fn multiply<T: Real>(out: ViewMut<T>, left: Factor<T>, right: View<T>, threads: Threads) {
     let out_slot = Slot::new(Space::Scratch, 0, out.rows, out.columns, out.stride);
     let right_slot = Slot::new(Space::Parameters, 0, right.rows, right.columns, right.stride);
     let arena = &mut Arena::new(out.values, &mut [], right.values, &[]);

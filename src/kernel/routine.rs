@@ -2,9 +2,9 @@
 
 use fearless_simd::prelude::*;
 
-use super::block::Block;
 use super::lanes::{Lanes, Width};
 use super::level::dispatch;
+use super::view::View;
 use crate::real::Real;
 
 /// Code that is written once and compiled for every vector width. All that it calls on lanes must be
@@ -43,8 +43,8 @@ impl<W: Width> Lanes<W> {
 
     /// The vectors that hold a row's values. Kernels write no padding beyond these, so the rest may be stale.
     #[inline(always)]
-    pub(crate) fn vectors_of_row<'a>(self, block: Block<'a, W::Real>, row: usize) -> &'a [Self] {
-        self.vectors(&block.values[row * block.stride..][..block.columns.next_multiple_of(Self::LEN)])
+    pub(crate) fn vectors_of_row<'a>(self, view: View<'a, W::Real>, row: usize) -> &'a [Self] {
+        self.vectors(&view.values[row * view.stride..][..view.columns.next_multiple_of(Self::LEN)])
     }
 
     /// [`vectors`](Self::vectors) to write.

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 
-use super::block::{Block, BlockMut};
 use super::factor::Factor;
 use super::lanes::Lanes;
 use super::level::dispatch;
 use super::threads::even_ranges;
 use super::tiling::with_constant;
+use super::view::{View, ViewMut};
 use crate::real::Real;
 
 /// Some rows of a table.
@@ -60,7 +60,7 @@ pub(crate) struct SparseMatrix<T> {
 
 impl<T: Real> SparseMatrix<T> {
     /// The sparse form of `dense`, if products are faster with it.
-    pub(crate) fn if_faster(dense: Block<T>) -> Option<Self> {
+    pub(crate) fn if_faster(dense: View<T>) -> Option<Self> {
         // A kept value costs about as much as six dense ones, and a row's loop as much as twenty.
         let most = dense.rows * dense.columns.saturating_sub(20) / 6;
         let mut kept = 0;
@@ -148,14 +148,14 @@ impl<T: Real> SparseView<'_, T> {
 
 /// `out += a·b`.
 #[inline(never)]
-pub(super) fn add_product<T: Real>(mut out: BlockMut<T>, a: SparseView<T>, b: Block<T>) {
+pub(super) fn add_product<T: Real>(mut out: ViewMut<T>, a: SparseView<T>, b: View<T>) {
     let shape = if a.transposed { (b.rows, out.rows) } else { (out.rows, b.rows) };
     assert!(shape == (a.rows.len(), a.columns) && b.columns == out.columns);
     dispatch!(simd => by_panels(simd, &mut out, &a, b));
 }
 
 #[inline(always)]
-fn by_panels<S: Simd, T: Real>(simd: S, out: &mut BlockMut<T>, a: &SparseView<T>, b: Block<T>) {
+fn by_panels<S: Simd, T: Real>(simd: S, out: &mut ViewMut<T>, a: &SparseView<T>, b: View<T>) {
     let vectors = out.columns.div_ceil(Lanes::<(S, T)>::LEN);
     for range in even_ranges(vectors, vectors.div_ceil(8)) {
         let column = range.start * Lanes::<(S, T)>::LEN;
@@ -168,9 +168,9 @@ fn by_panels<S: Simd, T: Real>(simd: S, out: &mut BlockMut<T>, a: &SparseView<T>
 #[inline(always)]
 fn panel<S: Simd, T: Real, const VECTORS: usize>(
     simd: S,
-    out: &mut BlockMut<T>,
+    out: &mut ViewMut<T>,
     a: &SparseView<T>,
-    b: Block<T>,
+    b: View<T>,
     column: usize,
 ) {
     let width = Lanes::<(S, T)>::LEN;

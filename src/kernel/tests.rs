@@ -44,12 +44,12 @@ impl<T: Real> Padded<T> {
         })
     }
 
-    fn block(&self) -> Block<'_, T> {
-        Block::new(&self.values, self.rows, self.columns, padded::<T>(self.columns))
+    fn view(&self) -> View<'_, T> {
+        View::new(&self.values, self.rows, self.columns, padded::<T>(self.columns))
     }
 
-    fn block_mut(&mut self) -> BlockMut<'_, T> {
-        BlockMut::new(&mut self.values, self.rows, self.columns, padded::<T>(self.columns))
+    fn view_mut(&mut self) -> ViewMut<'_, T> {
+        ViewMut::new(&mut self.values, self.rows, self.columns, padded::<T>(self.columns))
     }
 
     fn slot(&self, space: Space) -> Slot<T> {
@@ -57,7 +57,7 @@ impl<T: Real> Padded<T> {
     }
 
     fn at(&self, row: usize, column: usize) -> f64 {
-        self.block().row(row)[column].as_f64()
+        self.view().row(row)[column].as_f64()
     }
 
     #[track_caller]
@@ -91,10 +91,10 @@ fn product<T: Real>(
 fn check_product<T: Real>(m: usize, k: usize, n: usize, sparsity: u32, random: &mut Random) {
     let (a, b) = (Padded::<T>::whole(m, k, sparsity, random), Padded::<T>::whole(k, n, 1, random));
     let base = Padded::<T>::whole(m, n, 1, random);
-    let sparse = SparseMatrix::if_faster(a.block());
+    let sparse = SparseMatrix::if_faster(a.view());
     assert_eq!(sparse.is_some(), sparsity > 1);
     let factor =
-        sparse.as_ref().map_or(a.block().into(), |sparse| sparse.rows(Rows::Run { first: 0, len: m }));
+        sparse.as_ref().map_or(a.view().into(), |sparse| sparse.rows(Rows::Run { first: 0, len: m }));
     let plain = Padded::<f64>::new(m, n, |i, j| (0..k).map(|l| a.at(i, l) * b.at(l, j)).sum());
 
     let mut out = Padded::<T>::new(m, n, |_, _| f64::NAN);
@@ -140,10 +140,10 @@ fn products_match_a_plain_loop() {
 #[test]
 fn transposes_match_a_plain_loop() {
     fn check<T: Real>(rows: usize, columns: usize) {
-        let block = Padded::<T>::new(rows, columns, |i, j| (i * columns + j) as f64);
+        let view = Padded::<T>::new(rows, columns, |i, j| (i * columns + j) as f64);
         let mut out = Padded::<T>::new(columns, rows, |_, _| f64::NAN);
-        transpose(out.block_mut(), block.block(), Threads::All);
-        out.assert_is(|i, j| block.at(j, i));
+        transpose(out.view_mut(), view.view(), Threads::All);
+        out.assert_is(|i, j| view.at(j, i));
     }
     at_every_level(|| {
         for (rows, columns) in
@@ -161,7 +161,7 @@ fn a_matrix_keeps_its_values_when_copied_by_rows() {
         for (rows, columns) in SIZES.iter().flat_map(|&rows| [1, 4, 19].map(|columns| (rows, columns))) {
             let matrix = nalgebra::DMatrix::from_fn(rows + 3, columns, |i, j| (i * columns + j) as f32);
             let mut copy = Padded::<f32>::new(rows, columns, |_, _| f64::NAN);
-            let last_rows = block::Strided::from(&matrix).part(3..rows + 3, 0..columns);
+            let last_rows = view::Strided::from(&matrix).part(3..rows + 3, 0..columns);
             copy_rows(last_rows, &mut copy.values, padded::<f32>(columns));
             copy.assert_is(|i, j| matrix[(i + 3, j)].into());
         }
@@ -173,7 +173,7 @@ fn formulas_leave_the_padding_out_of_their_sums() {
     fn check<T: Real>(columns: usize) {
         let (x, mut out) =
             (Padded::<T>::new(3, columns, |i, j| (i + j) as f64), Padded::<T>::new(3, columns, |_, _| 1.0));
-        let (mut y, read, k) = (out.block_mut(), x.block(), 2.0);
+        let (mut y, read, k) = (out.view_mut(), x.view(), 2.0);
         let sum = lanewise!(write = [y], read = [read], given = [k], {
             y += k * read;
             y
@@ -189,7 +189,7 @@ fn functions<T: Real>(points: &[f64]) -> [Padded<T>; 4] {
     let input = Padded::<T>::new(1, points.len(), |_, j| points[j]);
     let mut results = [(); 4].map(|()| input.clone());
     let (x, [mut exp, mut logistic, mut tanh, mut ln]) =
-        (input.block(), results.each_mut().map(Padded::block_mut));
+        (input.view(), results.each_mut().map(Padded::view_mut));
     lanewise!(write = [exp, logistic, tanh, ln], read = [x], {
         (exp, logistic, tanh, ln) = (x.exp(), x.logistic(), x.tanh(), x.abs().ln());
     });

@@ -2,26 +2,26 @@
 
 use fearless_simd::prelude::*;
 
-use super::block::{Block, BlockMut, Strided, padded, stride_for};
 use super::buffer::{line, with_scratch};
 use super::lanes::sealed::Parts;
 use super::lanes::{Lanes, Width};
 use super::level::dispatch;
 use super::threads::Threads;
+use super::view::{Strided, View, ViewMut, padded, stride_for};
 use crate::real::Real;
 
-/// `out = blockᵀ`. What it writes of the padding is zero.
+/// `out = viewᵀ`. What it writes of the padding is zero.
 #[inline(never)]
-pub(crate) fn transpose<T: Real>(mut out: BlockMut<T>, block: Block<T>, threads: Threads) {
-    assert!(out.rows == block.columns && out.columns == block.rows && block.rows > 0);
+pub(crate) fn transpose<T: Real>(mut out: ViewMut<T>, view: View<T>, threads: Threads) {
+    assert!(out.rows == view.columns && out.columns == view.rows && view.rows > 0);
     if threads.if_worth(2 * out.rows * out.columns).count() == 1 {
-        return dispatch!(simd => by_squares(simd, &mut out, block));
+        return dispatch!(simd => by_squares(simd, &mut out, view));
     }
     const BAND: usize = 64;
     let bands = (0..out.rows).step_by(BAND).zip(out.values.chunks_mut(BAND * out.stride));
     threads.for_each(bands, |(first, values)| {
-        let band = block.part(0..block.rows, first..block.columns.min(first + BAND));
-        transpose(BlockMut::new(values, band.columns, band.rows, out.stride), band, Threads::One);
+        let band = view.part(0..view.rows, first..view.columns.min(first + BAND));
+        transpose(ViewMut::new(values, band.columns, band.rows, out.stride), band, Threads::One);
     });
 }
 
@@ -42,10 +42,10 @@ pub(crate) fn copy_rows<T: Real>(matrix: Strided<T>, values: &mut [T], stride: u
             // A column has no padding to read, so the last band moves back to end at the edge.
             let height = padded::<T>(height.min(rows - done));
             let first = done.min(rows - height);
-            let mut band = BlockMut::new(band, height, columns, stride_for::<T>(columns));
+            let mut band = ViewMut::new(band, height, columns, stride_for::<T>(columns));
             transpose(
                 band.reborrow(),
-                Block::new(&from[first..], columns, height, column_stride),
+                View::new(&from[first..], columns, height, column_stride),
                 Threads::One,
             );
             for row in 0..height {
@@ -57,37 +57,37 @@ pub(crate) fn copy_rows<T: Real>(matrix: Strided<T>, values: &mut [T], stride: u
 
 #[inline(always)]
 #[allow(clippy::needless_range_loop, reason = "a constant range keeps the square in registers")]
-fn by_squares<S: Simd, T: Real>(simd: S, out: &mut BlockMut<T>, block: Block<T>) {
+fn by_squares<S: Simd, T: Real>(simd: S, out: &mut ViewMut<T>, view: View<T>) {
     let width = Lanes::<(S, T)>::LEN;
     let zero = Lanes::<(S, T)>::splat(simd, T::zero());
     let (to, to_stride) = (out.values.as_mut_ptr(), out.stride);
     // Shuffling a square costs as much as copying a few of its columns one value at a time.
-    if block.columns <= 2 {
-        for column in 0..block.columns {
-            // SAFETY: `out` has this row, with room for `block.rows` values and their padding.
+    if view.columns <= 2 {
+        for column in 0..view.columns {
+            // SAFETY: `out` has this row, with room for `view.rows` values and their padding.
             unsafe {
                 let row = to.add(column * to_stride);
-                zero.store(row.add((block.rows - 1) / width * width));
-                (0..block.rows)
-                    .for_each(|i| *row.add(i) = *block.values.get_unchecked(i * block.stride + column));
+                zero.store(row.add((view.rows - 1) / width * width));
+                (0..view.rows)
+                    .for_each(|i| *row.add(i) = *view.values.get_unchecked(i * view.stride + column));
             }
         }
         return;
     }
-    for column in (0..block.columns).step_by(width) {
-        for row in (0..block.rows).step_by(width) {
+    for column in (0..view.columns).step_by(width) {
+        for row in (0..view.rows).step_by(width) {
             let mut square = [zero; 16];
             for i in 0..width {
-                if row + i < block.rows {
+                if row + i < view.rows {
                     // SAFETY: the vector starts within a row, so it ends within that row's padding.
                     square[i] = unsafe {
-                        Lanes::load(simd, block.values.as_ptr().add((row + i) * block.stride + column))
+                        Lanes::load(simd, view.values.as_ptr().add((row + i) * view.stride + column))
                     };
                 }
             }
             let square = transposed(square);
             for i in 0..width {
-                if column + i < block.columns {
+                if column + i < view.columns {
                     // SAFETY: as above.
                     unsafe { square[i].store(to.add((column + i) * to_stride + row)) };
                 }

@@ -2,7 +2,7 @@
 
 use super::{Loss, Outputs, Targets};
 use crate::activation::ActivationKind;
-use crate::kernel::{Block, BlockMut};
+use crate::kernel::{View, ViewMut};
 use crate::lanewise;
 use crate::real::Real;
 
@@ -32,7 +32,7 @@ const MARGIN: f64 = 1e-7;
 
 impl<T: Real> Loss<T> for CrossEntropy {
     #[inline(never)]
-    fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, mut gradient: BlockMut<T>) -> f64 {
+    fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, mut gradient: ViewMut<T>) -> f64 {
         let (y, d, c) = (outputs.states, targets.values, targets.criticalities);
         match (outputs.activation == ActivationKind::Softmax, outputs.total_inputs) {
             (false, Some(x)) => lanewise!(write = [gradient], read = [x, y, d, c], {
@@ -69,7 +69,7 @@ impl<T: Real> Loss<T> for CrossEntropy {
     }
 }
 
-fn categorical<T: Real>(x: Block<T>, y: Block<T>, targets: Targets<T>, mut gradient: BlockMut<T>) -> f64 {
+fn categorical<T: Real>(x: View<T>, y: View<T>, targets: Targets<T>, mut gradient: ViewMut<T>) -> f64 {
     let mut error = 0.0;
     for row in 0..x.rows() {
         let (x, y, gradient) = (x.row(row), y.row(row), gradient.row_mut(row));

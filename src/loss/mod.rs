@@ -7,7 +7,7 @@ pub use cross_entropy::CrossEntropy;
 pub use radius::Radius;
 
 use crate::activation::ActivationKind;
-use crate::kernel::{Block, BlockMut};
+use crate::kernel::{View, ViewMut};
 use crate::lanewise;
 use crate::real::Real;
 
@@ -16,10 +16,10 @@ use crate::real::Real;
 #[non_exhaustive]
 pub struct Targets<'a, T> {
     /// The desired states.
-    pub values: Block<'a, T>,
+    pub values: View<'a, T>,
     /// How much each target counts: its criticality times its case's weight. It is 1 unless the dataset
     /// says otherwise, and 0 where there is no target.
-    pub criticalities: Block<'a, T>,
+    pub criticalities: View<'a, T>,
 }
 
 /// One output layer's values, as a [`Loss`] sees them.
@@ -29,21 +29,21 @@ pub struct Outputs<'a, T> {
     /// The layer's activation.
     pub activation: ActivationKind,
     /// The states.
-    pub states: Block<'a, T>,
+    pub states: View<'a, T>,
     /// The total inputs, if the loss is [fused](Loss::fuses_with) with the activation here. The gradient
     /// is then due with respect to these, not to the states.
-    pub total_inputs: Option<Block<'a, T>>,
+    pub total_inputs: Option<View<'a, T>>,
 }
 
 /// An error measure `E`, with its derivative.
 ///
 /// ```
-/// use ravine::{BlockMut, Dataset, Loss, Network, Outputs, Real, Targets, lanewise};
+/// use ravine::{ViewMut, Dataset, Loss, Network, Outputs, Real, Targets, lanewise};
 ///
 /// struct Quartic;
 ///
 /// impl<T: Real> Loss<T> for Quartic {
-///     fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, mut gradient: BlockMut<T>) -> f64 {
+///     fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, mut gradient: ViewMut<T>) -> f64 {
 ///         let (y, d, c) = (outputs.states, targets.values, targets.criticalities);
 ///         lanewise!(write = [gradient], read = [y, d, c], {
 ///             let cube = c * (y - d) * (y - d) * (y - d);
@@ -59,9 +59,9 @@ pub struct Outputs<'a, T> {
 /// # Ok::<(), ravine::Error>(())
 /// ```
 pub trait Loss<T: Real>: Send + Sync {
-    /// Returns `E` summed over the block, and adds `∂E/∂y` to `gradient`. Each target's term is to be
+    /// Returns `E` summed over the view, and adds `∂E/∂y` to `gradient`. Each target's term is to be
     /// multiplied by its criticality.
-    fn evaluate(&self, outputs: Outputs<'_, T>, targets: Targets<'_, T>, gradient: BlockMut<'_, T>) -> f64;
+    fn evaluate(&self, outputs: Outputs<'_, T>, targets: Targets<'_, T>, gradient: ViewMut<'_, T>) -> f64;
 
     /// Whether this loss would rather work from the total inputs of units with this activation, as
     /// cross-entropy must if it is to stay finite. See [`Outputs::total_inputs`].
@@ -87,7 +87,7 @@ pub trait Loss<T: Real>: Send + Sync {
 }
 
 impl<T: Real, L: Loss<T> + ?Sized> Loss<T> for &L {
-    fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, gradient: BlockMut<T>) -> f64 {
+    fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, gradient: ViewMut<T>) -> f64 {
         (**self).evaluate(outputs, targets, gradient)
     }
 
@@ -113,7 +113,7 @@ impl<T: Real, L: Loss<T> + ?Sized> Loss<T> for &L {
 pub struct SquaredError;
 
 impl<T: Real> Loss<T> for SquaredError {
-    fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, mut gradient: BlockMut<T>) -> f64 {
+    fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, mut gradient: ViewMut<T>) -> f64 {
         let (y, d, c) = (outputs.states, targets.values, targets.criticalities);
         0.5 * lanewise!(write = [gradient], read = [y, d, c], {
             gradient += c * (y - d);

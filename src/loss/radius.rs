@@ -3,7 +3,7 @@
 use super::{Loss, Outputs, Targets};
 use crate::activation::ActivationKind;
 use crate::error::{Allowed, Result};
-use crate::kernel::{BlockMut, padded, with_scratch};
+use crate::kernel::{ViewMut, padded, with_scratch};
 use crate::lanewise;
 use crate::real::Real;
 
@@ -46,19 +46,19 @@ impl<L: Loss<f64>> Radius<L> {
 }
 
 impl<T: Real, L: Loss<T>> Loss<T> for Radius<L> {
-    fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, gradient: BlockMut<T>) -> f64 {
+    fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, gradient: ViewMut<T>) -> f64 {
         let (y, d, c) = (outputs.states, targets.values, targets.criticalities);
         let (stride, shift, free) = (padded::<T>(y.columns()), self.target, self.target.max(self.zero_error));
         with_scratch(2 * y.rows() * stride, |room: &mut [T]| {
             let halves: [_; 2] = room.split_at_mut(y.rows() * stride).into();
             let [mut moved, mut counted] =
-                halves.map(|half| BlockMut::new(half, y.rows(), y.columns(), stride));
+                halves.map(|half| ViewMut::new(half, y.rows(), y.columns(), stride));
             lanewise!(write = [moved, counted], read = [y, d, c], given = [shift, free], {
                 (moved, counted) = (y.max(d - shift).min(d + shift), (y - d).abs().if_below(free, 0.0, c));
             });
             self.loss.evaluate(
                 outputs,
-                Targets { values: moved.as_block(), criticalities: counted.as_block() },
+                Targets { values: moved.as_view(), criticalities: counted.as_view() },
                 gradient,
             )
         })

@@ -133,7 +133,7 @@ impl<T: Real> Net<T> {
     /// # Errors
     /// If there is no such connection.
     pub fn weights(&self, from: &str, to: &str) -> Result<DMatrixView<'_, T>> {
-        Ok(self.link(from, to)?.block(&self.model.parameters).as_transposed_matrix())
+        Ok(self.link(from, to)?.view(&self.model.parameters).as_transposed_matrix())
     }
 
     /// Replaces the [`weights`](Self::weights) of a connection, and of its way back if it is symmetric.

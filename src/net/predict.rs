@@ -8,7 +8,7 @@ use nalgebra::DMatrix;
 use super::Net;
 use crate::data::{Dataset, check_finite, check_finite_row};
 use crate::error::{Result, same_size};
-use crate::kernel::{BlockMut, Factor, Threads, first_not_finite, padded, transpose, with_scratch};
+use crate::kernel::{Factor, Threads, ViewMut, first_not_finite, padded, transpose, with_scratch};
 use crate::pass::{Feed, States, repeats};
 use crate::real::Real;
 use crate::topology::Node;
@@ -93,7 +93,7 @@ impl<T: Real> Net<T> {
         let inputs = dataset
             .sparse_inputs
             .as_ref()
-            .map_or_else(|| dataset.inputs.block().into(), |sparse| sparse.all());
+            .map_or_else(|| dataset.inputs.view().into(), |sparse| sparse.all());
         Ok(self.run_many(inputs, dataset.len(), wanted).0)
     }
 
@@ -144,7 +144,7 @@ impl<T: Real> Net<T> {
                     let mut rest = &mut *by_unit;
                     for node in wanted {
                         let own = rest.split_off_mut(..node.size() * stride).expect("room for every unit");
-                        let out = BlockMut::new(own, node.size(), chunk.len(), stride);
+                        let out = ViewMut::new(own, node.size(), chunk.len(), stride);
                         transpose(out, ran.at(node, ticks), Threads::One);
                     }
                     let mut columns = columns.lock().expect("copying does not panic");

@@ -57,7 +57,7 @@ impl<'a, T: Real> Unit<'a, T> {
         Ok(self
             .net
             .link(self.node.layer.name(), to)?
-            .block(&self.net.model.parameters)
+            .view(&self.net.model.parameters)
             .row(self.index)
             .to_vec())
     }

@@ -59,7 +59,7 @@ impl<'a, T: Real> Unrolled<'a, T> {
     fn start(net: &'a Net<T>, graph: &'a mut Graph, inputs: &str) -> Result<Self> {
         let mut weights = Vec::new();
         for link in &net.topology().links {
-            let values = link.block(&net.model.parameters).as_transposed_matrix();
+            let values = link.view(&net.model.parameters).as_transposed_matrix();
             weights.push(graph.numbers(&[link.senders, link.receivers], values.iter().copied()));
         }
         // A column of zeros, which gives the initial states their number of rows.

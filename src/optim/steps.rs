@@ -1,7 +1,7 @@
 //! The step size of each weight.
 
 use crate::error::Result;
-use crate::kernel::{Block, BlockMut, Buffer, line};
+use crate::kernel::{Buffer, View, ViewMut, line};
 use crate::lanewise;
 use crate::real::Real;
 use crate::topology::Topology;
@@ -74,7 +74,7 @@ impl<T: Real> Steps<T> {
             node.bias_row_mut(&mut factors).row_mut(0).copy_from_slice(&row);
             for link in node.incoming.iter().map(|&link| &topology.links[link]) {
                 (0..link.senders)
-                    .for_each(|sender| link.block_mut(&mut factors).row_mut(sender).copy_from_slice(&row));
+                    .for_each(|sender| link.view_mut(&mut factors).row_mut(sender).copy_from_slice(&row));
             }
         }
         for (group, factor) in &rule.factors {
@@ -98,7 +98,7 @@ impl<T: Real> Steps<T> {
         if step_size != self.step_size {
             let len = self.steps.len();
             let (mut step, factor) =
-                (BlockMut::new(&mut self.steps, 1, len, len), Block::new(&self.factors, 1, len, len));
+                (ViewMut::new(&mut self.steps, 1, len, len), View::new(&self.factors, 1, len, len));
             lanewise!(write = [step], read = [factor], given = [step_size], { step = step_size * factor });
             self.step_size = step_size;
         }

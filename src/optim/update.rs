@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::kernel::{Block, BlockMut, Buffer, Threads, line};
+use crate::kernel::{Buffer, Threads, View, ViewMut, line};
 use crate::lanewise;
 use crate::pass::Model;
 use crate::real::Real;
@@ -50,20 +50,20 @@ pub trait UpdateRule<T: Real>: Send + Sync {
     }
 }
 
-/// Some of a net's weights and biases, with matching blocks of what an [`UpdateRule`] needs.
+/// Some of a net's weights and biases, with matching views of what an [`UpdateRule`] needs.
 ///
 /// Rows and columns mean nothing here. Some entries are not parameters: their gradient is zero, and what the
 /// rule makes of them has no effect so long as it is finite.
 #[non_exhaustive]
 pub struct Update<'a, T> {
     /// The values to change.
-    pub weights: BlockMut<'a, T>,
+    pub weights: ViewMut<'a, T>,
     /// `∂E/∂w`, or what the backward rule put in its place, after any [`Averaging`](crate::Averaging).
-    pub gradient: Block<'a, T>,
+    pub gradient: View<'a, T>,
     /// Each weight's step size `ε`.
-    pub steps: Block<'a, T>,
-    /// The rule's [`memory`](UpdateRule::memory). Blocks beyond the number that it asked for are empty.
-    pub memory: [BlockMut<'a, T>; MOST_MEMORY],
+    pub steps: View<'a, T>,
+    /// The rule's [`memory`](UpdateRule::memory). Views beyond the number that it asked for are empty.
+    pub memory: [ViewMut<'a, T>; MOST_MEMORY],
     /// The number of this update, counted from 1.
     pub number: u64,
 }
@@ -115,22 +115,22 @@ impl<T: Real> Updater<'_, T> {
     fn apply<'b>(&self, first: usize, weights: &'b mut [T], memories: impl Iterator<Item = &'b mut [T]>) {
         let (line, len) = (line::<T>(), weights.len());
         let (rows, columns, steps) = match self.steps.len() == line {
-            true => (len / line, line, Block::new(self.steps, len / line, line, 0)),
-            false => (1, len, Block::new(&self.steps[first..], 1, len, len)),
+            true => (len / line, line, View::new(self.steps, len / line, line, 0)),
+            false => (1, len, View::new(&self.steps[first..], 1, len, len)),
         };
         let mut update = Update {
-            weights: BlockMut::new(weights, rows, columns, columns),
-            gradient: Block::new(&self.gradient[first..], rows, columns, columns),
+            weights: ViewMut::new(weights, rows, columns, columns),
+            gradient: View::new(&self.gradient[first..], rows, columns, columns),
             steps,
-            memory: [const { BlockMut::empty() }; MOST_MEMORY],
+            memory: [const { ViewMut::empty() }; MOST_MEMORY],
             number: self.number,
         };
-        for (block, values) in update.memory.iter_mut().zip(memories) {
-            *block = BlockMut::new(values, rows, columns, columns);
+        for (view, values) in update.memory.iter_mut().zip(memories) {
+            *view = ViewMut::new(values, rows, columns, columns);
         }
         self.rule.update(update);
         if let Some((least, greatest)) = self.bounds {
-            let mut w = BlockMut::new(weights, rows, columns, columns);
+            let mut w = ViewMut::new(weights, rows, columns, columns);
             lanewise!(write = [w], read = [steps], given = [least, greatest], {
                 w = steps.if_above(0.0, w.max(least).min(greatest), w);
             });

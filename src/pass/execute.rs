@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::desk::with_plan;
+use super::cache::with_plan;
 use super::feed::Feed;
 use super::gradient::{Gains, Subtotal};
 use super::model::Model;
@@ -16,7 +16,7 @@ use crate::lanewise;
 use crate::real::Real;
 
 /// What a pass needs if it goes further than the states.
-pub(super) struct Lesson<'a, T> {
+pub(super) struct Request<'a, T> {
     pub rule: &'a dyn BackwardRule<T>,
     pub gains: Gains,
     /// The number of the update, which decides the dropout masks.
@@ -73,17 +73,17 @@ impl<T: Real> Model<T> {
         &self,
         feed: &Feed<T>,
         goal: Goal,
-        lesson: &Lesson<T>,
+        request: &Request<T>,
         threads: Threads,
         subtotal: &mut Subtotal<T>,
     ) {
         with_plan(
             &self.topology,
-            self.key(feed, lesson.start.is_some(), goal),
+            self.key(feed, request.start.is_some(), goal),
             #[inline(always)]
             |plan, scratch| {
                 let (first, mut ticks_before) = (subtotal.ended.ticks.len(), 0);
-                if let Some(start) = lesson.start {
+                if let Some(start) = request.start {
                     let mut own = State::default();
                     own.append(start, feed.first_case()..feed.first_case() + feed.cases);
                     self.prepare(&mut own, feed.cases);
@@ -91,22 +91,22 @@ impl<T: Real> Model<T> {
                     subtotal.ended.append(&own, 0..feed.cases);
                     self.recall((&mut subtotal.ended, first), feed, &plan.results, scratch);
                 }
-                let arena = Arena::new(scratch, &mut subtotal.values, &self.parameters, lesson.transposed);
-                let gains = (lesson.gains == Gains::Learned).then_some(&mut subtotal.gains[..]);
+                let arena = Arena::new(scratch, &mut subtotal.values, &self.parameters, request.transposed);
+                let gains = (request.gains == Gains::Learned).then_some(&mut subtotal.gains[..]);
                 let mut pass = Pass {
                     model: self,
                     feed,
                     threads,
                     arena,
-                    rule: Some(lesson.rule),
+                    rule: Some(request.rule),
                     gains,
-                    draw: lesson.draw,
+                    draw: request.draw,
                     ticks_before,
                     error: 0.0,
                 };
                 pass.run(plan);
                 subtotal.error += pass.error;
-                if lesson.start.is_some() {
+                if request.start.is_some() {
                     self.remember((&mut subtotal.ended, first), feed, &plan.results, scratch);
                 }
             },
@@ -207,7 +207,7 @@ impl<T: Real> Pass<'_, T> {
                     keys,
                     self.feed.first_case(),
                 );
-                let mask = mask.as_block();
+                let mask = mask.as_view();
                 lanewise!(write = [sent], read = [y, mask], { sent = y * mask });
             }
             Equation::Noise { sent, node, tick } => {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::model::Model;
 use crate::data::{Cases, Dataset, Records, Timeline};
-use crate::kernel::{Block, BlockMut, Factor, Rows, line, stride_for, with_indices, with_scratch};
+use crate::kernel::{Factor, Rows, View, ViewMut, line, stride_for, with_indices, with_scratch};
 use crate::lanewise;
 use crate::loss::Targets;
 use crate::real::Real;
@@ -64,7 +64,7 @@ impl<'a, T: Real> Feed<'a, T> {
             Some(scored) => scored[tick - 1].then_some(0)?,
             None => (tick - 1) * self.cases,
         };
-        let part = |block: Block<'a, T>| block.part(first..first + self.cases, node.columns.clone());
+        let part = |view: View<'a, T>| view.part(first..first + self.cases, node.columns.clone());
         Some(Targets { values: part(task.targets.values), criticalities: part(task.targets.criticalities) })
     }
 
@@ -155,7 +155,7 @@ impl<'a> Choice<'a> {
     fn room<T: Real>(&self, dataset: &Dataset<T>) -> usize {
         let targets = stride_for::<T>(dataset.targets.columns());
         let dense = dataset.sparse_inputs.is_none();
-        // One row more, for the spare line that `take` leaves after each block.
+        // One row more, for the spare line that `take` leaves after each view.
         (self.rows.len() + 1)
             * match self.rows {
                 Rows::Listed(_) => {
@@ -166,7 +166,7 @@ impl<'a> Choice<'a> {
     }
 
     #[inline(always)]
-    fn criticalities<'b, T: Real>(&self, cases: Cases<'b, T>, room: &mut &'b mut [T]) -> Block<'b, T> {
+    fn criticalities<'b, T: Real>(&self, cases: Cases<'b, T>, room: &mut &'b mut [T]) -> View<'b, T> {
         let dataset = cases.dataset;
         let given = match &dataset.criticalities {
             Some(table) => rows_of(table, self.rows, room),
@@ -185,21 +185,21 @@ impl<'a> Choice<'a> {
             });
         }
         lanewise!(write = [scaled], read = [given], { scaled *= given });
-        scaled.into_block()
+        scaled.into_view()
     }
 }
 
-/// A block with a spare line after it, since a layer's columns may start anywhere in a line.
+/// A view with a spare line after it, since a layer's columns may start anywhere in a line.
 #[inline(always)]
-fn take<'a, T: Real>(room: &mut &'a mut [T], rows: usize, columns: usize) -> BlockMut<'a, T> {
+fn take<'a, T: Real>(room: &mut &'a mut [T], rows: usize, columns: usize) -> ViewMut<'a, T> {
     let stride = stride_for::<T>(columns);
     let values = room.split_off_mut(..rows * stride + line::<T>()).expect("`Choice::room` is enough");
-    BlockMut::new(values, rows, columns, stride)
+    ViewMut::new(values, rows, columns, stride)
 }
 
 /// A run of rows is used where it lies. Listed rows are copied together.
 #[inline(always)]
-fn rows_of<'a, T: Real>(table: &'a Records<T>, rows: Rows, room: &mut &'a mut [T]) -> Block<'a, T> {
+fn rows_of<'a, T: Real>(table: &'a Records<T>, rows: Rows, room: &mut &'a mut [T]) -> View<'a, T> {
     match rows {
         Rows::Run { first, len } => table.run(first..first + len),
         Rows::Listed(listed) => {
@@ -208,7 +208,7 @@ fn rows_of<'a, T: Real>(table: &'a Records<T>, rows: Rows, room: &mut &'a mut [T
                 .iter()
                 .enumerate()
                 .for_each(|(to, &from)| copy.row_mut(to).copy_from_slice(table.row(from)));
-            copy.into_block()
+            copy.into_view()
         }
     }
 }

@@ -8,7 +8,7 @@ use nalgebra::DMatrixView;
 use super::model::Model;
 use crate::data::State;
 use crate::error::{Result, same_size};
-use crate::kernel::{Block, BlockMut, Buffer};
+use crate::kernel::{Buffer, View, ViewMut};
 use crate::lanewise;
 use crate::real::Real;
 use crate::topology::Topology;
@@ -43,7 +43,7 @@ impl<T: Real> Subtotal<T> {
     pub(super) fn add(&mut self, other: &Self) {
         let len = self.values.len();
         let (mut sum, term) =
-            (BlockMut::new(&mut self.values, 1, len, len), Block::new(&other.values, 1, len, len));
+            (ViewMut::new(&mut self.values, 1, len, len), View::new(&other.values, 1, len, len));
         lanewise!(write = [sum], read = [term], { sum += term });
         self.gains.iter_mut().zip(&other.gains).for_each(|(sum, term)| *sum += term);
         self.error += other.error;
@@ -103,7 +103,7 @@ impl<T: Real> Gradient<T> {
     /// If there is no such connection.
     pub fn weights(&self, from: &str, to: &str) -> Result<DMatrixView<'_, T>> {
         let link = &self.topology.links[self.topology.link_index(from, to)?];
-        Ok(link.block(&self.sum.values).as_transposed_matrix())
+        Ok(link.view(&self.sum.values).as_transposed_matrix())
     }
 
     /// The entries for the gains, one per tick. An optimizer that does not learn gains leaves them zero.
@@ -113,7 +113,7 @@ impl<T: Real> Gradient<T> {
 
     /// The Euclidean length, over the weights and biases.
     pub fn norm(&self) -> f64 {
-        let g = Block::new(&self.sum.values, 1, self.sum.values.len(), 0);
+        let g = View::new(&self.sum.values, 1, self.sum.values.len(), 0);
         let squares = lanewise!(write = [], read = [g], { g * g });
         if squares.is_finite() {
             return squares.sqrt();
@@ -125,7 +125,7 @@ impl<T: Real> Gradient<T> {
     /// Multiplies the entries for the weights and biases.
     pub fn scale(&mut self, factor: f64) {
         let len = self.sum.values.len();
-        let mut g = BlockMut::new(&mut self.sum.values, 1, len, len);
+        let mut g = ViewMut::new(&mut self.sum.values, 1, len, len);
         lanewise!(write = [g], given = [factor], { g *= factor });
     }
 }

@@ -5,9 +5,9 @@
 //! no connection has a delay. `forward` and `backward` write the list, and `execute` runs it.
 
 mod backward;
+mod cache;
 mod chunks;
 mod continuing;
-mod desk;
 mod execute;
 mod feed;
 mod forward;

@@ -7,7 +7,7 @@ use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
 use super::model::Model;
-use crate::kernel::BlockMut;
+use crate::kernel::ViewMut;
 use crate::real::Real;
 
 /// A stream that these numbers decide. ChaCha would cost more to start than a row costs to compute.
@@ -18,7 +18,7 @@ fn stream_of(keys: impl IntoIterator<Item = u64>) -> Xoshiro256PlusPlus {
 
 /// Writes 0 for each dropped unit, and `1 / (1 − rate)` for the others, so that the mean is unchanged.
 #[inline(never)]
-pub(super) fn draw_mask<T: Real>(mut mask: BlockMut<T>, rate: f64, keys: [u64; 4], first_case: usize) {
+pub(super) fn draw_mask<T: Real>(mut mask: ViewMut<T>, rate: f64, keys: [u64; 4], first_case: usize) {
     let limit = (rate * 65_536.0) as u16;
     let kept = T::of(65_536.0 / (65_536.0 - f64::from(limit)));
     for row in 0..mask.rows() {
@@ -38,7 +38,7 @@ pub(super) fn draw_mask<T: Real>(mut mask: BlockMut<T>, rate: f64, keys: [u64; 4
 /// the number of its trial.
 #[inline(never)]
 pub(super) fn add_noise<T: Real>(
-    mut states: BlockMut<T>,
+    mut states: ViewMut<T>,
     deviation: f64,
     keys: [u64; 3],
     trial: impl Fn(usize) -> u64,

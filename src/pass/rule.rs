@@ -1,7 +1,7 @@
 //! What a learning rule sees of the backward pass.
 
 use super::feed::Feed;
-use crate::kernel::{Block, BlockMut};
+use crate::kernel::{View, ViewMut};
 use crate::lanewise;
 use crate::loss::{Loss, Outputs, Targets};
 use crate::real::Real;
@@ -65,9 +65,9 @@ pub enum Feedback {
 #[non_exhaustive]
 pub struct Votes<'a, T> {
     /// Arrives as `Σ_j w_ji·u_j` over the units above. The rule replaces it with this layer's own `u`.
-    pub balance: BlockMut<'a, T>,
+    pub balance: ViewMut<'a, T>,
     /// Arrives as `Σ_j |w_ji·u_j|`.
-    pub turnout: Block<'a, T>,
+    pub turnout: View<'a, T>,
 }
 
 /// One layer at one tick, for a chunk of cases: one row per case, one column per unit.
@@ -75,13 +75,13 @@ pub struct BackwardStep<'a, T> {
     /// The layer.
     pub layer: &'a Layer,
     /// `x`.
-    pub total_inputs: Block<'a, T>,
+    pub total_inputs: View<'a, T>,
     /// `y`.
-    pub states: Block<'a, T>,
+    pub states: View<'a, T>,
     /// What the task wants, if this is an output layer and this tick is scored.
     pub targets: Option<Targets<'a, T>>,
     /// Arrives as `Σ_j w_ji·δ_j` over the units that this layer feeds. The rule replaces it with `δ`.
-    pub signal: BlockMut<'a, T>,
+    pub signal: ViewMut<'a, T>,
     /// `false` if nothing can have arrived, so that the signal is all zeros.
     pub receives: bool,
     /// Present under [`Feedback::Votes`].
@@ -92,8 +92,8 @@ pub struct BackwardStep<'a, T> {
 }
 
 pub(super) struct Lag<'a, T> {
-    pub activated: Block<'a, T>,
-    pub carried: BlockMut<'a, T>,
+    pub activated: View<'a, T>,
+    pub carried: ViewMut<'a, T>,
     pub time_step: f64,
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::kernel::{Block, Slot, Space};
+use crate::kernel::{Slot, Space, View};
 use crate::real::Real;
 use crate::topology::{Integration, Node, Topology};
 
@@ -34,7 +34,7 @@ impl Quantity {
         self.over(node, tick..tick + 1)
     }
 
-    /// Several ticks as one block, with the cases of each tick together.
+    /// Several ticks as one view, with the cases of each tick together.
     pub(super) fn over<T: Real>(&self, node: &Node, ticks: Range<usize>) -> Slot<T> {
         Slot::new(
             Space::Scratch,
@@ -45,7 +45,7 @@ impl Quantity {
         )
     }
 
-    /// Several ticks as one block with a row per tick, each holding a whole slot.
+    /// Several ticks as one view with a row per tick, each holding a whole slot.
     pub(super) fn by_tick<T: Real>(&self, node: &Node, ticks: Range<usize>) -> Slot<T> {
         let slot = self.cases * node.stride;
         Slot::new(Space::Scratch, self.start(node, ticks.start), ticks.len(), slot, slot)
@@ -143,13 +143,13 @@ impl<'a, T: Real> States<'a, T> {
     }
 
     #[inline(always)]
-    pub(crate) fn at(&self, node: &Node, tick: usize) -> Block<'a, T> {
+    pub(crate) fn at(&self, node: &Node, tick: usize) -> View<'a, T> {
         self.over(node, tick..tick + 1)
     }
 
     #[inline(always)]
-    pub(crate) fn over(&self, node: &Node, ticks: Range<usize>) -> Block<'a, T> {
+    pub(crate) fn over(&self, node: &Node, ticks: Range<usize>) -> View<'a, T> {
         let values = &self.scratch[self.results.states.start(node, ticks.start)..];
-        Block::new(values, ticks.len() * self.results.states.cases, node.size(), node.stride)
+        View::new(values, ticks.len() * self.results.states.cases, node.size(), node.stride)
     }
 }

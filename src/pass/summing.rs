@@ -1,6 +1,6 @@
 //! Errors and gradients summed over any number of cases, on any number of threads.
 
-use super::execute::Lesson;
+use super::execute::Request;
 use super::gradient::{Gains, Gradient, Subtotal};
 use super::model::Model;
 use super::noise::repeats;
@@ -9,7 +9,7 @@ use super::rule::{BackwardRule, Feedback};
 use crate::data::{Cases, Dataset};
 use crate::error::{Error, Result};
 use crate::kernel::threads::even_ranges;
-use crate::kernel::{Block, BlockMut, Buffer, Threads, transpose};
+use crate::kernel::{Buffer, Threads, View, ViewMut, transpose};
 use crate::lanewise;
 use crate::real::Real;
 use crate::topology::Layer;
@@ -81,18 +81,18 @@ impl<T: Real> Model<T> {
         for link in &topology.links {
             let source = &topology.nodes[link.from];
             if !source.is_input() {
-                let out = BlockMut::new(
+                let out = ViewMut::new(
                     &mut buffer[link.transposed_start..],
                     link.receivers,
                     link.senders,
                     source.stride,
                 );
-                transpose(out, link.block(&self.parameters), threads);
+                transpose(out, link.view(&self.parameters), threads);
             }
         }
         if feedback == Feedback::Votes {
             let (w, magnitude) = buffer.split_at_mut(len);
-            let (w, mut magnitude) = (Block::new(w, 1, len, len), BlockMut::new(magnitude, 1, len, len));
+            let (w, mut magnitude) = (View::new(w, 1, len, len), ViewMut::new(magnitude, 1, len, len));
             lanewise!(write = [magnitude], read = [w], { magnitude = w.abs() });
         }
     }
@@ -114,7 +114,7 @@ impl<T: Real> Model<T> {
         let Gradient { sum, spare, transposed, .. } = gradient;
         let (threads, feedback) = (Threads::All.if_worth(3 * self.work(cases.len(), ticks)), rule.feedback());
         self.transpose_weights(feedback, threads, transposed);
-        let lesson = Lesson { rule, gains, draw: draw.unwrap_or(0), transposed, start: cases.state };
+        let request = Request { rule, gains, draw: draw.unwrap_or(0), transposed, start: cases.state };
         let compute = |cases: Cases<T>, threads: Threads, subtotal: &mut Subtotal<T>| {
             subtotal.error = 0.0;
             subtotal.ended.reset();
@@ -122,7 +122,7 @@ impl<T: Real> Model<T> {
             let mut adds = false;
             self.for_each_chunk(cases, ticks, |chunk| {
                 let goal = Goal::Gradient { feedback, adds, drops: draw.is_some() };
-                self.with_feed(chunk, |feed| self.learn(feed, goal, &lesson, threads, subtotal));
+                self.with_feed(chunk, |feed| self.learn(feed, goal, &request, threads, subtotal));
                 adds = true;
             });
         };
@@ -176,12 +176,12 @@ impl<T: Real> Model<T> {
                 error: 0.0,
                 ended: Default::default(),
             };
-            let (lesson, goal) = (
-                Lesson { rule, gains: Gains::Fixed, draw: 0, transposed: &[], start: cases.state },
+            let (request, goal) = (
+                Request { rule, gains: Gains::Fixed, draw: 0, transposed: &[], start: cases.state },
                 Goal::Error(rule.feedback()),
             );
             self.for_each_chunk(cases.part(range), ticks, |chunk| {
-                self.with_feed(chunk, |feed| self.learn(feed, goal, &lesson, within, subtotal));
+                self.with_feed(chunk, |feed| self.learn(feed, goal, &request, within, subtotal));
             });
             *error = subtotal.error;
         });

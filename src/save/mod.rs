@@ -2,13 +2,13 @@
 
 mod archive;
 mod checkpoint;
-mod ledger;
 mod models;
 mod nets;
+mod record;
 mod replace;
 
-pub(crate) use ledger::{Ledger, decode, encode};
 pub use nets::Activations;
+pub(crate) use record::{Record, decode, encode};
 
 /// Gives a type its four methods, from `fn pack(&self) -> Archive` and `fn unpack(&Archive) -> Result<Self>`.
 macro_rules! saved_as_archive {

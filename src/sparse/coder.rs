@@ -9,7 +9,7 @@ use rand_distr::StandardNormal;
 use super::map::Map;
 use crate::data::check_finite;
 use crate::error::{Allowed, Result, index_below, not_empty, same_size, within_limit};
-use crate::kernel::{Sheet, Threads, multiply, transpose};
+use crate::kernel::{PaddedMatrix, Threads, multiply, transpose};
 use crate::lanewise;
 use crate::random::{Purpose, stream};
 use crate::real::Real;
@@ -50,11 +50,11 @@ pub struct SparseCoder<T = f64> {
     pub(super) map: Map,
     pub(super) encoder: Encoder,
     /// Neurons × inputs.
-    pub(super) weights: Sheet<T>,
+    pub(super) weights: PaddedMatrix<T>,
     /// Inputs × neurons.
-    pub(super) transposed: Sheet<T>,
+    pub(super) transposed: PaddedMatrix<T>,
     /// Neurons × neurons.
-    pub(super) correlations: Sheet<T>,
+    pub(super) correlations: PaddedMatrix<T>,
 }
 
 impl<T: Real> SparseCoder<T> {
@@ -81,7 +81,7 @@ impl<T: Real> SparseCoder<T> {
                 format_args!("departure of neuron {neuron} from length 1, in %"),
                 100.0 * (length - 1.0).abs(),
             )?;
-            coder.weights.block_mut().row_mut(neuron).copy_from_slice(row);
+            coder.weights.view_mut().row_mut(neuron).copy_from_slice(row);
         }
         coder.refresh();
         Ok(coder)
@@ -96,9 +96,9 @@ impl<T: Real> SparseCoder<T> {
         Ok(Self {
             map,
             encoder: Encoder::Competition { inhibition: 1.0, refit: false },
-            weights: Sheet::zeros(neurons, inputs),
-            transposed: Sheet::zeros(inputs, neurons),
-            correlations: Sheet::zeros(neurons, neurons),
+            weights: PaddedMatrix::zeros(neurons, inputs),
+            transposed: PaddedMatrix::zeros(inputs, neurons),
+            correlations: PaddedMatrix::zeros(neurons, neurons),
         })
     }
 
@@ -131,17 +131,17 @@ impl<T: Real> SparseCoder<T> {
 
     /// The number of values in a case.
     pub fn input_count(&self) -> usize {
-        self.weights.block().columns()
+        self.weights.view().columns()
     }
 
     /// The weights: one row of length 1 per neuron.
     pub fn weights(&self) -> DMatrixView<'_, T> {
-        self.transposed.block().as_transposed_matrix()
+        self.transposed.view().as_transposed_matrix()
     }
 
     /// `c_ij = w_i·w_j`. Anything within 1e-6 of 1 is stored as 1, so that twin neurons never both win.
     pub fn correlations(&self) -> DMatrixView<'_, T> {
-        self.correlations.block().as_transposed_matrix()
+        self.correlations.view().as_transposed_matrix()
     }
 
     /// Replaces the [`weights`](Self::weights), scaling each row to length 1.
@@ -159,7 +159,7 @@ impl<T: Real> SparseCoder<T> {
         for (neuron, row) in weights.row_iter().enumerate() {
             // Scaled first, so that the squares neither overflow nor vanish.
             self.weights
-                .block_mut()
+                .view_mut()
                 .row_mut(neuron)
                 .copy_from_slice((row / row.amax()).normalize().as_slice());
         }
@@ -169,9 +169,9 @@ impl<T: Real> SparseCoder<T> {
 
     /// Brings what is cached up to date with the weights.
     pub(super) fn refresh(&mut self) {
-        transpose(self.transposed.block_mut(), self.weights.block(), Threads::All);
-        let mut c = self.correlations.block_mut();
-        multiply(c.reborrow(), self.weights.block().into(), self.transposed.block(), Threads::All);
+        transpose(self.transposed.view_mut(), self.weights.view(), Threads::All);
+        let mut c = self.correlations.view_mut();
+        multiply(c.reborrow(), self.weights.view().into(), self.transposed.view(), Threads::All);
         lanewise!(write = [c], { c = c.if_above(1.0 - 1e-6, 1.0, c) });
     }
 }

@@ -6,14 +6,14 @@
 use std::f64::consts::LN_2;
 
 use super::encode::Found;
-use crate::kernel::{Block, Lanes, Routine, Width, with_indices, with_scratch};
+use crate::kernel::{Lanes, Routine, View, Width, with_indices, with_scratch};
 use crate::real::Real;
 
 const SWEEPS: usize = 10;
 
 pub(super) struct Competition<'a, 'b, T> {
-    pub projections: Block<'a, T>,
-    pub correlations: Block<'a, T>,
+    pub projections: View<'a, T>,
+    pub correlations: View<'a, T>,
     pub inhibition: f64,
     pub refit: bool,
     pub found: &'a mut Found<'b, T>,

@@ -10,7 +10,7 @@ use crate::data::{check_finite, check_finite_row};
 use crate::error::{Error, Result, same_size};
 use crate::kernel::threads::even_ranges;
 use crate::kernel::{
-    Block, BlockMut, Factor, Sheet, SparseMatrix, Threads, line, multiply, run_routine, stride_for,
+    Factor, PaddedMatrix, SparseMatrix, Threads, View, ViewMut, line, multiply, run_routine, stride_for,
     with_indices, with_scratch,
 };
 use crate::lanewise;
@@ -62,9 +62,9 @@ impl<T: Real> SparseCoder<T> {
             with_scratch(cases * (stride + capacity), |values: &mut [T]| {
                 let ((counts, neurons_found), (projections, outputs)) =
                     (indices.split_at_mut(cases), values.split_at_mut(cases * stride));
-                let mut p = BlockMut::new(projections, cases, neurons, stride);
+                let mut p = ViewMut::new(projections, cases, neurons, stride);
                 inputs.arranged_for(neurons, |x| {
-                    multiply(p.reborrow(), x, self.transposed.block(), Threads::One)
+                    multiply(p.reborrow(), x, self.transposed.view(), Threads::One)
                 });
                 // With room for the sums of outputs that follow.
                 if lanewise!(write = [p], { p * 1e6 * 0.0 }) != 0.0 {
@@ -73,7 +73,7 @@ impl<T: Real> SparseCoder<T> {
                         needs: "scaling down",
                     });
                 }
-                let (projections, correlations) = (p.into_block(), self.correlations.block());
+                let (projections, correlations) = (p.into_view(), self.correlations.view());
                 let found = &mut Found { capacity, counts, neurons: neurons_found, outputs };
                 match encoder {
                     Encoder::Competition { inhibition, refit } => {
@@ -153,7 +153,7 @@ impl<T: Real> SparseCoder<T> {
         check_finite_row("code", code)?;
         let mut sparse = SparseMatrix::new(code.len());
         sparse.push_row(code.iter().copied().enumerate().filter(|(_, output)| !output.is_zero()));
-        Ok(self.reconstruct(&sparse).block().row(0).to_vec())
+        Ok(self.reconstruct(&sparse).view().row(0).to_vec())
     }
 
     /// The reconstructions of many codes, one per row.
@@ -168,9 +168,9 @@ impl<T: Real> SparseCoder<T> {
         Ok(self.reconstruct(&codes.0).to_matrix())
     }
 
-    fn reconstruct(&self, codes: &SparseMatrix<T>) -> Sheet<T> {
-        let mut sums = Sheet::zeros(codes.shape().0, self.input_count());
-        multiply(sums.block_mut(), codes.all(), self.weights.block(), Threads::One);
+    fn reconstruct(&self, codes: &SparseMatrix<T>) -> PaddedMatrix<T> {
+        let mut sums = PaddedMatrix::zeros(codes.shape().0, self.input_count());
+        multiply(sums.view_mut(), codes.all(), self.weights.view(), Threads::One);
         sums
     }
 
@@ -178,11 +178,11 @@ impl<T: Real> SparseCoder<T> {
     pub(super) fn explain(
         &self,
         encoder: Encoder,
-        x: Block<T>,
-    ) -> Result<(SparseMatrix<T>, Sheet<T>, [f64; 2])> {
+        x: View<T>,
+    ) -> Result<(SparseMatrix<T>, PaddedMatrix<T>, [f64; 2])> {
         let codes = self.codes_of(encoder, x.into(), x.rows())?;
         let mut residuals = self.reconstruct(&codes);
-        let mut e = residuals.block_mut();
+        let mut e = residuals.view_mut();
         let unexplained = lanewise!(write = [e], read = [x], {
             e = x - e;
             e * e

@@ -8,7 +8,7 @@ use super::coder::{Encoder, SparseCoder};
 use super::map::Map;
 use super::update::Rate;
 use crate::error::{Allowed, Result, not_empty};
-use crate::kernel::{Block, Sheet, SparseMatrix};
+use crate::kernel::{PaddedMatrix, SparseMatrix, View};
 use crate::lanewise;
 use crate::real::Real;
 
@@ -45,7 +45,7 @@ pub struct Learning<T = f64> {
     pub(super) updates: u64,
     /// The factor on the default step size.
     damping: f64,
-    last_move: Option<Sheet<T>>,
+    last_move: Option<PaddedMatrix<T>>,
     neighbourhoods: Option<(Map, f64, SparseMatrix<T>)>,
 }
 
@@ -155,7 +155,7 @@ impl<T: Real> Learning<T> {
         self.step_on(coder, &mut coder.rows_of(cases)?)
     }
 
-    pub(super) fn step_on(&mut self, coder: &mut SparseCoder<T>, cases: &mut Sheet<T>) -> Result<f64> {
+    pub(super) fn step_on(&mut self, coder: &mut SparseCoder<T>, cases: &mut PaddedMatrix<T>) -> Result<f64> {
         if !matches!(self.rate, Some(Rate::PerInput(_))) {
             bring_into_range(cases);
         }
@@ -163,14 +163,14 @@ impl<T: Real> Learning<T> {
         let rate = self.rate(coder, radius);
         self.neighbourhoods.take_if(|kept| (kept.0, kept.1) != (map, radius));
         let h = &self.neighbourhoods.get_or_insert_with(|| (map, radius, map.neighbourhoods(radius))).2;
-        let (error, moves) = coder.update(cases.block(), h, self.cooperation, rate)?;
+        let (error, moves) = coder.update(cases.view(), h, self.cooperation, rate)?;
         self.updates += 1;
 
         // Neurons that are active together all correct the same residual, and may overshoot it between them.
-        let now = moves.block();
-        let same_shape = |before: &Block<T>| (before.rows(), before.columns()) == (now.rows(), now.columns());
-        if let Some(before) = self.last_move.as_ref().map(Sheet::block).filter(same_shape) {
-            let dot = |a: Block<T>, b: Block<T>| lanewise!(write = [], read = [a, b], { a * b });
+        let now = moves.view();
+        let same_shape = |before: &View<T>| (before.rows(), before.columns()) == (now.rows(), now.columns());
+        if let Some(before) = self.last_move.as_ref().map(PaddedMatrix::view).filter(same_shape) {
+            let dot = |a: View<T>, b: View<T>| lanewise!(write = [], read = [a, b], { a * b });
             let cosine = dot(now, before) / (dot(now, now) * dot(before, before)).sqrt();
             match cosine {
                 ..-0.25 => self.damping = (0.8 * self.damping).max(0.05),
@@ -191,8 +191,8 @@ impl<T: Real> fmt::Debug for Learning<T> {
 
 /// Scales cases by a power of two so that their squares can be summed. That changes neither the batch rule nor
 /// the relative error.
-pub(super) fn bring_into_range<T: Real>(cases: &mut Sheet<T>) {
-    let mut x = cases.block_mut();
+pub(super) fn bring_into_range<T: Real>(cases: &mut PaddedMatrix<T>) {
+    let mut x = cases.view_mut();
     let shrink = 1.0 / (x.rows() * x.columns()) as f64;
     let mean = lanewise!(write = [x], given = [shrink], { x.abs() * shrink });
     if mean > 0.0 {

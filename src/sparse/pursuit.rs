@@ -4,12 +4,12 @@
 //! products with *all* the weight vectors, so the lanes hold neurons and no step has to solve a system.
 
 use super::encode::Found;
-use crate::kernel::{Block, Lanes, Routine, Width, padded, with_scratch};
+use crate::kernel::{Lanes, Routine, View, Width, padded, with_scratch};
 use crate::real::Real;
 
 pub(super) struct Pursuit<'a, 'b, T> {
-    pub projections: Block<'a, T>,
-    pub correlations: Block<'a, T>,
+    pub projections: View<'a, T>,
+    pub correlations: View<'a, T>,
     pub found: &'a mut Found<'b, T>,
 }
 

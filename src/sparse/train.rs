@@ -8,7 +8,7 @@ use super::learning::{Learning, bring_into_range};
 use super::update::relative;
 use crate::data::check_finite;
 use crate::error::{Result, not_empty, same_size};
-use crate::kernel::Sheet;
+use crate::kernel::PaddedMatrix;
 use crate::kernel::threads::even_ranges;
 use crate::optim::Stop;
 use crate::random::{Purpose, stream};
@@ -18,11 +18,11 @@ use crate::train::{Epoch, Observer, Run, Training, run};
 const FIT_UPDATES: usize = 300;
 
 impl<T: Real> SparseCoder<T> {
-    pub(super) fn rows_of(&self, cases: &DMatrix<T>) -> Result<Sheet<T>> {
+    pub(super) fn rows_of(&self, cases: &DMatrix<T>) -> Result<PaddedMatrix<T>> {
         not_empty("number of cases", cases.nrows())?;
         same_size("number of inputs per case", self.input_count(), cases.ncols())?;
         check_finite("inputs", cases)?;
-        Ok(Sheet::of_matrix(cases))
+        Ok(PaddedMatrix::of_matrix(cases))
     }
 
     /// The share of the cases' energy that their reconstructions miss: `Σ|x − x̂|² / Σ|x|²`.
@@ -32,7 +32,7 @@ impl<T: Real> SparseCoder<T> {
     pub fn error(&self, cases: &DMatrix<T>) -> Result<f64> {
         let mut cases = self.rows_of(cases)?;
         bring_into_range(&mut cases);
-        let cases = cases.block();
+        let cases = cases.view();
         let mut sums = [0.0; 2];
         for rows in even_ranges(cases.rows(), cases.rows().div_ceil(4096)) {
             let [unexplained, energy] = self.explain(self.encoder, cases.part(rows, 0..cases.columns()))?.2;
@@ -72,7 +72,7 @@ impl<T: Real> SparseCoder<T> {
         observer: &mut dyn Observer<Self>,
     ) -> Result<Run> {
         let (matrix, cases) = (cases, self.rows_of(cases)?);
-        let drawn = Sheet::zeros(learning.block_size().min(matrix.nrows()), self.input_count());
+        let drawn = PaddedMatrix::zeros(learning.block_size().min(matrix.nrows()), self.input_count());
         run(self, &mut CoderTraining { matrix, cases, drawn, learning }, stop, observer)
     }
 }
@@ -80,15 +80,15 @@ impl<T: Real> SparseCoder<T> {
 struct CoderTraining<'a, T> {
     matrix: &'a DMatrix<T>,
     /// The same, row by row.
-    cases: Sheet<T>,
+    cases: PaddedMatrix<T>,
     /// The block of the latest update.
-    drawn: Sheet<T>,
+    drawn: PaddedMatrix<T>,
     learning: &'a mut Learning<T>,
 }
 
 impl<T: Real> Training<SparseCoder<T>> for CoderTraining<'_, T> {
     fn epoch(&mut self, coder: &mut SparseCoder<T>) -> Result<Epoch> {
-        let (cases, mut block) = (self.cases.block(), self.drawn.block_mut());
+        let (cases, mut block) = (self.cases.view(), self.drawn.view_mut());
         let random = &mut stream(self.learning.seed, Purpose::Shuffle, self.learning.updates);
         for (row, case) in index::sample(random, cases.rows(), block.rows()).into_iter().enumerate() {
             block.row_mut(row).copy_from_slice(cases.row(case));

@@ -2,7 +2,7 @@
 
 use super::coder::{Encoder, SparseCoder};
 use crate::error::Result;
-use crate::kernel::{Block, Sheet, SparseMatrix, Threads, multiply};
+use crate::kernel::{PaddedMatrix, SparseMatrix, Threads, View, multiply};
 use crate::lanewise;
 use crate::real::Real;
 
@@ -27,11 +27,11 @@ impl<T: Real> SparseCoder<T> {
     #[inline(never)]
     pub(super) fn update(
         &mut self,
-        cases: Block<T>,
+        cases: View<T>,
         h: &SparseMatrix<T>,
         beta: f64,
         rate: Rate,
-    ) -> Result<(f64, Sheet<T>)> {
+    ) -> Result<(f64, PaddedMatrix<T>)> {
         let encoder = match self.encoder {
             Encoder::Competition { inhibition, .. } => Encoder::Competition { inhibition, refit: false },
             pursuit => pursuit,
@@ -42,13 +42,14 @@ impl<T: Real> SparseCoder<T> {
         (0..cases.rows()).flat_map(|case| codes.row(case)).for_each(|(k, y)| q[k] += y.as_f64().powi(2));
 
         // What each winner offers its neighbours, and then the sum of what each neuron is offered.
-        let (mut offers, mut moves) = (Sheet::zeros(neurons, inputs), Sheet::zeros(neurons, inputs));
-        multiply(offers.block_mut(), codes.all().transposed(), residuals.block(), Threads::One);
+        let (mut offers, mut moves) =
+            (PaddedMatrix::zeros(neurons, inputs), PaddedMatrix::zeros(neurons, inputs));
+        multiply(offers.view_mut(), codes.all().transposed(), residuals.view(), Threads::One);
         for (k, q) in q.iter().enumerate() {
-            let (mut offer, w, pull) = (offers.row_block_mut(k), self.weights.row_block(k), beta * q);
+            let (mut offer, w, pull) = (offers.row_view_mut(k), self.weights.row_view(k), beta * q);
             lanewise!(write = [offer], read = [w], given = [pull], { offer += pull * w });
         }
-        multiply(moves.block_mut(), h.all(), offers.block(), Threads::One);
+        multiply(moves.view_mut(), h.all(), offers.view(), Threads::One);
 
         for i in 0..neurons {
             let total: f64 = h.row(i).map(|(k, h)| h.as_f64() * q[k]).sum();
@@ -57,7 +58,7 @@ impl<T: Real> SparseCoder<T> {
                 Rate::PerInput(mu) => mu,
             };
             let (mut v, mut w, keep) =
-                (moves.row_block_mut(i), self.weights.row_block_mut(i), 1.0 - step * beta * total);
+                (moves.row_view_mut(i), self.weights.row_view_mut(i), 1.0 - step * beta * total);
             let length = lanewise!(write = [v, w], given = [keep, step], {
                 v = keep * w + step * v;
                 v * v

@@ -2,7 +2,7 @@
 
 use super::graph::{Parameter, Topology};
 use super::parts::{Link, Node};
-use crate::kernel::Block;
+use crate::kernel::View;
 use crate::lanewise;
 use crate::real::Real;
 
@@ -103,7 +103,7 @@ impl<T: Real> Link<T> {
     fn zero_cut(&self, buffer: &mut [T]) {
         if let Some(mask) = &self.mask {
             let (mut values, mask) =
-                (self.block_mut(buffer), Block::new(mask, self.senders, self.receivers, self.stride));
+                (self.view_mut(buffer), View::new(mask, self.senders, self.receivers, self.stride));
             lanewise!(write = [values], read = [mask], { values = mask.if_above(0.0, values, 0.0) });
         }
     }

@@ -1,6 +1,6 @@
 //! A checked blueprint, with a place in one flat buffer for every weight and bias.
 //!
-//! A connection's weights are a block with one row per sending unit, padded to whole cache lines, so the
+//! A connection's weights are a matrix with one row per sending unit, padded to whole cache lines, so the
 //! receiving units lie across a vector's lanes. A layer's biases are one more such row. The layout depends
 //! on the precision, but not on the processor.
 

@@ -6,7 +6,7 @@ use nalgebra::DMatrix;
 
 use super::layer::{Layer, Role};
 use crate::error::Error;
-use crate::kernel::{Block, BlockMut, Buffer};
+use crate::kernel::{Buffer, View, ViewMut};
 use crate::real::Real;
 
 /// A layer in its place.
@@ -39,8 +39,8 @@ impl Node {
     }
 
     #[inline(always)]
-    pub(crate) fn bias_row_mut<'a, T: Real>(&self, buffer: &'a mut [T]) -> BlockMut<'a, T> {
-        BlockMut::new(&mut buffer[self.biases..], 1, self.size(), self.stride)
+    pub(crate) fn bias_row_mut<'a, T: Real>(&self, buffer: &'a mut [T]) -> ViewMut<'a, T> {
+        ViewMut::new(&mut buffer[self.biases..], 1, self.size(), self.stride)
     }
 
     pub(crate) fn error(&self, problem: &'static str) -> Error {
@@ -85,13 +85,13 @@ impl<T: Real> Link<T> {
     }
 
     #[inline(always)]
-    pub(crate) fn block<'a>(&self, buffer: &'a [T]) -> Block<'a, T> {
-        Block::new(&buffer[self.start..], self.senders, self.receivers, self.stride)
+    pub(crate) fn view<'a>(&self, buffer: &'a [T]) -> View<'a, T> {
+        View::new(&buffer[self.start..], self.senders, self.receivers, self.stride)
     }
 
     #[inline(always)]
-    pub(crate) fn block_mut<'a>(&self, buffer: &'a mut [T]) -> BlockMut<'a, T> {
-        BlockMut::new(&mut buffer[self.start..], self.senders, self.receivers, self.stride)
+    pub(crate) fn view_mut<'a>(&self, buffer: &'a mut [T]) -> ViewMut<'a, T> {
+        ViewMut::new(&mut buffer[self.start..], self.senders, self.receivers, self.stride)
     }
 
     /// The wiring as a [`Wiring::Mask`](super::Wiring::Mask) holds it.

@@ -15,14 +15,14 @@ impl<T: Real> Activation<T> for Sine {
         "sine".into()
     }
 
-    fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+    fn forward(&self, x: View<T>, mut y: ViewMut<T>) {
         assert_eq!(x.columns(), 5, "no padding is shown");
         for row in 0..x.rows() {
             y.row_mut(row).iter_mut().zip(x.row(row)).for_each(|(y, x)| *y = x.sin());
         }
     }
 
-    fn backward(&self, x: Block<T>, _: Block<T>, mut signal: BlockMut<T>) {
+    fn backward(&self, x: View<T>, _: View<T>, mut signal: ViewMut<T>) {
         for row in 0..x.rows() {
             signal
                 .row_mut(row)
@@ -36,7 +36,7 @@ impl<T: Real> Activation<T> for Sine {
 struct PseudoHuber;
 
 impl<T: Real> Loss<T> for PseudoHuber {
-    fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, mut gradient: BlockMut<T>) -> f64 {
+    fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, mut gradient: ViewMut<T>) -> f64 {
         let (y, d, c) = (outputs.states, targets.values, targets.criticalities);
         lanewise!(write = [gradient], read = [y, d, c], {
             let root = (1.0 + (y - d) * (y - d)).sqrt();
@@ -147,11 +147,11 @@ fn your_own_activation_cannot_pass_for_a_built_in_one() {
             "tanh".into()
         }
 
-        fn forward(&self, x: Block<T>, mut y: BlockMut<T>) {
+        fn forward(&self, x: View<T>, mut y: ViewMut<T>) {
             lanewise!(write = [y], read = [x], { y = 2.0 * x.tanh() });
         }
 
-        fn backward(&self, _: Block<T>, y: Block<T>, mut signal: BlockMut<T>) {
+        fn backward(&self, _: View<T>, y: View<T>, mut signal: ViewMut<T>) {
             lanewise!(write = [signal], read = [y], { signal *= 2.0 - 0.5 * y * y });
         }
     }

@@ -10,28 +10,28 @@ use crate::topology::Topology;
 
 /// A thread's recent plans, latest first, and the scratch space that they share.
 #[derive(Default)]
-struct Desk<T> {
+struct Cache<T> {
     plans: Vec<Plan<T>>,
     scratch: Buffer<T>,
 }
 
-type Drawer<T> = Cell<Option<Box<Desk<T>>>>;
+type Drawer<T> = Cell<Option<Box<Cache<T>>>>;
 
 thread_local! {
-    static DESKS: (Drawer<f32>, Drawer<f64>) = const { (Cell::new(None), Cell::new(None)) };
+    static CACHES: (Drawer<f32>, Drawer<f64>) = const { (Cell::new(None), Cell::new(None)) };
 }
 
 /// Lends the plan for `key`, with its scratch space.
 #[inline(always)]
 pub(super) fn with_plan<T: Real>(topology: &Topology<T>, key: Key, work: impl FnOnce(&Plan<T>, &mut [T])) {
-    // The desk is taken out while in use, so a pass within a pass gets a new one. `try_with`, because a net may
+    // The cache is taken out while in use, so a pass within a pass gets a new one. `try_with`, because a net may
     // be used while the thread's locals are being dropped.
-    let mut desk = DESKS.try_with(|desks| drawer::<T>(desks).take()).ok().flatten().unwrap_or_default();
-    if desk.plans.first().is_none_or(|plan| plan.key != key) {
-        desk.bring_forward(topology, key);
+    let mut cache = CACHES.try_with(|caches| drawer::<T>(caches).take()).ok().flatten().unwrap_or_default();
+    if cache.plans.first().is_none_or(|plan| plan.key != key) {
+        cache.bring_forward(topology, key);
     }
-    work(&desk.plans[0], &mut desk.scratch);
-    let _ = DESKS.try_with(|desks| drawer::<T>(desks).set(Some(desk)));
+    work(&cache.plans[0], &mut cache.scratch);
+    let _ = CACHES.try_with(|caches| drawer::<T>(caches).set(Some(cache)));
 }
 
 #[inline(always)]
@@ -40,7 +40,7 @@ fn drawer<T: Real>((single, double): &(Drawer<f32>, Drawer<f64>)) -> &Drawer<T> 
     either.downcast_ref().expect("a Real is f32 or f64")
 }
 
-impl<T: Real> Desk<T> {
+impl<T: Real> Cache<T> {
     const MOST_PLANS: usize = 32;
     /// Plans of long sequences are large, so few of them are kept.
     const MOST_STEPS: usize = 1 << 14;

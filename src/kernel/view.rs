@@ -24,22 +24,22 @@ pub(crate) const fn stride_for<T>(columns: usize) -> usize {
 #[track_caller]
 fn assert_reaches(len: usize, rows: usize, stride: usize, last_row: usize) {
     let end = rows.wrapping_sub(1).checked_mul(stride).and_then(|start| start.checked_add(last_row));
-    assert!(end.is_some_and(|end| end <= len) || rows == 0, "a block does not fit its slice");
+    assert!(end.is_some_and(|end| end <= len) || rows == 0, "a view does not fit its slice");
 }
 
 /// A table of values that the engine lends to an activation, a loss or a rule.
 ///
-/// For a layer's values there is one row per case and one column per unit. Compute on blocks with
+/// For a layer's values there is one row per case and one column per unit. Compute on views with
 /// [`lanewise!`](crate::lanewise), or row by row with plain slices.
 #[derive(Clone, Copy, Debug)]
-pub struct Block<'a, T> {
+pub struct View<'a, T> {
     pub(super) values: &'a [T],
     pub(super) rows: usize,
     pub(super) columns: usize,
     pub(super) stride: usize,
 }
 
-impl<'a, T: Real> Block<'a, T> {
+impl<'a, T: Real> View<'a, T> {
     pub(crate) const EMPTY: Self = Self { values: &[], rows: 0, columns: 0, stride: 0 };
 
     /// With a `stride` of 0, one row stands for all. Padding may hold anything, the next row included.
@@ -67,7 +67,7 @@ impl<'a, T: Real> Block<'a, T> {
     #[inline]
     #[track_caller]
     pub fn row(&self, row: usize) -> &'a [T] {
-        assert!(row < self.rows, "row {row} of a block of {}", self.rows);
+        assert!(row < self.rows, "row {row} of a view of {}", self.rows);
         &self.values[row * self.stride..][..self.columns]
     }
 
@@ -98,16 +98,16 @@ impl<'a, T: Real> Block<'a, T> {
     }
 }
 
-/// A [`Block`] that can be written.
+/// A [`View`] that can be written.
 #[derive(Debug)]
-pub struct BlockMut<'a, T> {
+pub struct ViewMut<'a, T> {
     pub(super) values: &'a mut [T],
     pub(super) rows: usize,
     pub(super) columns: usize,
     pub(super) stride: usize,
 }
 
-impl<'a, T: Real> BlockMut<'a, T> {
+impl<'a, T: Real> ViewMut<'a, T> {
     pub(crate) const fn empty() -> Self {
         Self { values: &mut [], rows: 0, columns: 0, stride: 0 }
     }
@@ -116,7 +116,7 @@ impl<'a, T: Real> BlockMut<'a, T> {
     #[inline(always)]
     #[track_caller]
     pub(crate) fn new(values: &'a mut [T], rows: usize, columns: usize, stride: usize) -> Self {
-        assert!(stride >= padded::<T>(columns), "the padded rows of a block overlap");
+        assert!(stride >= padded::<T>(columns), "the padded rows of a view overlap");
         assert_reaches(values.len(), rows, stride, padded::<T>(columns));
         Self { values, rows, columns, stride }
     }
@@ -138,11 +138,11 @@ impl<'a, T: Real> BlockMut<'a, T> {
     #[inline]
     #[track_caller]
     pub fn row_mut(&mut self, row: usize) -> &mut [T] {
-        assert!(row < self.rows, "row {row} of a block of {}", self.rows);
+        assert!(row < self.rows, "row {row} of a view of {}", self.rows);
         &mut self.values[row * self.stride..][..self.columns]
     }
 
-    /// Fills the whole slice, padding and all, so it is for blocks that have their slice to themselves.
+    /// Fills the whole slice, padding and all, so it is for views that have their slice to themselves.
     #[inline(always)]
     pub(crate) fn fill(&mut self, value: T) {
         self.values.fill(value);
@@ -150,19 +150,19 @@ impl<'a, T: Real> BlockMut<'a, T> {
 
     /// The same values, to read.
     #[inline(always)]
-    pub fn as_block(&self) -> Block<'_, T> {
-        Block { values: self.values, rows: self.rows, columns: self.columns, stride: self.stride }
+    pub fn as_view(&self) -> View<'_, T> {
+        View { values: self.values, rows: self.rows, columns: self.columns, stride: self.stride }
     }
 
     /// The same values for a shorter time, to pass on without giving up `self`.
     #[inline(always)]
-    pub fn reborrow(&mut self) -> BlockMut<'_, T> {
-        BlockMut { values: self.values, rows: self.rows, columns: self.columns, stride: self.stride }
+    pub fn reborrow(&mut self) -> ViewMut<'_, T> {
+        ViewMut { values: self.values, rows: self.rows, columns: self.columns, stride: self.stride }
     }
 
     #[inline(always)]
-    pub(crate) fn into_block(self) -> Block<'a, T> {
-        Block { values: self.values, rows: self.rows, columns: self.columns, stride: self.stride }
+    pub(crate) fn into_view(self) -> View<'a, T> {
+        View { values: self.values, rows: self.rows, columns: self.columns, stride: self.stride }
     }
 }
 
@@ -204,9 +204,9 @@ impl<'a, T: Real> Strided<'a, T> {
     }
 }
 
-impl<'a, T> From<Block<'a, T>> for Strided<'a, T> {
+impl<'a, T> From<View<'a, T>> for Strided<'a, T> {
     #[inline(always)]
-    fn from(Block { values, rows, columns, stride }: Block<'a, T>) -> Self {
+    fn from(View { values, rows, columns, stride }: View<'a, T>) -> Self {
         Self { values, rows, columns, row_stride: stride, column_stride: 1 }
     }
 }

@@ -40,12 +40,12 @@ fn checksum(number: usize, bytes: &[u8]) -> u32 {
     crc.sum()
 }
 
-pub(crate) struct Ledger {
+pub(crate) struct Record {
     file: Option<(String, File)>,
     results: Vec<Option<Vec<u8>>>,
 }
 
-impl Ledger {
+impl Record {
     /// Reads what a record with this header holds so far, or starts one. Without a path, it is kept in memory.
     pub(crate) fn open(
         path: Option<&Path>,
