@@ -3,7 +3,8 @@
 mod timing;
 mod workloads;
 
-use ravine::{SimdLevel, Stop};
+use ravine::Stop;
+use ravine::compute::SimdLevel;
 use timing::best_time;
 use workloads::{CONTINUOUS, WORKLOADS};
 

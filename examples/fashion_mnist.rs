@@ -5,10 +5,10 @@ use std::time::Instant;
 
 use clap::Parser;
 use ravine::analysis::accuracy;
+use ravine::compute::SimdLevel;
 use ravine::formats::Idx;
 use ravine::{
-    Adam, Blueprint, CrossEntropy, Dataset, Layer, Network, ProgressBar, Relu, Schedule, SimdLevel, Softmax,
-    Stop,
+    Adam, Blueprint, CrossEntropy, Dataset, Layer, Network, ProgressBar, Relu, Schedule, Softmax, Stop,
 };
 
 const EPOCHS: usize = 7;

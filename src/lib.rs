@@ -36,7 +36,7 @@ pub use activation::{
 };
 pub use data::{Cases, Dataset, Event, Split, State};
 pub use error::{Error, Result};
-pub use kernel::{Lanes, SimdLevel, View, ViewMut, Width};
+pub use kernel::{Lanes, View, ViewMut, Width};
 #[cfg(feature = "formats")]
 pub use lasting::RecordedSweep;
 pub use loss::{CrossEntropy, Loss, Outputs, Radius, SquaredError, Targets};
@@ -59,6 +59,11 @@ pub use train::{
     Windows,
 };
 pub use {nalgebra, rand};
+
+/// Where nets run: working memory and vector instructions.
+pub mod compute {
+    pub use crate::kernel::{SimdLevel, Workspace};
+}
 
 /// What [`lanewise!`] expands to.
 #[doc(hidden)]

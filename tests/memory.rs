@@ -5,6 +5,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
+use ravine::compute::Workspace;
 use ravine::nalgebra::DMatrix;
 use ravine::*;
 
@@ -138,4 +139,24 @@ fn working_memory_is_flat_in_cases_and_linear_in_ticks_and_weights() {
     assert!(step(105, 30_000, 10) < 1.2 * usual);
     assert!(step(105, 3000, 100) < 11.0 * usual);
     assert!(step(2500, 3000, 10) < 11.0 * usual);
+}
+
+#[test]
+fn working_memory_goes_with_its_workspace() {
+    let (net, inputs) = (Network::<f32>::layered(&[30, 500, 2], 1).unwrap(), DMatrix::zeros(100, 30));
+    let (predict, in_use) = (|| drop(net.predict_batch(&inputs).unwrap()), || TALLY.get().1);
+    peak_bytes(|| {
+        let mut workspace = Workspace::default();
+        workspace.install(predict);
+        assert!(in_use() > 100_000);
+        assert_eq!(
+            allocations(|| workspace.install(|| net.predict_into(&[0.0; 30], &mut [0.0; 2]).unwrap())),
+            0
+        );
+        drop(workspace);
+        assert_eq!(in_use(), 0);
+        predict();
+        Workspace::free_current();
+        assert_eq!(in_use(), 0);
+    });
 }

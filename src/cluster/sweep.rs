@@ -9,7 +9,7 @@ use mpi::traits::*;
 use super::Cluster;
 use super::job::PIECE;
 use crate::error::Result;
-use crate::kernel::Threads;
+use crate::kernel::{SimdLevel, Threads, Workspace};
 use crate::save::{Record, decode, encode};
 
 const TRIAL: i32 = 2;
@@ -31,12 +31,16 @@ impl Cluster {
         let threads = self.gather(Threads::All.count() as u64);
         let mut record = (self.rank() == 0).then(open).transpose().unwrap_or_else(|error| self.fail(error));
         let ((start, queue), (finish, finished)) = (mpsc::channel::<usize>(), mpsc::channel());
-        let queue = Mutex::new(queue);
+        let (queue, level) = (Mutex::new(queue), SimdLevel::current());
         std::thread::scope(|scope| {
             for _ in 0..Threads::All.count() {
                 scope.spawn(|| {
+                    let mut workspace = Workspace::at_level(level);
                     for number in std::iter::from_fn(|| queue.lock().ok()?.recv().ok()) {
-                        let _ = finish.send((number, catch_unwind(AssertUnwindSafe(|| trial(number)))));
+                        let _ = finish.send((
+                            number,
+                            catch_unwind(AssertUnwindSafe(|| workspace.install(|| trial(number)))),
+                        ));
                     }
                 });
             }

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::buffer::{line, with_scratch};
+use super::buffer::line;
 use super::level::SimdLevel;
 use super::threads::{Threads, even_ranges};
 use super::tile::Operands;
 use super::tiling::Tiling;
+use super::workspace::with_scratch;
 use crate::real::Real;
 
 /// Well within any second-level cache.

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use nalgebra::DMatrix;
 
-use super::buffer::{line, with_scratch};
+use super::buffer::line;
 use super::sparse::SparseView;
 use super::transpose::copy_rows;
 use super::view::{Strided, View, stride_for};
+use super::workspace::with_scratch;
 use crate::real::Real;
 
 /// The left factor of a product.

@@ -1,5 +1,6 @@
 //! The run-time choice of vector instructions.
 
+use std::cell::Cell;
 use std::fmt;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
@@ -11,7 +12,7 @@ use fearless_simd::Level;
 /// to a level that they share.
 ///
 /// ```
-/// use ravine::SimdLevel;
+/// use ravine::compute::SimdLevel;
 ///
 /// assert!(SimdLevel::available().contains(&SimdLevel::current()));
 /// ```
@@ -30,15 +31,23 @@ pub enum SimdLevel {
     Avx512,
 }
 
-/// The level in use, as a `u8`. It only ever holds a level that the processor has.
-static CURRENT: AtomicU8 = AtomicU8::new(UNDETECTED);
+/// The level of the process, as a `u8`. It only ever holds a level that the processor has.
+static DEFAULT: AtomicU8 = AtomicU8::new(UNDETECTED);
 const UNDETECTED: u8 = u8::MAX;
+
+thread_local! {
+    /// The level of the workspace in use, if that has its own. The processor has it too.
+    static CHOSEN: Cell<Option<SimdLevel>> = const { Cell::new(None) };
+}
 
 impl SimdLevel {
     /// The level in use.
     #[inline(always)]
     pub fn current() -> Self {
-        match CURRENT.load(Relaxed) {
+        if let Some(level) = CHOSEN.get() {
+            return level;
+        }
+        match DEFAULT.load(Relaxed) {
             0 => Self::Portable,
             1 => Self::Neon,
             2 => Self::Avx2,
@@ -50,7 +59,7 @@ impl SimdLevel {
     #[cold]
     fn detect() -> Self {
         // Another thread may have set a limit meanwhile, and that one stands.
-        let _ = CURRENT.compare_exchange(UNDETECTED, Self::available()[0] as u8, Relaxed, Relaxed);
+        let _ = DEFAULT.compare_exchange(UNDETECTED, Self::available()[0] as u8, Relaxed, Relaxed);
         Self::current()
     }
 
@@ -67,11 +76,21 @@ impl SimdLevel {
         }
     }
 
-    /// From now on, uses no better level than `self`, on all threads. Call it before any net is running.
+    /// From now on, uses no better level than `self`, except in a [`Workspace`](super::Workspace) that has its own.
+    /// Call it before any net is running.
     pub fn limit(self) {
-        if let Some(level) = Self::available().into_iter().find(|&level| level <= self) {
-            CURRENT.store(level as u8, Relaxed);
-        }
+        DEFAULT.store(self.or_lower() as u8, Relaxed);
+    }
+
+    /// The best level up to this one that the processor has, or else its lowest.
+    pub(super) fn or_lower(self) -> Self {
+        let available = Self::available();
+        available.iter().copied().find(|&level| level <= self).unwrap_or(available[available.len() - 1])
+    }
+
+    /// Takes a level that the processor has, and returns the earlier choice.
+    pub(super) fn choose_for_thread(level: Option<Self>) -> Option<Self> {
+        CHOSEN.replace(level)
     }
 }
 

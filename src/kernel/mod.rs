@@ -28,9 +28,10 @@ mod tile;
 mod tiling;
 mod transpose;
 mod view;
+mod workspace;
 
 pub(crate) use arena::{Arena, Slot, Space};
-pub(crate) use buffer::{Buffer, line, with_indices, with_scratch};
+pub(crate) use buffer::{Buffer, line, reinterpret};
 pub(crate) use factor::Factor;
 pub use lanes::{Lanes, Width};
 pub(crate) use lanewise::first_not_finite;
@@ -44,6 +45,8 @@ pub(crate) use threads::Threads;
 pub(crate) use transpose::{copy_rows, transpose};
 pub use view::{View, ViewMut};
 pub(crate) use view::{padded, stride_for};
+pub use workspace::Workspace;
+pub(crate) use workspace::{with_cache, with_indices, with_scratch};
 
 #[cfg(test)]
 mod tests;

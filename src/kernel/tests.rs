@@ -1,7 +1,5 @@
 //! Every kernel against a plain loop, at every level and at sizes around the vector widths.
 
-use std::sync::{Mutex, PoisonError};
-
 use rand::{RngExt, SeedableRng};
 
 use super::*;
@@ -12,12 +10,11 @@ use crate::real::Real;
 const SIZES: [usize; 12] = [1, 2, 3, 7, 8, 9, 15, 16, 17, 33, 64, 129];
 
 fn at_every_level(test: impl Fn()) {
-    static LEVEL: Mutex<()> = Mutex::new(());
-    let _only_us = LEVEL.lock().unwrap_or_else(PoisonError::into_inner);
-    for level in SimdLevel::available().into_iter().rev() {
-        level.limit();
-        assert_eq!(SimdLevel::current(), level);
-        test();
+    for level in SimdLevel::available() {
+        Workspace::at_level(level).install(|| {
+            assert_eq!(SimdLevel::current(), level);
+            test();
+        });
     }
 }
 

@@ -35,15 +35,20 @@ impl Threads {
         if let helpers @ 1.. = self.count().min(items.len()).saturating_sub(1) {
             let queue = std::sync::Mutex::new(items);
             let next = || queue.lock().ok()?.next();
-            let drain = || std::iter::from_fn(next).for_each(&work);
-            // The caller works too, so that the job starts at once and ends on a thread that is awake.
-            return rayon_core::in_place_scope(|scope| {
-                (0..helpers).for_each(|_| scope.spawn(|_| drain()));
-                drain();
-            });
+            return on_threads(helpers, &|| std::iter::from_fn(next).for_each(&work));
         }
         items.for_each(work);
     }
+}
+
+/// The caller works too, so that the job starts at once and ends on a thread that is awake.
+#[cfg(feature = "threads")]
+fn on_threads(helpers: usize, work: &(dyn Fn() + Sync)) {
+    let help = super::Workspace::lend_to_helpers();
+    rayon_core::in_place_scope(|scope| {
+        (0..helpers).for_each(|_| scope.spawn(|_| help(work)));
+        work();
+    });
 }
 
 /// Splits `0..len` into `count` ranges whose lengths differ by at most one, the longer ones first.

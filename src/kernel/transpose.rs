@@ -2,12 +2,13 @@
 
 use fearless_simd::prelude::*;
 
-use super::buffer::{line, with_scratch};
+use super::buffer::line;
 use super::lanes::sealed::Parts;
 use super::lanes::{Lanes, Width};
 use super::level::dispatch;
 use super::threads::Threads;
 use super::view::{Strided, View, ViewMut, padded, stride_for};
+use super::workspace::with_scratch;
 use crate::real::Real;
 
 /// `out = viewᵀ`. What it writes of the padding is zero.

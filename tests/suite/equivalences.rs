@@ -3,147 +3,170 @@
 use ravine::nalgebra::DMatrix;
 use ravine::*;
 
-use crate::support::{assert_close, random_dataset, uniform};
+use crate::support::{assert_close, at_every_level, random_dataset, uniform};
 
 #[test]
 fn an_iterative_net_equals_its_unrolled_layered_net() -> Result<()> {
-    const TICKS: usize = 4;
-    let sizes = [("hidden", 5), ("output", 2)];
-    let links = [("input", "hidden"), ("hidden", "hidden"), ("hidden", "output"), ("output", "hidden")];
-    let blueprint = Blueprint::layered(&[3, 5, 2]).connect("hidden", "hidden").connect("output", "hidden");
-    let mut net: IterativeNet = IterativeNet::new(&blueprint.init(Init::Uniform(1.0)), TICKS, 3)?;
-    let gains = [0.7, 1.2, 1.0, 1.9];
-    net.set_gains(&gains)?;
+    at_every_level(|| {
+        const TICKS: usize = 4;
+        let sizes = [("hidden", 5), ("output", 2)];
+        let links = [("input", "hidden"), ("hidden", "hidden"), ("hidden", "output"), ("output", "hidden")];
+        let blueprint =
+            Blueprint::layered(&[3, 5, 2]).connect("hidden", "hidden").connect("output", "hidden");
+        let mut net: IterativeNet = IterativeNet::new(&blueprint.init(Init::Uniform(1.0)), TICKS, 3)?;
+        let gains = [0.7, 1.2, 1.0, 1.9];
+        net.set_gains(&gains)?;
 
-    // The states of tick 0 enter as inputs. The last tick's hidden layer reaches no output, so it is left out.
-    let at =
-        |layer: &str, tick: usize| if layer == "input" { layer.into() } else { format!("{layer}{tick}") };
-    let copies = || {
-        (1..=TICKS).flat_map(|tick| links.map(|link| (link, tick))).filter(|&((_, to), tick)| match to {
-            "hidden" => tick < TICKS,
-            _ => tick != TICKS - 1,
-        })
-    };
-    let mut layers = vec![Layer::input("input", 3), Layer::input("hidden0", 5), Layer::input("output0", 2)];
-    layers.extend((1..TICKS).map(|tick| Layer::hidden(&at("hidden", tick), sizes[0].1)));
-    layers.extend((1..TICKS - 1).map(|tick| Layer::hidden(&at("output", tick), sizes[1].1)));
-    layers.push(Layer::output(&at("output", TICKS), 2));
-    let unrolled = copies().fold(Blueprint::new(layers), |plan, ((from, to), tick)| {
-        plan.connect(&at(from, tick - 1), &at(to, tick))
-    });
-    let mut twin: Network = Network::new(&unrolled, 0)?;
-    for ((from, to), tick) in copies() {
-        twin.set_weights(&at(from, tick - 1), &at(to, tick), &(net.weights(from, to)? * gains[tick - 1]))?;
-        twin.set_biases(
-            &at(to, tick),
-            &net.biases(to)?.iter().map(|b| b * gains[tick - 1]).collect::<Vec<_>>(),
-        )?;
-    }
-
-    let (inputs, targets) = (uniform(6, 3, 1), uniform(6, 2, 2));
-    let with_start = inputs.clone().resize_horizontally(10, 0.5);
-    assert_close(net.predict_batch(&inputs)?.as_slice(), twin.predict_batch(&with_start)?.as_slice(), 1e-14);
-    let tied = net.gradient(&SquaredError, &Dataset::new(inputs, targets.clone())?)?;
-    let apart = twin.gradient(&SquaredError, &Dataset::new(with_start, targets)?)?;
-    for (from, to) in links {
-        let mut sum = net.weights(from, to)? * 0.0;
-        for (_, tick) in copies().filter(|&(link, _)| link == (from, to)) {
-            sum += apart.weights(&at(from, tick - 1), &at(to, tick))? * gains[tick - 1];
+        // The states of tick 0 enter as inputs. The last tick's hidden layer reaches no output, so it is left out.
+        let at =
+            |layer: &str, tick: usize| if layer == "input" { layer.into() } else { format!("{layer}{tick}") };
+        let copies = || {
+            (1..=TICKS).flat_map(|tick| links.map(|link| (link, tick))).filter(|&((_, to), tick)| match to {
+                "hidden" => tick < TICKS,
+                _ => tick != TICKS - 1,
+            })
+        };
+        let mut layers =
+            vec![Layer::input("input", 3), Layer::input("hidden0", 5), Layer::input("output0", 2)];
+        layers.extend((1..TICKS).map(|tick| Layer::hidden(&at("hidden", tick), sizes[0].1)));
+        layers.extend((1..TICKS - 1).map(|tick| Layer::hidden(&at("output", tick), sizes[1].1)));
+        layers.push(Layer::output(&at("output", TICKS), 2));
+        let unrolled = copies().fold(Blueprint::new(layers), |plan, ((from, to), tick)| {
+            plan.connect(&at(from, tick - 1), &at(to, tick))
+        });
+        let mut twin: Network = Network::new(&unrolled, 0)?;
+        for ((from, to), tick) in copies() {
+            twin.set_weights(
+                &at(from, tick - 1),
+                &at(to, tick),
+                &(net.weights(from, to)? * gains[tick - 1]),
+            )?;
+            twin.set_biases(
+                &at(to, tick),
+                &net.biases(to)?.iter().map(|b| b * gains[tick - 1]).collect::<Vec<_>>(),
+            )?;
         }
-        assert_close(tied.weights(from, to)?.into_owned().as_slice(), sum.as_slice(), 1e-14);
-    }
-    Ok(())
+
+        let (inputs, targets) = (uniform(6, 3, 1), uniform(6, 2, 2));
+        let with_start = inputs.clone().resize_horizontally(10, 0.5);
+        assert_close(
+            net.predict_batch(&inputs)?.as_slice(),
+            twin.predict_batch(&with_start)?.as_slice(),
+            1e-14,
+        );
+        let tied = net.gradient(&SquaredError, &Dataset::new(inputs, targets.clone())?)?;
+        let apart = twin.gradient(&SquaredError, &Dataset::new(with_start, targets)?)?;
+        for (from, to) in links {
+            let mut sum = net.weights(from, to)? * 0.0;
+            for (_, tick) in copies().filter(|&(link, _)| link == (from, to)) {
+                sum += apart.weights(&at(from, tick - 1), &at(to, tick))? * gains[tick - 1];
+            }
+            assert_close(tied.weights(from, to)?.into_owned().as_slice(), sum.as_slice(), 1e-14);
+        }
+        Ok(())
+    })
 }
 
 #[test]
 fn single_precision_follows_double() -> Result<()> {
-    fn trained<T: Real>() -> Result<Vec<T>> {
-        let blueprint = Blueprint::layered(&[9, 17, 3]).connect("hidden", "hidden");
-        let mut net = IterativeNet::<T>::new(&blueprint, 3, 5)?;
-        let mut optimizer = GradientDescent::new(0.05, 0.9)?.with_gain_step(0.01)?;
-        net.train(&random_dataset(30, 9, 3), &mut optimizer, Stop::epochs(50))?;
-        Ok(net.parameters())
-    }
-    // Fifty steps of rounding at 6e-8 each, magnified tenfold by the momentum.
-    assert_close(&trained::<f32>()?, &trained::<f64>()?, 3e-5);
-    Ok(())
+    at_every_level(|| {
+        fn trained<T: Real>() -> Result<Vec<T>> {
+            let blueprint = Blueprint::layered(&[9, 17, 3]).connect("hidden", "hidden");
+            let mut net = IterativeNet::<T>::new(&blueprint, 3, 5)?;
+            let mut optimizer = GradientDescent::new(0.05, 0.9)?.with_gain_step(0.01)?;
+            net.train(&random_dataset(30, 9, 3), &mut optimizer, Stop::epochs(50))?;
+            Ok(net.parameters())
+        }
+        // Fifty steps of rounding at 6e-8 each, magnified tenfold by the momentum.
+        assert_close(&trained::<f32>()?, &trained::<f64>()?, 3e-5);
+        Ok(())
+    })
 }
 
 #[test]
 fn a_case_predicts_the_same_bits_alone_and_in_any_batch() -> Result<()> {
-    let layers = [Layer::input("a", 3), Layer::output("x", 17), Layer::input("b", 30), Layer::output("y", 2)];
-    let net = Network::<f32>::new(
-        &Blueprint::new(layers).connect("a", "x").connect("x", "y").connect("b", "y"),
-        1,
-    )?;
-    let inputs = uniform::<f32>(333, 33, 1);
-    let (outputs, mut output) = (net.predict_batch(&inputs)?, [0.0; 19]);
-    assert_eq!(outputs, net.predict_dataset(&Dataset::new(inputs.clone(), outputs.clone())?)?);
-    assert_eq!(outputs.columns(17, 2), net.states("y", &inputs)?);
-    for (input, expected) in inputs.row_iter().zip(outputs.row_iter()) {
-        net.predict_into(input.transpose().as_slice(), &mut output)?;
-        assert_eq!(output, expected.transpose().as_slice());
-        assert_eq!(net.predict(input.transpose().as_slice())?, output);
-    }
-    assert_eq!(net.predict_batch(&DMatrix::zeros(0, 33))?.shape(), (0, 19));
-
-    // A wide layer, or a long matrix, has its inputs copied by rows first.
-    for (hidden, cases) in [(200, 37), (50, 1100)] {
-        let (net, inputs) = (Network::<f32>::layered(&[21, hidden, 3], 1)?, uniform(cases, 21, 1));
-        for (input, expected) in inputs.row_iter().zip(net.predict_batch(&inputs)?.row_iter()) {
-            assert_eq!(net.predict(input.transpose().as_slice())?, expected.transpose().as_slice());
+    at_every_level(|| {
+        let layers =
+            [Layer::input("a", 3), Layer::output("x", 17), Layer::input("b", 30), Layer::output("y", 2)];
+        let net = Network::<f32>::new(
+            &Blueprint::new(layers).connect("a", "x").connect("x", "y").connect("b", "y"),
+            1,
+        )?;
+        let inputs = uniform::<f32>(333, 33, 1);
+        let (outputs, mut output) = (net.predict_batch(&inputs)?, [0.0; 19]);
+        assert_eq!(outputs, net.predict_dataset(&Dataset::new(inputs.clone(), outputs.clone())?)?);
+        assert_eq!(outputs.columns(17, 2), net.states("y", &inputs)?);
+        for (input, expected) in inputs.row_iter().zip(outputs.row_iter()) {
+            net.predict_into(input.transpose().as_slice(), &mut output)?;
+            assert_eq!(output, expected.transpose().as_slice());
+            assert_eq!(net.predict(input.transpose().as_slice())?, output);
         }
-    }
-    Ok(())
+        assert_eq!(net.predict_batch(&DMatrix::zeros(0, 33))?.shape(), (0, 19));
+
+        // A wide layer, or a long matrix, has its inputs copied by rows first.
+        for (hidden, cases) in [(200, 37), (50, 1100)] {
+            let (net, inputs) = (Network::<f32>::layered(&[21, hidden, 3], 1)?, uniform(cases, 21, 1));
+            for (input, expected) in inputs.row_iter().zip(net.predict_batch(&inputs)?.row_iter()) {
+                assert_eq!(net.predict(input.transpose().as_slice())?, expected.transpose().as_slice());
+            }
+        }
+        Ok(())
+    })
 }
 
 #[test]
 fn a_large_set_gives_the_sum_of_its_cases_gradients() -> Result<()> {
-    let (net, data) = (Network::layered(&[40, 70, 30], 1)?, random_dataset::<f64>(3001, 40, 30));
-    let mut sum = vec![0.0; net.parameter_count()];
-    for case in 0..data.len() {
-        let gradient = net.gradient(&SquaredError, data.pick(&[case])?)?.parameters();
-        sum.iter_mut().zip(gradient).for_each(|(sum, term)| *sum += term);
-    }
-    let whole = net.gradient(&SquaredError, &data)?;
-    assert_close(&whole.parameters(), &sum, 1e-11);
-    assert_close(&[whole.error()], &[net.error(&data)?], 1e-12);
-    Ok(())
+    at_every_level(|| {
+        let (net, data) = (Network::layered(&[40, 70, 30], 1)?, random_dataset::<f64>(3001, 40, 30));
+        let mut sum = vec![0.0; net.parameter_count()];
+        for case in 0..data.len() {
+            let gradient = net.gradient(&SquaredError, data.pick(&[case])?)?.parameters();
+            sum.iter_mut().zip(gradient).for_each(|(sum, term)| *sum += term);
+        }
+        let whole = net.gradient(&SquaredError, &data)?;
+        assert_close(&whole.parameters(), &sum, 1e-11);
+        assert_close(&[whole.error()], &[net.error(&data)?], 1e-12);
+        Ok(())
+    })
 }
 
 #[test]
 fn sparse_inputs_give_the_gradient_of_dense_ones() -> Result<()> {
-    let layers = [Layer::input("a", 70), Layer::input("b", 50), Layer::output("out", 19)];
-    let net: Network = Network::new(&Blueprint::new(layers).connect("a", "out").connect("b", "out"), 1)?;
-    let mut inputs = uniform::<f64>(400, 120, 1);
-    inputs.rows_mut(0, 50).apply(|x| *x = if *x > 0.95 { *x } else { 0.0 });
-    // The same 50 cases: once among dense ones, and once in a set of their own, which is stored as sparse.
-    let (mixed, first): (_, Vec<usize>) =
-        (Dataset::new(inputs, uniform(400, 19, 2))?, (0..50).rev().collect());
-    let dense = net.gradient(&SquaredError, mixed.pick(&first)?)?;
-    assert_eq!(net.gradient(&SquaredError, &mixed.subset(&first)?)?.parameters(), dense.parameters());
-    Ok(())
+    at_every_level(|| {
+        let layers = [Layer::input("a", 70), Layer::input("b", 50), Layer::output("out", 19)];
+        let net: Network = Network::new(&Blueprint::new(layers).connect("a", "out").connect("b", "out"), 1)?;
+        let mut inputs = uniform::<f64>(400, 120, 1);
+        inputs.rows_mut(0, 50).apply(|x| *x = if *x > 0.95 { *x } else { 0.0 });
+        // The same 50 cases: once among dense ones, and once in a set of their own, which is stored as sparse.
+        let (mixed, first): (_, Vec<usize>) =
+            (Dataset::new(inputs, uniform(400, 19, 2))?, (0..50).rev().collect());
+        let dense = net.gradient(&SquaredError, mixed.pick(&first)?)?;
+        assert_eq!(net.gradient(&SquaredError, &mixed.subset(&first)?)?.parameters(), dense.parameters());
+        Ok(())
+    })
 }
 
 #[test]
 fn a_case_of_weight_two_teaches_as_much_as_two_copies() -> Result<()> {
-    let data = random_dataset::<f64>(3, 4, 2);
-    let sets = [data.subset(&[0, 1, 1])?, data.with_weights(&[1.0, 2.0, 0.0])?];
-    let optimizer = |desired: bool| -> Result<Box<dyn Optimizer>> {
-        Ok(if desired {
-            Box::new(DesiredStatePropagation::new(0.3, 0.5)?)
-        } else {
-            Box::new(GradientDescent::new(0.3, 0.5)?)
-        })
-    };
-    for desired in [false, true] {
-        let mut nets = [Network::layered(&[4, 5, 3, 2], 1)?, Network::layered(&[4, 5, 3, 2], 1)?];
-        for (net, set) in nets.iter_mut().zip(&sets) {
-            net.train(set, &mut optimizer(desired)?, Stop::epochs(5))?;
+    at_every_level(|| {
+        let data = random_dataset::<f64>(3, 4, 2);
+        let sets = [data.subset(&[0, 1, 1])?, data.with_weights(&[1.0, 2.0, 0.0])?];
+        let optimizer = |desired: bool| -> Result<Box<dyn Optimizer>> {
+            Ok(if desired {
+                Box::new(DesiredStatePropagation::new(0.3, 0.5)?)
+            } else {
+                Box::new(GradientDescent::new(0.3, 0.5)?)
+            })
+        };
+        for desired in [false, true] {
+            let mut nets = [Network::layered(&[4, 5, 3, 2], 1)?, Network::layered(&[4, 5, 3, 2], 1)?];
+            for (net, set) in nets.iter_mut().zip(&sets) {
+                net.train(set, &mut optimizer(desired)?, Stop::epochs(5))?;
+            }
+            assert_close(&nets[0].parameters(), &nets[1].parameters(), 1e-13);
         }
-        assert_close(&nets[0].parameters(), &nets[1].parameters(), 1e-13);
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 #[cfg(feature = "threads")]
@@ -167,51 +190,58 @@ fn any_number_of_threads_gives_the_same_bits() {
 
 #[test]
 fn fixed_and_learned_gains_and_any_number_of_parts_give_one_gradient() -> Result<()> {
-    // Enough cases to be cut into parts, with wide, weighted targets that have to be gathered.
-    let mut net = IterativeNet::new(&Blueprint::layered(&[20, 30, 70]).connect("hidden", "hidden"), 3, 1)?;
-    net.set_gains(&[0.5, 1.0, 2.0])?;
-    let data = random_dataset::<f64>(600, 20, 70)
-        .with_criticalities(&uniform(600, 70, 3))?
-        .with_weights(&[2.0; 600])?;
-    let (whole, all): (_, Vec<usize>) = (net.gradient(&SquaredError, &data)?, (0..600).collect());
-    let mut gains = [0.0; 3];
-    for cases in all.chunks(20) {
-        let part = net.gradient(&SquaredError, data.pick(cases)?)?;
-        gains.iter_mut().zip(part.gains()).for_each(|(sum, slope)| *sum += slope);
-    }
-    assert_close(whole.gains(), &gains, 1e-12);
+    at_every_level(|| {
+        // Enough cases to be cut into parts, with wide, weighted targets that have to be gathered.
+        let mut net =
+            IterativeNet::new(&Blueprint::layered(&[20, 30, 70]).connect("hidden", "hidden"), 3, 1)?;
+        net.set_gains(&[0.5, 1.0, 2.0])?;
+        let data = random_dataset::<f64>(600, 20, 70)
+            .with_criticalities(&uniform(600, 70, 3))?
+            .with_weights(&[2.0; 600])?;
+        let (whole, all): (_, Vec<usize>) = (net.gradient(&SquaredError, &data)?, (0..600).collect());
+        let mut gains = [0.0; 3];
+        for cases in all.chunks(20) {
+            let part = net.gradient(&SquaredError, data.pick(cases)?)?;
+            gains.iter_mut().zip(part.gains()).for_each(|(sum, slope)| *sum += slope);
+        }
+        assert_close(whole.gains(), &gains, 1e-12);
 
-    let mut optimizer = GradientDescent::new(1.0, 0.0)?;
-    optimizer.backward(&net, data.cases())?;
-    let fixed = optimizer.state().gradient().expect("between the halves");
-    assert_eq!((fixed.parameters(), fixed.gains()), (whole.parameters(), &[0.0; 3][..]));
-    Ok(())
+        let mut optimizer = GradientDescent::new(1.0, 0.0)?;
+        optimizer.backward(&net, data.cases())?;
+        let fixed = optimizer.state().gradient().expect("between the halves");
+        assert_eq!((fixed.parameters(), fixed.gains()), (whole.parameters(), &[0.0; 3][..]));
+        Ok(())
+    })
 }
 
 #[test]
 fn sparse_inputs_predict_as_dense_ones_do_over_many_chunks() -> Result<()> {
-    let inputs = DMatrix::from_fn(500, 90, |case, unit| f64::from(unit == case * 7 % 89));
-    let data = Dataset::new(inputs.clone(), uniform(500, 2, 1))?
-        .with_names((0..500).map(|case| format!("c{case}")))?;
-    let net = Network::layered(&[90, 5, 2], 1)?;
-    assert_eq!(net.predict_dataset(&data)?, net.predict_batch(&inputs)?);
-    assert_eq!(data.subset(&[7, 3])?.name(1), "c3");
-    Ok(())
+    at_every_level(|| {
+        let inputs = DMatrix::from_fn(500, 90, |case, unit| f64::from(unit == case * 7 % 89));
+        let data = Dataset::new(inputs.clone(), uniform(500, 2, 1))?
+            .with_names((0..500).map(|case| format!("c{case}")))?;
+        let net = Network::layered(&[90, 5, 2], 1)?;
+        assert_eq!(net.predict_dataset(&data)?, net.predict_batch(&inputs)?);
+        assert_eq!(data.subset(&[7, 3])?.name(1), "c3");
+        Ok(())
+    })
 }
 
 #[test]
 fn a_net_is_the_same_in_the_other_precision() -> Result<()> {
-    let lateral = Connection::new("hidden", "hidden").wiring(Wiring::Others).symmetric();
-    let mut net = IterativeNet::<f32>::new(&Blueprint::layered(&[3, 20, 2]).connection(lateral), 3, 1)?
-        .damaged(Damage::Cut { from: "input", to: "hidden", share: 0.5 }, 1)?;
-    net.set_gains(&[0.5, 2.0, 3.0])?;
-    let wide = net.cast::<f64>()?;
-    // Three ticks of rounding in f32.
-    assert_close(&net.predict(&[1., 0., 1.])?, &wide.predict(&[1., 0., 1.])?, 1e-6);
-    assert_eq!(wide.cast::<f32>()?.parameters(), net.parameters());
+    at_every_level(|| {
+        let lateral = Connection::new("hidden", "hidden").wiring(Wiring::Others).symmetric();
+        let mut net = IterativeNet::<f32>::new(&Blueprint::layered(&[3, 20, 2]).connection(lateral), 3, 1)?
+            .damaged(Damage::Cut { from: "input", to: "hidden", share: 0.5 }, 1)?;
+        net.set_gains(&[0.5, 2.0, 3.0])?;
+        let wide = net.cast::<f64>()?;
+        // Three ticks of rounding in f32.
+        assert_close(&net.predict(&[1., 0., 1.])?, &wide.predict(&[1., 0., 1.])?, 1e-6);
+        assert_eq!(wide.cast::<f32>()?.parameters(), net.parameters());
 
-    let mut huge: Network = Network::layered(&[1, 1], 1)?;
-    huge.set_parameters(&[1e300, 0.0])?;
-    assert!(huge.cast::<f32>().is_err());
-    Ok(())
+        let mut huge: Network = Network::layered(&[1, 1], 1)?;
+        huge.set_parameters(&[1e300, 0.0])?;
+        assert!(huge.cast::<f32>().is_err());
+        Ok(())
+    })
 }

@@ -2,12 +2,13 @@
 
 use proptest::prelude::*;
 use ravine::analysis::{GradientCheck, check_gradient};
+use ravine::compute::Workspace;
 use ravine::nalgebra::DMatrix;
 use ravine::rand::seq::IndexedRandom;
 use ravine::rand::{RngExt, SeedableRng};
 use ravine::*;
 
-use crate::support::{seeded, uniform};
+use crate::support::{levels, seeded, uniform};
 
 /// One or two inputs, up to three hidden layers and one or two outputs, in that order.
 fn random_layers(random: &mut Random, iterative: bool) -> Vec<Layer> {
@@ -117,41 +118,53 @@ fn check_losses<'a>(net: &Net, cases: impl Into<Cases<'a>> + Copy) -> Result<Gra
 }
 
 proptest! {
-    #![proptest_config(seeded(300))]
+    #![proptest_config(seeded(900))]
 
     #[test]
-    fn layered_gradients_match_differences(seed: u64) {
-        let random = &mut Random::seed_from_u64(seed);
-        let net = Network::new(&random_blueprint(random, false), seed).unwrap();
-        let check = check_losses(&net, &random_cases(&net, random)).unwrap();
-        prop_assert!(check.passed(), "{check} in {net:?}");
-    }
-
-    #[test]
-    fn iterative_gradients_match_differences(seed: u64) {
-        let random = &mut Random::seed_from_u64(seed);
-        let net = random_iterative(random);
-        let check = check_losses(&net, &random_cases(&net, random)).unwrap();
-        prop_assert!(check.passed(), "{check} in {net:?}");
-    }
-
-    #[test]
-    fn gradients_of_sequences_match_differences(seed: u64) {
-        let random = &mut Random::seed_from_u64(seed);
-        let net = random_iterative(random);
-        let data = random_sequences(&net, random);
-        for chosen in [&[0, 1, 2][..], &[2]] {
-            let check = check_losses(&net, data.pick(chosen).unwrap()).unwrap();
+    fn layered_gradients_match_differences(level in levels(), seed: u64) {
+        Workspace::at_level(level).install(|| {
+            let random = &mut Random::seed_from_u64(seed);
+            let net = Network::new(&random_blueprint(random, false), seed).unwrap();
+            let check = check_losses(&net, &random_cases(&net, random)).unwrap();
             prop_assert!(check.passed(), "{check} in {net:?}");
-        }
+            Ok::<_, TestCaseError>(())
+        })?;
     }
 
     #[test]
-    fn sequences_do_not_affect_each_other(seed: u64) {
-        let random = &mut Random::seed_from_u64(seed);
-        let net = random_iterative(random);
-        let data = random_sequences(&net, random);
-        let apart: f64 = (0..3).map(|case| net.error(&data.subset(&[case]).unwrap()).unwrap()).sum();
-        prop_assert!((net.error(&data).unwrap() - apart).abs() < 1e-12 * apart.max(1.0));
+    fn iterative_gradients_match_differences(level in levels(), seed: u64) {
+        Workspace::at_level(level).install(|| {
+            let random = &mut Random::seed_from_u64(seed);
+            let net = random_iterative(random);
+            let check = check_losses(&net, &random_cases(&net, random)).unwrap();
+            prop_assert!(check.passed(), "{check} in {net:?}");
+            Ok::<_, TestCaseError>(())
+        })?;
+    }
+
+    #[test]
+    fn gradients_of_sequences_match_differences(level in levels(), seed: u64) {
+        Workspace::at_level(level).install(|| {
+            let random = &mut Random::seed_from_u64(seed);
+            let net = random_iterative(random);
+            let data = random_sequences(&net, random);
+            for chosen in [&[0, 1, 2][..], &[2]] {
+                let check = check_losses(&net, data.pick(chosen).unwrap()).unwrap();
+                prop_assert!(check.passed(), "{check} in {net:?}");
+            }
+            Ok::<_, TestCaseError>(())
+        })?;
+    }
+
+    #[test]
+    fn sequences_do_not_affect_each_other(level in levels(), seed: u64) {
+        Workspace::at_level(level).install(|| {
+            let random = &mut Random::seed_from_u64(seed);
+            let net = random_iterative(random);
+            let data = random_sequences(&net, random);
+            let apart: f64 = (0..3).map(|case| net.error(&data.subset(&[case]).unwrap()).unwrap()).sum();
+            prop_assert!((net.error(&data).unwrap() - apart).abs() < 1e-12 * apart.max(1.0));
+            Ok::<_, TestCaseError>(())
+        })?;
     }
 }

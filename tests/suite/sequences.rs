@@ -2,44 +2,51 @@
 
 use proptest::prelude::*;
 use ravine::analysis::{case_results, check_gradient};
+use ravine::compute::Workspace;
 use ravine::rand::SeedableRng;
 use ravine::*;
 
 use crate::gradients::{random_iterative, random_sequences};
-use crate::support::{assert_close, assert_refused, random_dataset, seeded, uniform};
+use crate::support::{assert_close, assert_refused, levels, random_dataset, seeded, uniform};
 
 proptest! {
-    #![proptest_config(seeded(100))]
+    #![proptest_config(seeded(300))]
 
     #[test]
-    fn ticks_windows_and_whole_sequences_agree(seed: u64, window in 1..7_usize) {
-        let random = &mut Random::seed_from_u64(seed);
-        let net = random_iterative(random);
-        let data = random_sequences(&net, random);
-        let mut windows = data.windows(window).unwrap();
-        let mut state = State::default();
-        let pieces = (0..windows.start_epoch(0).unwrap()).map(|block| {
-            let error = net.error(windows.block(block)).unwrap();
-            net.advance(&mut state, windows.block(block)).unwrap();
-            windows.carry(&state);
-            error
-        });
-        assert_close(&[pieces.sum::<f64>()], &[net.error(&data).unwrap()], 1e-12);
+    fn ticks_windows_and_whole_sequences_agree(level in levels(), seed: u64, window in 1..7_usize) {
+        Workspace::at_level(level).install(|| {
+            let random = &mut Random::seed_from_u64(seed);
+            let net = random_iterative(random);
+            let data = random_sequences(&net, random);
+            let mut windows = data.windows(window).unwrap();
+            let mut state = State::default();
+            let pieces = (0..windows.start_epoch(0).unwrap()).map(|block| {
+                let error = net.error(windows.block(block)).unwrap();
+                net.advance(&mut state, windows.block(block)).unwrap();
+                windows.carry(&state);
+                error
+            });
+            assert_close(&[pieces.sum::<f64>()], &[net.error(&data).unwrap()], 1e-12);
 
-        let (name, whole) = (net.layers().last().unwrap().name(), net.trajectory_of(&data, 1).unwrap());
-        let at_ends = whole.states(name).unwrap().select_rows(&[1, 5, 7, 12]);
-        assert_close(net.dataset_states(name, &data).unwrap().rows(2, 4).into_owned().as_slice(), at_ends.as_slice(), 1e-12);
+            let (name, whole) = (net.layers().last().unwrap().name(), net.trajectory_of(&data, 1).unwrap());
+            let at_ends = whole.states(name).unwrap().select_rows(&[1, 5, 7, 12]);
+            assert_close(net.dataset_states(name, &data).unwrap().rows(2, 4).into_owned().as_slice(), at_ends.as_slice(), 1e-12);
+            Ok::<_, TestCaseError>(())
+        })?;
     }
 
     #[test]
-    fn the_gradient_after_a_carried_state_matches_differences(seed: u64) {
-        let random = &mut Random::seed_from_u64(seed);
-        let (net, mut state) = (random_iterative(random), State::default());
-        let data = random_sequences(&net, random);
-        net.advance(&mut state, &data).unwrap();
-        let check = check_gradient(&net, &Radius::new(SquaredError, 0.1, 0.05).unwrap(), data.cases().starting_from(&state)).unwrap();
-        prop_assert!(check.passed(), "{check} in {net:?}");
-        prop_assert_eq!(state.ticks(), 12);
+    fn the_gradient_after_a_carried_state_matches_differences(level in levels(), seed: u64) {
+        Workspace::at_level(level).install(|| {
+            let random = &mut Random::seed_from_u64(seed);
+            let (net, mut state) = (random_iterative(random), State::default());
+            let data = random_sequences(&net, random);
+            net.advance(&mut state, &data).unwrap();
+            let check = check_gradient(&net, &Radius::new(SquaredError, 0.1, 0.05).unwrap(), data.cases().starting_from(&state)).unwrap();
+            prop_assert!(check.passed(), "{check} in {net:?}");
+            prop_assert_eq!(state.ticks(), 12);
+            Ok::<_, TestCaseError>(())
+        })?;
     }
 }
 

@@ -1,6 +1,7 @@
 //! Data and assertions that several tests use.
 
 use proptest::test_runner::{Config, RngSeed};
+use ravine::compute::{SimdLevel, Workspace};
 use ravine::nalgebra::DMatrix;
 use ravine::rand::{RngExt, SeedableRng};
 use ravine::*;
@@ -61,4 +62,14 @@ pub fn biases_after(mut optimizer: impl Optimizer, targets: &[f64]) -> Result<Ve
 
 pub fn lone(output: Layer) -> Blueprint {
     Blueprint::chain([Layer::input("in", 1), output]).init(Init::Uniform(0.0))
+}
+
+/// Runs a test at each SIMD level that the processor has.
+pub fn at_every_level<E>(test: impl Fn() -> Result<(), E>) -> Result<(), E> {
+    SimdLevel::available().into_iter().try_for_each(|level| Workspace::at_level(level).install(&test))
+}
+
+/// Each case of a property test runs at one of the levels.
+pub fn levels() -> proptest::sample::Select<SimdLevel> {
+    proptest::sample::select(SimdLevel::available())
 }

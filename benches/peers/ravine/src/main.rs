@@ -15,7 +15,8 @@ use std::error::Error;
 use std::hint::black_box;
 use std::path::Path;
 
-use ravine::{Optimizer, SimdLevel, Stop};
+use ravine::compute::SimdLevel;
+use ravine::{Optimizer, Stop};
 use timing::best_time;
 use workloads::{CONTINUOUS, WORKLOADS, uniform};
 

@@ -1,5 +1,6 @@
 //! Shapes and settings beside the main workloads, to find cliffs.
 
+use ravine::compute::{SimdLevel, Workspace};
 use ravine::nalgebra::DMatrix;
 use ravine::*;
 
@@ -27,9 +28,7 @@ fn precisions() -> Result<()> {
     println!("| Workload | f32, µs | f64 ÷ f32 | AVX2 ÷ best | Saturated ÷ fresh |\n|---|--:|--:|--:|--:|");
     for workload in &WORKLOADS {
         let (single, double) = (workload_time::<f32>(workload)?, workload_time::<f64>(workload)?);
-        SimdLevel::Avx2.limit();
-        let narrower = workload_time::<f32>(workload)?;
-        SimdLevel::Avx512.limit();
+        let narrower = Workspace::at_level(SimdLevel::Avx2).install(|| workload_time::<f32>(workload))?;
         // Weights so large that most units are saturated, and many states and slopes underflow.
         let mut net = workload.net::<f32>()?;
         net.set_parameters(&net.parameters().iter().map(|weight| weight * 150.0).collect::<Vec<_>>())?;

@@ -1,7 +1,10 @@
-//! Whole nets at every SIMD level against plain loops. The level is global, so this has a process to itself.
+//! Whole nets at every SIMD level against plain loops.
 
+use ravine::compute::{SimdLevel, Workspace};
 use ravine::nalgebra::DMatrix;
 use ravine::*;
+
+use crate::support::{at_every_level, random_dataset};
 
 /// The error, and its gradient in the order of `Net::parameters`, straight from the report's Eqs. 1 to 6.
 fn by_plain_loops(parameters: &[f64], [a, b, c]: [usize; 3], data: &Dataset) -> (f64, Vec<f64>) {
@@ -56,8 +59,7 @@ fn check<T: Real>(sizes: [usize; 3], cases: usize, tolerance: f64) -> Result<()>
 
 #[test]
 fn every_level_agrees_with_plain_loops() -> Result<()> {
-    for level in SimdLevel::available() {
-        level.limit();
+    at_every_level(|| {
         for width in [1, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33, 65] {
             for (sizes, cases) in [([width, 5, width], 1), ([3, width, 2], 17), ([width; 3], width)] {
                 // A few dozen roundings in each sum.
@@ -65,6 +67,19 @@ fn every_level_agrees_with_plain_loops() -> Result<()> {
                 check::<f64>(sizes, cases, 1e-14)?;
             }
         }
-    }
+        Ok(())
+    })
+}
+
+#[test]
+fn a_workspace_sets_the_level_of_its_helpers_and_of_nothing_else() -> Result<()> {
+    let (outside, lowest) = (SimdLevel::current(), *SimdLevel::available().last().unwrap());
+    let trials =
+        || Sweep::new([()], 64, 1).run(|(), _| Ok((SimdLevel::current(), random_dataset::<f32>(99, 99, 1))));
+    assert!(Workspace::at_level(lowest).install(trials)?[0].iter().all(|trial| trial.0 == lowest));
+    assert!(
+        std::panic::catch_unwind(|| Workspace::at_level(lowest).install(|| panic!("on purpose"))).is_err()
+    );
+    assert!(trials()?[0].iter().all(|trial| trial.0 == outside));
     Ok(())
 }
