@@ -152,7 +152,7 @@ pub enum Error {
         why: &'static str,
     },
     /// The error or a weight stopped being finite, or the error grew a millionfold. The net's weights are then of no
-    /// use, and it cannot be saved until they are set or trained again. [`EarlyStopping`](crate::EarlyStopping)
+    /// use, and it cannot be saved until `set_parameters` or more training replaces them. [`EarlyStopping`](crate::EarlyStopping)
     /// puts its best ones back.
     #[error("training diverged after {updates} updates; lower the step size or scale the data")]
     Diverged {

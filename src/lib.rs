@@ -13,6 +13,7 @@ mod kernel;
 #[cfg(feature = "formats")]
 mod lasting;
 mod loss;
+mod model;
 mod net;
 #[cfg(feature = "onnx")]
 mod onnx;
@@ -20,6 +21,7 @@ mod optim;
 mod pass;
 #[cfg(feature = "plot")]
 pub mod plot;
+mod program;
 mod random;
 mod real;
 #[cfg(feature = "formats")]
@@ -40,17 +42,17 @@ pub use kernel::{Lanes, View, ViewMut, Width};
 #[cfg(feature = "formats")]
 pub use lasting::RecordedSweep;
 pub use loss::{CrossEntropy, Loss, Outputs, Radius, SquaredError, Targets};
+#[cfg(feature = "formats")]
+pub use net::Activations;
 pub use net::{Damage, Iterative, IterativeNet, Kind, Layered, Net, Network, Trajectory, Unit, UnitMut};
 pub use optim::{
-    Adam, AdaptiveMoments, AdaptiveRates, Averaging, BackPropagation, DeltaBarDelta, DesiredStatePropagation,
-    DesiredStates, GradientDescent, Learner, Momentum, Optimizer, OptimizerState, Resilient, Rprop, Schedule,
-    Stop, Update, UpdateRule,
+    Adam, AdaptiveMoments, AdaptiveRates, Averaging, DeltaBarDelta, DesiredStatePropagation, DesiredStates,
+    GradientDescent, Learner, Momentum, Optimizer, OptimizerState, Resilient, Rprop, Schedule, Stop, Update,
+    UpdateRule,
 };
-pub use pass::{BackwardRule, BackwardStep, Feedback, Gradient, Votes};
+pub use pass::{BackPropagation, BackwardRule, BackwardStep, Feedback, Gradient, Votes};
 pub use random::Random;
 pub use real::Real;
-#[cfg(feature = "formats")]
-pub use save::Activations;
 pub use topology::{Blueprint, Connection, Init, Integration, Layer, Role, Wiring};
 #[cfg(feature = "progress")]
 pub use train::ProgressBar;

@@ -148,7 +148,7 @@ fn limits(lab: &Lab, section: &mut Section) -> Result<()> {
 
 /// The percentage of quiet hidden states, and the accuracy of confident and of hesitant answers.
 fn habits(net: &Network, test: &Dataset) -> Result<[f64; 3]> {
-    let (hidden, outputs) = (net.states("hidden", &test.inputs().into())?, net.predict_dataset(test)?);
+    let (hidden, outputs) = (net.states("hidden", &test.inputs())?, net.predict_dataset(test)?);
     let accuracy_if = |confident: bool| {
         let is_chosen = |&case: &usize| ((outputs[(case, 0)] - outputs[(case, 1)]).abs() > 0.6) == confident;
         accuracy(net, &test.subset(&(0..test.len()).filter(is_chosen).collect::<Vec<_>>())?)

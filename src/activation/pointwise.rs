@@ -35,7 +35,7 @@ impl<T: Real> Activation<T> for Linear {
     }
 
     fn forward(&self, x: View<T>, mut y: ViewMut<T>) {
-        lanewise!(write = [y], read = [x], { y = x });
+        y.copy_from(x);
     }
 
     fn backward(&self, _x: View<T>, _y: View<T>, _signal: ViewMut<T>) {}
@@ -59,7 +59,7 @@ impl<T: Real> Activation<T> for Threshold {
     }
 
     fn backward(&self, _x: View<T>, _y: View<T>, mut signal: ViewMut<T>) {
-        lanewise!(write = [signal], { signal = signal.constant(0.0) });
+        signal.fill(T::zero());
     }
 }
 

@@ -118,13 +118,14 @@ impl Probe {
     }
 
     fn replace(self, net: &mut Net, change: impl FnOnce(f64) -> f64) -> f64 {
-        let model = &mut net.model;
-        let value = match self {
-            Self::Parameter(_, at) => &mut model.parameters[at],
-            Self::Gain(index) => &mut model.clock.gains[index],
-        };
-        let old = std::mem::replace(value, change(*value));
-        model.topology.constrain_weights(&mut model.parameters);
+        let mut old = 0.0;
+        net.model.edit_parameters(|_, parameters, gains| {
+            let value = match self {
+                Self::Parameter(_, at) => &mut parameters[at],
+                Self::Gain(index) => &mut gains[index],
+            };
+            old = std::mem::replace(value, change(*value));
+        });
         old
     }
 

@@ -13,7 +13,7 @@ use mpi::traits::*;
 
 use crate::error::{Error, Result};
 use crate::kernel::SimdLevel;
-use crate::kernel::threads::even_ranges;
+use crate::kernel::threads::even_range;
 
 /// The tag of the message that a rank sends to the next when it has finished.
 const GOODBYE: i32 = 1;
@@ -118,7 +118,7 @@ impl Cluster {
 
     /// This rank's part of `0..count`, if that is shared evenly.
     pub fn part_of(&self, count: usize) -> Range<usize> {
-        even_ranges(count, self.size()).nth(self.rank()).unwrap_or_default()
+        even_range(count, self.size(), self.rank())
     }
 
     /// One all-reduce. It does not block, so that a rank that will never join it can be noticed.

@@ -52,7 +52,7 @@ impl<O> Pooled<'_, O> {
         self.cluster
             .agree("the optimizer's state", (state.epochs, state.updates, memory.collect::<Vec<_>>()))?;
         self.cluster.agree_on_level()?;
-        self.checked = Some(net.topology().id);
+        self.checked = Some(net.model.id());
         Ok(())
     }
 }
@@ -68,7 +68,7 @@ impl<T: Real, O: Optimizer<T>> Optimizer<T> for Pooled<'_, O> {
     }
 
     fn backward(&mut self, net: &Net<T>, cases: Cases<T>) -> Result<f64> {
-        if self.checked != Some(net.topology().id) {
+        if self.checked != Some(net.model.id()) {
             self.compare(net)?;
         }
         // Divergence on one rank is passed on as a NaN, so that all ranks return it.

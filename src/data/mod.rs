@@ -9,7 +9,7 @@ mod state;
 
 pub use cases::Cases;
 pub use dataset::Dataset;
-pub(crate) use records::{Records, check_finite, check_finite_row};
+pub(crate) use records::{Records, check_finite, check_finite_row, check_finite_strided};
 pub use sequence::Event;
 #[cfg(feature = "formats")]
 pub(crate) use sequence::EventRows;

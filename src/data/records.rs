@@ -5,7 +5,7 @@ use std::ops::Range;
 use nalgebra::{DMatrix, DMatrixView, Dyn};
 
 use crate::error::{Error, Result, index_below, same_size, within_limit};
-use crate::kernel::{View, copy_rows, first_not_finite, line, padded, stride_for};
+use crate::kernel::{Strided, View, copy_rows, first_not_finite, line, padded, stride_for};
 use crate::real::Real;
 
 /// Rows are not padded, but a spare cache line at the end lets the last be read by vectors.
@@ -46,7 +46,7 @@ impl<T: Real> Records<T> {
 
     pub(crate) fn from_matrix(what: &str, matrix: &DMatrix<T>) -> Result<Self> {
         let mut table = Self::filled(matrix.nrows(), matrix.ncols(), T::zero());
-        copy_rows(matrix.into(), &mut table.values, table.stride);
+        copy_rows(Strided::of_matrix(matrix), &mut table.values, table.stride);
         table.checked(what)
     }
 
@@ -125,4 +125,13 @@ pub(crate) fn check_finite_row<T: Real>(what: &str, row: &[T]) -> Result<()> {
         None => Ok(()),
         Some(at) => Err(not_finite(what, 0, at, row[at])),
     }
+}
+
+pub(crate) fn check_finite_strided<T: Real>(what: &str, matrix: Strided<T>) -> Result<()> {
+    let (rows, columns) = matrix.shape();
+    let mut places =
+        (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column, matrix.get(row, column))));
+    places
+        .find(|place| !place.2.is_finite())
+        .map_or(Ok(()), |(row, column, value)| Err(not_finite(what, row, column, value)))
 }

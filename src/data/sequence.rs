@@ -104,6 +104,11 @@ impl Timeline {
         self.ends[self.starts[case + 1] - 1]
     }
 
+    /// Puts the longest cases first.
+    pub(crate) fn sort(&self, cases: &mut [usize]) {
+        cases.sort_unstable_by_key(|&case| (std::cmp::Reverse(self.ticks_of(case)), case));
+    }
+
     /// Long sequences run a window at a time, so memory sets them no limit. But their work must stay in proportion
     /// to their events.
     pub(crate) fn check_length(&self) -> Result<()> {

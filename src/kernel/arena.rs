@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
-use super::view::{View, ViewMut, padded};
-use crate::real::Real;
+use super::view::{View, ViewMut};
+use crate::real::{Precision, Real};
 
 /// One of the buffers of an [`Arena`].
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,46 +16,45 @@ pub(crate) enum Space {
 
 /// Where a view lies. `end` is past its last padded row.
 #[derive(Clone, Copy)]
-pub(crate) struct Slot<T> {
+pub(crate) struct Slot {
     start: u32,
     end: u32,
     rows: u32,
     columns: u32,
     pub(super) stride: u32,
-    space: Space,
+    /// Its space, in its precision.
+    buffer: u8,
     pub(super) writable: bool,
-    precision: PhantomData<T>,
 }
 
-impl<T: Real> Slot<T> {
-    pub(crate) const EMPTY: Self = Self {
-        start: 0,
-        end: 0,
-        rows: 0,
-        columns: 0,
-        stride: 0,
-        space: Space::Scratch,
-        writable: true,
-        precision: PhantomData,
-    };
+impl Slot {
+    pub(crate) const EMPTY: Self =
+        Self { start: 0, end: 0, rows: 0, columns: 0, stride: 0, buffer: 0, writable: true };
 
     /// `start` and `stride` are whole cache lines. With a `stride` of 0, one row stands for all.
-    pub(crate) fn new(space: Space, start: usize, rows: usize, columns: usize, stride: usize) -> Self {
+    pub(crate) fn new(
+        precision: Precision,
+        space: Space,
+        start: usize,
+        (rows, columns): (usize, usize),
+        stride: usize,
+    ) -> Self {
         let small =
             |number: usize| u32::try_from(number).expect("the limits on a net keep offsets in 32 bits");
-        let [start, rows, columns, stride] =
-            [start, rows, columns, stride].map(|number| small(number) as usize);
-        assert!(rows > 0 && padded::<T>(start) == start && padded::<T>(stride) == stride);
+        assert!(rows > 0 && precision.padded(start) == start && precision.padded(stride) == stride);
         Self {
             start: small(start),
-            end: small(start + (rows - 1) * stride + padded::<T>(columns)),
             rows: small(rows),
             columns: small(columns),
             stride: small(stride),
-            space,
+            end: small(start + (rows - 1) * stride + precision.padded(columns)),
+            buffer: 4 * precision as u8 + space as u8,
             writable: stride >= columns && matches!(space, Space::Scratch | Space::Gradient),
-            precision: PhantomData,
         }
+    }
+
+    pub(super) fn is_in(&self, precision: Precision) -> bool {
+        self.buffer / 4 == precision as u8
     }
 
     pub(crate) fn shape(&self) -> (usize, usize) {
@@ -64,13 +63,14 @@ impl<T: Real> Slot<T> {
 
     #[inline(always)]
     pub(super) fn is_apart_from(&self, other: &Self) -> bool {
-        other.end <= self.start || self.end <= other.start || self.space != other.space
+        other.end <= self.start || self.end <= other.start || self.buffer != other.buffer
     }
 }
 
 /// The buffers that a pass works on.
 pub(crate) struct Arena<'a, T> {
-    spaces: [(*mut T, usize); 4],
+    /// Those of the other precision are empty, so a slot that was planned for it cannot be found.
+    buffers: [(*mut T, usize); 8],
     borrows: PhantomData<&'a mut [T]>,
 }
 
@@ -84,16 +84,20 @@ impl<'a, T: Real> Arena<'a, T> {
     ) -> Self {
         let own = |buffer: &mut [T]| (buffer.as_mut_ptr(), buffer.len());
         let shared = |buffer: &[T]| (buffer.as_ptr().cast_mut(), buffer.len());
-        Self {
-            spaces: [own(scratch), own(gradient), shared(parameters), shared(transposed)],
-            borrows: PhantomData,
-        }
+        let mut buffers = [shared(&[]); 8];
+        buffers[4 * Precision::of::<T>() as usize..][..4].copy_from_slice(&[
+            own(scratch),
+            own(gradient),
+            shared(parameters),
+            shared(transposed),
+        ]);
+        Self { buffers, borrows: PhantomData }
     }
 
     /// The first value of a slot, all of which is within its buffer.
     #[inline(always)]
-    pub(super) fn locate(&self, slot: &Slot<T>) -> *mut T {
-        let (base, len) = self.spaces[slot.space as usize];
+    pub(super) fn locate(&self, slot: &Slot) -> *mut T {
+        let (base, len) = self.buffers[slot.buffer as usize % 8];
         assert!(slot.end as usize <= len, "a slot lies outside its buffer");
         base.wrapping_add(slot.start as usize)
     }
@@ -105,8 +109,8 @@ impl<'a, T: Real> Arena<'a, T> {
     #[inline(always)]
     pub(crate) fn borrow<const WRITES: usize, const READS: usize>(
         &mut self,
-        writes: [&Slot<T>; WRITES],
-        reads: [&Slot<T>; READS],
+        writes: [&Slot; WRITES],
+        reads: [&Slot; READS],
     ) -> ([ViewMut<'_, T>; WRITES], [View<'_, T>; READS]) {
         let mut sound = true;
         for index in 0..WRITES {
@@ -121,7 +125,7 @@ impl<'a, T: Real> Arena<'a, T> {
         assert!(sound, "a step writes to a slot that is shared");
         // SAFETY: each slot is within a buffer that `self` borrows, and those to write are apart from all others.
         unsafe {
-            let write = |slot: &Slot<T>| {
+            let write = |slot: &Slot| {
                 let values =
                     std::slice::from_raw_parts_mut(self.locate(slot), (slot.end - slot.start) as usize);
                 ViewMut {
@@ -131,7 +135,7 @@ impl<'a, T: Real> Arena<'a, T> {
                     stride: slot.stride as usize,
                 }
             };
-            let read = |slot: &Slot<T>| {
+            let read = |slot: &Slot| {
                 let values = std::slice::from_raw_parts(self.locate(slot), (slot.end - slot.start) as usize);
                 View {
                     values,

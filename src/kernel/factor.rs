@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use nalgebra::DMatrix;
-
 use super::buffer::line;
 use super::sparse::SparseView;
+use super::strided::Strided;
 use super::transpose::copy_rows;
-use super::view::{Strided, View, stride_for};
+use super::view::{View, stride_for};
 use super::workspace::with_scratch;
 use crate::real::Real;
 
@@ -21,11 +20,7 @@ pub(crate) enum Factor<'a, T> {
 impl<'a, T: Real> Factor<'a, T> {
     #[inline(always)]
     pub(crate) fn of_row(row: &'a [T]) -> Self {
-        Self::Dense(Strided::new(row, (1, row.len()), (0, 1)))
-    }
-
-    pub(crate) fn of_matrix(matrix: &'a DMatrix<T>) -> Self {
-        Self::Dense(matrix.into())
+        Self::Dense(Strided::of_rows(row, 1, row.len()))
     }
 
     #[inline(always)]
@@ -37,36 +32,35 @@ impl<'a, T: Real> Factor<'a, T> {
     }
 
     /// The stored values of a row, each after its column.
-    pub(crate) fn row(self, row: usize) -> impl Iterator<Item = T> {
+    pub(crate) fn row(self, row: usize) -> Vec<f64> {
         let entries: Vec<_> = match self {
-            Self::Dense(dense) => (0..dense.columns)
-                .map(|at| (at, dense.values[row * dense.row_stride + at * dense.column_stride]))
-                .collect(),
+            Self::Dense(dense) => (0..dense.columns).map(|at| (at, dense.get(row, at))).collect(),
             Self::Sparse(sparse) => sparse.row(row).collect(),
         };
-        entries.into_iter().flat_map(|(column, value)| [T::of(column as f64), value])
+        entries.into_iter().flat_map(|(column, value)| [column as f64, value.as_f64()]).collect()
     }
 
     /// Lends the same values in the layout that is quickest for products with so many `receivers`.
     ///
     /// In a matrix stored by columns, a tile touches a cache line in each, and it does so again for every few
-    /// receivers. A copy by rows pays if they are many, or if each column is on a page of its own.
+    /// receivers. A copy by rows pays if they are many, or if each column is on a page of its own. A product cannot
+    /// read a matrix that is stored by neither.
     #[inline(always)]
     pub(crate) fn arranged_for<R>(self, receivers: usize, work: impl FnOnce(Factor<T>) -> R) -> R {
         const PAGE: usize = 4096;
-        match self {
-            Self::Dense(matrix @ Strided { rows, columns, row_stride: 1, column_stride, .. })
-                if rows >= line::<T>()
-                    && receivers >= if column_stride * size_of::<T>() >= PAGE { 48 } else { 192 } =>
-            {
-                let stride = stride_for::<T>(columns);
-                with_scratch(rows * stride, |copy: &mut [T]| {
-                    copy_rows(matrix, copy, stride);
-                    work(View::new(copy, rows, columns, stride).into())
-                })
-            }
-            _ => work(self),
+        let Self::Dense(matrix @ Strided { rows, columns, row_stride, column_stride, .. }) = self else {
+            return work(self);
+        };
+        let pays =
+            rows >= line::<T>() && receivers >= if column_stride * size_of::<T>() >= PAGE { 48 } else { 192 };
+        if column_stride == 1 || (row_stride == 1 && !pays) {
+            return work(self);
         }
+        let stride = stride_for::<T>(columns);
+        with_scratch(rows * stride, |copy: &mut [T]| {
+            copy_rows(matrix, copy, stride);
+            work(View::new(copy, rows, columns, stride).into())
+        })
     }
 
     #[inline(always)]
@@ -78,7 +72,7 @@ impl<'a, T: Real> Factor<'a, T> {
     }
 }
 
-impl<'a, T> From<View<'a, T>> for Factor<'a, T> {
+impl<'a, T: Real> From<View<'a, T>> for Factor<'a, T> {
     #[inline(always)]
     fn from(view: View<'a, T>) -> Self {
         Self::Dense(view.into())

@@ -5,14 +5,16 @@
 //!
 //! The inner loops work on raw pointers, for two reasons. Threads write interleaved columns of one result, which
 //! slices cannot express. And a small net's kernel lasts tens of nanoseconds, so its shapes and overlaps are
-//! checked once, when it is planned. The loops rely on one fact, asserted whenever a [`View`], [`ViewMut`],
-//! `Strided` or [`Slot`] is made or located: its buffer reaches to the end of its last padded row.
+//! checked once, when it is planned. The loops rely on one fact, asserted whenever a [`View`], [`ViewMut`]
+//! or [`Slot`] is made or located: its buffer reaches to the end of its last padded row.
 
 #![allow(unsafe_code)]
 
 mod arena;
+mod arithmetic;
 mod bands;
 mod buffer;
+mod catalogue;
 mod factor;
 mod lanes;
 mod lanewise;
@@ -23,6 +25,7 @@ mod padded;
 mod product;
 mod routine;
 mod sparse;
+mod strided;
 pub(crate) mod threads;
 mod tile;
 mod tiling;
@@ -32,6 +35,7 @@ mod workspace;
 
 pub(crate) use arena::{Arena, Slot, Space};
 pub(crate) use buffer::{Buffer, line, reinterpret};
+pub(crate) use catalogue::Catalogue;
 pub(crate) use factor::Factor;
 pub use lanes::{Lanes, Width};
 pub(crate) use lanewise::first_not_finite;
@@ -41,8 +45,9 @@ pub(crate) use padded::PaddedMatrix;
 pub(crate) use product::{Base, Left, Product, multiply};
 pub(crate) use routine::{Routine, run_routine};
 pub(crate) use sparse::{Rows, SparseMatrix};
+pub(crate) use strided::{Strided, StridedMut};
 pub(crate) use threads::Threads;
-pub(crate) use transpose::{copy_rows, transpose};
+pub(crate) use transpose::{copy_out, copy_rows, transpose};
 pub use view::{View, ViewMut};
 pub(crate) use view::{padded, stride_for};
 pub use workspace::Workspace;

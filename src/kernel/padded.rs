@@ -3,8 +3,9 @@
 use nalgebra::DMatrix;
 
 use super::buffer::Buffer;
+use super::strided::Strided;
 use super::transpose::copy_rows;
-use super::view::{Strided, View, ViewMut, stride_for};
+use super::view::{View, ViewMut, stride_for};
 use crate::real::Real;
 
 #[derive(Clone)]
@@ -21,7 +22,7 @@ impl<T: Real> PaddedMatrix<T> {
 
     pub(crate) fn of_matrix(matrix: &DMatrix<T>) -> Self {
         let mut padded = Self::zeros(matrix.nrows(), matrix.ncols());
-        copy_rows(matrix.into(), &mut padded.values, stride_for::<T>(padded.columns));
+        copy_rows(Strided::of_matrix(matrix), &mut padded.values, stride_for::<T>(padded.columns));
         padded
     }
 

@@ -2,28 +2,29 @@
 
 use super::arena::{Arena, Slot, Space};
 use super::bands;
+use super::catalogue::Catalogue;
 use super::factor::Factor;
 use super::sparse;
+use super::strided::Strided;
 use super::threads::Threads;
 use super::tile::Operands;
 use super::tiling::Tiling;
-use super::view::{Strided, View, ViewMut};
-use crate::lanewise;
+use super::view::{View, ViewMut};
 use crate::real::Real;
 
 /// What a product is added to.
 #[derive(Clone, Copy)]
-pub(crate) enum Base<T> {
+pub(crate) enum Base {
     Zero,
     Existing,
-    Slot(Slot<T>),
+    Slot(Slot),
 }
 
 /// The left factor.
 #[derive(Clone, Copy)]
-pub(crate) enum Left<T> {
-    Slot(Slot<T>),
-    Transposed(Slot<T>),
+pub(crate) enum Left {
+    Slot(Slot),
+    Transposed(Slot),
     /// A row of ones, which sums the rows of the right factor.
     Ones,
     /// Comes with each run.
@@ -34,22 +35,23 @@ pub(crate) enum Left<T> {
 ///
 /// Each element is one running sum in order of depth. So the bits depend neither on the threads nor on which
 /// other rows are in the product, and a sparse left factor gives the same result as a dense one.
-pub(crate) struct Product<T> {
-    out: Slot<T>,
-    base: Base<T>,
-    left: Left<T>,
-    right: Slot<T>,
+pub(crate) struct Product {
+    out: Slot,
+    base: Base,
+    left: Left,
+    right: Slot,
+    kernels: &'static Catalogue,
     /// `None` for a product that is taken in bands.
-    tiling: Option<Tiling<T>>,
+    tiling: Option<Tiling>,
 }
 
-impl<T: Real> Product<T> {
+impl Product {
     /// # Panics
     /// If the shapes do not agree, or `out` overlaps another slot.
-    pub(crate) fn new(out: Slot<T>, base: Base<T>, left: Left<T>, right: Slot<T>) -> Self {
+    pub(crate) fn new(kernels: &'static Catalogue, out: Slot, base: Base, left: Left, right: Slot) -> Self {
         let ((rows, columns), depth) = (out.shape(), right.shape().0);
-        let fits = |slot: Slot<T>, shape| slot.shape() == shape && slot.is_apart_from(&out);
-        assert!(out.writable && fits(right, (depth, columns)));
+        let fits = |slot: Slot, shape| slot.shape() == shape && slot.is_apart_from(&out);
+        assert!(out.writable && out.is_in(kernels.precision) && fits(right, (depth, columns)));
         assert!(match base {
             Base::Slot(slot) => fits(slot, (rows, columns)),
             Base::Zero | Base::Existing => true,
@@ -60,14 +62,14 @@ impl<T: Real> Product<T> {
             Left::Ones => rows == 1,
             Left::Given => true,
         });
-        let tiling =
-            (!bands::are_needed::<T>(rows, columns, depth)).then(|| Tiling::new(rows, columns, depth));
-        Self { out, base, left, right, tiling }
+        let tiling = (!bands::are_needed(kernels, rows, columns, depth))
+            .then(|| Tiling::new(kernels, rows, columns, depth));
+        Self { out, base, left, right, kernels, tiling }
     }
 
     /// Runs a product whose left factor is not [`Left::Given`].
     #[inline(never)]
-    pub(crate) fn run(&self, arena: &mut Arena<T>, threads: Threads) {
+    pub(crate) fn run<T: Real>(&self, arena: &mut Arena<T>, threads: Threads) {
         let one = T::one();
         let left = match &self.left {
             Left::Slot(slot) => (arena.locate(slot).cast_const(), slot.stride as usize, 1),
@@ -81,34 +83,39 @@ impl<T: Real> Product<T> {
 
     /// Runs with any left factor.
     #[inline(always)]
-    pub(crate) fn run_with(&self, arena: &mut Arena<T>, left: Factor<T>, threads: Threads) {
+    pub(crate) fn run_with<T: Real>(&self, arena: &mut Arena<T>, left: Factor<T>, threads: Threads) {
         match left {
-            Factor::Dense(Strided { values, rows, columns, row_stride, column_stride }) => {
+            Factor::Dense(Strided { first, rows, columns, row_stride, column_stride, .. }) => {
                 assert!(rows == self.out.shape().0 && columns == self.right.shape().0);
                 assert!(row_stride == 1 || column_stride == 1);
                 // SAFETY: the shape agrees, and a shared borrow cannot overlap what the arena may write.
-                unsafe { self.multiply(arena, (values.as_ptr(), row_stride, column_stride), threads) }
+                unsafe { self.multiply(arena, (first, row_stride, column_stride), threads) }
             }
             Factor::Sparse(left) => self.run_sparse(arena, left),
         }
     }
 
     #[inline(never)]
-    fn run_sparse(&self, arena: &mut Arena<T>, left: sparse::SparseView<T>) {
+    fn run_sparse<T: Real>(&self, arena: &mut Arena<T>, left: sparse::SparseView<T>) {
         let base = if let Base::Slot(slot) = self.base { slot } else { Slot::EMPTY };
         let ([mut out], [base, right]) = arena.borrow([&self.out], [&base, &self.right]);
         match self.base {
-            Base::Zero => lanewise!(write = [out], { out = out.constant(0.0) }),
-            Base::Slot(_) => lanewise!(write = [out], read = [base], { out = base }),
-            Base::Existing => 0.0,
-        };
+            Base::Zero => out.fill(T::zero()),
+            Base::Slot(_) => out.copy_from(base),
+            Base::Existing => {}
+        }
         sparse::add_product(out, left, right);
     }
 
     /// # Safety
     /// The left factor, given as its first value and its two strides, must be readable at its shape.
     #[inline(always)]
-    unsafe fn multiply(&self, arena: &mut Arena<T>, left: (*const T, usize, usize), threads: Threads) {
+    unsafe fn multiply<T: Real>(
+        &self,
+        arena: &mut Arena<T>,
+        left: (*const T, usize, usize),
+        threads: Threads,
+    ) {
         let (out, out_stride) = (arena.locate(&self.out), self.out.stride as usize);
         let (start, start_stride) = match &self.base {
             Base::Zero => (std::ptr::null(), 0),
@@ -119,22 +126,22 @@ impl<T: Real> Product<T> {
         let (b, b_stride, depth) =
             (arena.locate(&self.right).cast_const(), self.right.stride as usize, self.right.shape().0);
         let operands = Operands {
-            out,
+            out: out.cast(),
             out_stride,
-            start,
+            start: start.cast(),
             start_stride,
-            a,
+            a: a.cast(),
             a_row_stride,
             a_column_stride,
-            b,
+            b: b.cast(),
             b_stride,
             depth,
         };
-        // SAFETY: `new` has checked shapes and overlaps, and `locate` the bounds.
+        // SAFETY: `new` has checked shapes and overlaps, and `locate` the bounds and the precision.
         unsafe {
             match &self.tiling {
                 Some(tiling) => tiling.run(&operands, threads),
-                None => bands::run(&operands, self.out.shape(), threads),
+                None => bands::run(self.kernels, &operands, self.out.shape(), threads),
             }
         }
     }
@@ -143,8 +150,10 @@ impl<T: Real> Product<T> {
 /// `out = left·right`, for a product that is run once.
 #[inline(never)]
 pub(crate) fn multiply<T: Real>(out: ViewMut<T>, left: Factor<T>, right: View<T>, threads: Threads) {
-    let out_slot = Slot::new(Space::Scratch, 0, out.rows, out.columns, out.stride);
-    let right_slot = Slot::new(Space::Parameters, 0, right.rows, right.columns, right.stride);
+    let kernels = Catalogue::current::<T>();
+    let out_slot = Slot::new(kernels.precision, Space::Scratch, 0, (out.rows, out.columns), out.stride);
+    let right_slot =
+        Slot::new(kernels.precision, Space::Parameters, 0, (right.rows, right.columns), right.stride);
     let arena = &mut Arena::new(out.values, &mut [], right.values, &[]);
-    Product::new(out_slot, Base::Zero, Left::Given, right_slot).run_with(arena, left, threads);
+    Product::new(kernels, out_slot, Base::Zero, Left::Given, right_slot).run_with(arena, left, threads);
 }

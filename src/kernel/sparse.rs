@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 
+use super::catalogue::with_constant;
 use super::factor::Factor;
 use super::lanes::Lanes;
 use super::level::dispatch;
 use super::threads::even_ranges;
-use super::tiling::with_constant;
 use super::view::{View, ViewMut};
 use crate::real::Real;
 

@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 use super::*;
 use crate::lanewise;
 use crate::random::Random;
-use crate::real::Real;
+use crate::real::{Precision, Real};
 
 const SIZES: [usize; 12] = [1, 2, 3, 7, 8, 9, 15, 16, 17, 33, 64, 129];
 
@@ -49,8 +49,8 @@ impl<T: Real> Padded<T> {
         ViewMut::new(&mut self.values, self.rows, self.columns, padded::<T>(self.columns))
     }
 
-    fn slot(&self, space: Space) -> Slot<T> {
-        Slot::new(space, 0, self.rows, self.columns, padded::<T>(self.columns))
+    fn slot(&self, space: Space) -> Slot {
+        Slot::new(Precision::of::<T>(), space, 0, (self.rows, self.columns), padded::<T>(self.columns))
     }
 
     fn at(&self, row: usize, column: usize) -> f64 {
@@ -75,13 +75,19 @@ impl<T: Real> Padded<T> {
 /// Runs a product on matrices that stand in for the arena's buffers.
 fn product<T: Real>(
     out: &mut Padded<T>,
-    base: Base<T>,
+    base: Base,
     start: &Padded<T>,
     a: Factor<T>,
     b: &Padded<T>,
     threads: Threads,
 ) {
-    let product = Product::new(out.slot(Space::Scratch), base, Left::Given, b.slot(Space::Parameters));
+    let product = Product::new(
+        Catalogue::current::<T>(),
+        out.slot(Space::Scratch),
+        base,
+        Left::Given,
+        b.slot(Space::Parameters),
+    );
     product.run_with(&mut Arena::new(&mut out.values, &mut [], &b.values, &start.values), a, threads);
 }
 
@@ -158,7 +164,7 @@ fn a_matrix_keeps_its_values_when_copied_by_rows() {
         for (rows, columns) in SIZES.iter().flat_map(|&rows| [1, 4, 19].map(|columns| (rows, columns))) {
             let matrix = nalgebra::DMatrix::from_fn(rows + 3, columns, |i, j| (i * columns + j) as f32);
             let mut copy = Padded::<f32>::new(rows, columns, |_, _| f64::NAN);
-            let last_rows = view::Strided::from(&matrix).part(3..rows + 3, 0..columns);
+            let last_rows = Strided::of_matrix(&matrix).part(3..rows + 3, 0..columns);
             copy_rows(last_rows, &mut copy.values, padded::<f32>(columns));
             copy.assert_is(|i, j| matrix[(i + 3, j)].into());
         }

@@ -1,5 +1,7 @@
 //! Sharing work among threads. Who does an item never changes its result.
 
+use std::ops::Range;
+
 /// Whether a call may use other threads.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Threads {
@@ -51,15 +53,19 @@ fn on_threads(helpers: usize, work: &(dyn Fn() + Sync)) {
     });
 }
 
-/// Splits `0..len` into `count` ranges whose lengths differ by at most one, the longer ones first.
-#[inline(always)]
+/// One of the `count` ranges that split `0..len`. Their lengths differ by at most one, the longer ones first.
+#[inline]
+pub(crate) fn even_range(len: usize, count: usize, number: usize) -> Range<usize> {
+    let (short, longer) = if count <= 1 { (len, 0) } else { (len / count, len % count) };
+    let start = number * short + number.min(longer);
+    start..start + short + usize::from(number < longer)
+}
+
+/// Each [`even_range`] in turn.
+#[inline]
 pub(crate) fn even_ranges(
     len: usize,
     count: usize,
-) -> impl ExactSizeIterator<Item = std::ops::Range<usize>> + Clone + Send {
-    let (short, longer) = if count <= 1 { (len, 0) } else { (len / count, len % count) };
-    (0..count).map(move |i| {
-        let start = i * short + i.min(longer);
-        start..start + short + usize::from(i < longer)
-    })
+) -> impl ExactSizeIterator<Item = Range<usize>> + Clone + Send {
+    (0..count).map(move |number| even_range(len, count, number))
 }

@@ -8,9 +8,10 @@ use super::lanes::Lanes;
 use super::narrow;
 use crate::real::Real;
 
-/// `out = start + a·b`, as raw parts. A null `start` stands for zeros.
+/// `out = start + a·b`, as raw parts. A null `start` stands for zeros. Only a kernel knows the type of the values.
 #[derive(Clone, Copy)]
-pub(super) struct Operands<T> {
+#[repr(C)]
+pub(super) struct Operands<T = u8> {
     pub out: *mut T,
     pub out_stride: usize,
     pub start: *const T,
@@ -23,44 +24,51 @@ pub(super) struct Operands<T> {
     pub depth: usize,
 }
 
-impl<T: Copy> Operands<T> {
-    /// One part of the sum, which goes on from the parts before it.
-    pub(super) fn stretch(&self, depths: Range<usize>) -> Self {
+impl Operands {
+    /// One part of the sum, which goes on from the parts before it. `size` is that of a value.
+    pub(super) fn stretch(&self, size: usize, depths: Range<usize>) -> Self {
         let (start, start_stride) = match depths.start {
             0 => (self.start, self.start_stride),
             _ => (self.out.cast_const(), self.out_stride),
         };
-        let a = self.a.wrapping_add(depths.start * self.a_column_stride);
-        let b = self.b.wrapping_add(depths.start * self.b_stride);
+        let a = self.a.wrapping_add(depths.start * self.a_column_stride * size);
+        let b = self.b.wrapping_add(depths.start * self.b_stride * size);
         Self { start, start_stride, a, b, depth: depths.len(), ..*self }
     }
 
     /// The part of the product from this row and column on.
-    pub(super) fn corner(&self, row: usize, column: usize) -> Self {
+    pub(super) fn corner(&self, size: usize, row: usize, column: usize) -> Self {
         let start_offset = if self.start.is_null() { 0 } else { row * self.start_stride + column };
         Self {
-            out: self.out.wrapping_add(row * self.out_stride + column),
-            start: self.start.wrapping_add(start_offset),
-            a: self.a.wrapping_add(row * self.a_row_stride),
-            b: self.b.wrapping_add(column),
+            out: self.out.wrapping_add((row * self.out_stride + column) * size),
+            start: self.start.wrapping_add(start_offset * size),
+            a: self.a.wrapping_add(row * self.a_row_stride * size),
+            b: self.b.wrapping_add(column * size),
             ..*self
         }
+    }
+
+    #[inline(always)]
+    fn typed<T: Real>(&self) -> &Operands<T> {
+        // SAFETY: the layout is C's, and only what the pointers point to differs.
+        unsafe { &*(&raw const *self).cast() }
     }
 }
 
 // SAFETY: threads that share a product read the same factors and write different parts of `out`.
-unsafe impl<T: Sync> Sync for Operands<T> {}
+unsafe impl Sync for Operands {}
 
 /// Computes one patch of a product.
 ///
 /// # Safety
-/// The processor must have the level that it was compiled for, and the operands must reach over the patch.
-pub(super) type Kernel<T> = unsafe fn(&Operands<T>, &Patch<T>);
+/// The processor must have the level that it was compiled for, and the operands must reach over the patch in its
+/// precision.
+pub(super) type Kernel = unsafe fn(&Operands, &Patch);
 
 /// A rectangle of the result that tiles of one size cover.
 #[derive(Clone, Copy)]
-pub(super) struct Patch<T> {
-    pub kernel: Kernel<T>,
+pub(super) struct Patch {
+    pub kernel: Kernel,
     pub first_row: u32,
     pub tiles_down: u32,
     pub first_column: u32,
@@ -84,9 +92,10 @@ unsafe fn at_level<S: Simd>(work: impl FnOnce(S)) {
 
 /// Each sum runs in order of depth, so no result depends on the tiling.
 pub(super) unsafe fn cover<S: Simd, T: Real, const ROWS: usize, const VECTORS: usize>(
-    operands: &Operands<T>,
-    patch: &Patch<T>,
+    operands: &Operands,
+    patch: &Patch,
 ) {
+    let operands = operands.typed::<T>();
     // SAFETY: the promise of a `Kernel`'s caller.
     unsafe {
         at_level(
@@ -113,9 +122,10 @@ pub(super) unsafe fn cover<S: Simd, T: Real, const ROWS: usize, const VECTORS: u
 
 /// The last few columns. The patch has one tile for each row.
 pub(super) unsafe fn cover_narrow<S: Simd, T: Real, const COLUMNS: usize>(
-    operands: &Operands<T>,
-    patch: &Patch<T>,
+    operands: &Operands,
+    patch: &Patch,
 ) {
+    let operands = operands.typed::<T>();
     let (rows, column) = (patch.tiles_down as usize, patch.first_column as usize);
     // SAFETY: as in `cover`.
     unsafe {
@@ -128,10 +138,8 @@ pub(super) unsafe fn cover_narrow<S: Simd, T: Real, const COLUMNS: usize>(
 
 /// A product of depth 1, such as one case's gradient, has nothing to keep in registers. Its time goes on stores, so
 /// it is written in the order of memory.
-pub(super) unsafe fn cover_outer<S: Simd, T: Real, const VECTORS: usize>(
-    operands: &Operands<T>,
-    patch: &Patch<T>,
-) {
+pub(super) unsafe fn cover_outer<S: Simd, T: Real, const VECTORS: usize>(operands: &Operands, patch: &Patch) {
+    let operands = operands.typed::<T>();
     // SAFETY: as in `cover`.
     unsafe {
         at_level(

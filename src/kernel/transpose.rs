@@ -6,17 +6,19 @@ use super::buffer::line;
 use super::lanes::sealed::Parts;
 use super::lanes::{Lanes, Width};
 use super::level::dispatch;
+use super::strided::{Strided, StridedMut};
 use super::threads::Threads;
-use super::view::{Strided, View, ViewMut, padded, stride_for};
+use super::view::{View, ViewMut, padded, stride_for};
 use super::workspace::with_scratch;
 use crate::real::Real;
 
 /// `out = viewᵀ`. What it writes of the padding is zero.
 #[inline(never)]
-pub(crate) fn transpose<T: Real>(mut out: ViewMut<T>, view: View<T>, threads: Threads) {
+pub(crate) fn transpose<T: Real>(out: ViewMut<T>, view: View<T>, threads: Threads) {
     assert!(out.rows == view.columns && out.columns == view.rows && view.rows > 0);
     if threads.if_worth(2 * out.rows * out.columns).count() == 1 {
-        return dispatch!(simd => by_squares(simd, &mut out, view));
+        // SAFETY: both have padded rows.
+        return unsafe { transpose_to(out.values.as_mut_ptr(), out.stride, &view.into()) };
     }
     const BAND: usize = 64;
     let bands = (0..out.rows).step_by(BAND).zip(out.values.chunks_mut(BAND * out.stride));
@@ -26,51 +28,87 @@ pub(crate) fn transpose<T: Real>(mut out: ViewMut<T>, view: View<T>, threads: Th
     });
 }
 
-/// Copies a matrix that is stored by columns, as nalgebra's are, into rows that start `stride` apart.
+/// Copies a matrix into rows that start `stride` apart.
 #[inline(never)]
 pub(crate) fn copy_rows<T: Real>(matrix: Strided<T>, values: &mut [T], stride: usize) {
-    let Strided { values: from, rows, columns, row_stride, column_stride } = matrix;
-    assert_eq!(row_stride, 1);
+    let (rows, columns) = matrix.shape();
     let height = (rows - rows % line::<T>()).min(64);
-    if height == 0 || columns < 4 {
-        for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
-            values[row * stride + column] = from[column * column_stride + row];
-        }
-        return;
+    if height == 0 || columns < 4 || matrix.row_stride != 1 {
+        return (0..rows).for_each(|row| {
+            (0..columns).for_each(|column| values[row * stride + column] = matrix.get(row, column))
+        });
     }
     with_scratch(height * stride_for::<T>(columns), |band: &mut [T]| {
         for done in (0..rows).step_by(height) {
             // A column has no padding to read, so the last band moves back to end at the edge.
             let height = padded::<T>(height.min(rows - done));
             let first = done.min(rows - height);
-            let mut band = ViewMut::new(band, height, columns, stride_for::<T>(columns));
-            transpose(
-                band.reborrow(),
-                View::new(&from[first..], columns, height, column_stride),
-                Threads::One,
-            );
-            for row in 0..height {
-                values[(first + row) * stride..][..columns].copy_from_slice(band.row_mut(row));
+            // SAFETY: these columns are whole lines long, and the band has padded rows.
+            unsafe {
+                transpose_to(
+                    band.as_mut_ptr(),
+                    stride_for::<T>(columns),
+                    &matrix.part(first..first + height, 0..columns).transposed(),
+                )
+            };
+            for (row, from) in (first..first + height).zip(band.chunks(stride_for::<T>(columns))) {
+                values[row * stride..][..columns].copy_from_slice(&from[..columns]);
             }
         }
     });
 }
 
+/// Copies a view into a caller's matrix.
+#[inline(never)]
+pub(crate) fn copy_out<T: Real>(view: View<T>, StridedMut(out): StridedMut<T>) {
+    let (rows, columns) = out.shape();
+    assert!((view.rows, view.columns) == (rows, columns));
+    let at = |row: usize, column: usize| {
+        out.first.cast_mut().wrapping_add(row * out.row_stride + column * out.column_stride)
+    };
+    // SAFETY: `out` is ours to write, and every write is within its shape.
+    unsafe {
+        if out.row_stride == 1 && rows >= line::<T>() {
+            // A column has no padding to write, so the last line moves back to end at the edge.
+            let whole = rows - rows % line::<T>();
+            for rows in [0..whole, rows - line::<T>()..rows].into_iter().take(1 + usize::from(whole < rows)) {
+                transpose_to(
+                    at(rows.start, 0),
+                    out.column_stride,
+                    &Strided::from(view).part(rows, 0..columns),
+                );
+            }
+        } else if out.column_stride == 1 {
+            (0..rows).for_each(|row| at(row, 0).copy_from_nonoverlapping(view.row(row).as_ptr(), columns));
+        } else {
+            (0..rows).for_each(|row| {
+                view.row(row).iter().enumerate().for_each(|(column, &value)| *at(row, column) = value)
+            });
+        }
+    }
+}
+
+/// # Safety
+/// `from` must be stored by rows, and readable to the end of each row's last cache line. Likewise, `to` must be
+/// writable for as many rows as `from` has columns.
+#[inline(never)]
+unsafe fn transpose_to<T: Real>(to: *mut T, to_stride: usize, from: &Strided<T>) {
+    dispatch!(simd => by_squares(simd, to, to_stride, *from));
+}
+
 #[inline(always)]
 #[allow(clippy::needless_range_loop, reason = "a constant range keeps the square in registers")]
-fn by_squares<S: Simd, T: Real>(simd: S, out: &mut ViewMut<T>, view: View<T>) {
+fn by_squares<S: Simd, T: Real>(simd: S, to: *mut T, to_stride: usize, view: Strided<T>) {
     let width = Lanes::<(S, T)>::LEN;
     let zero = Lanes::<(S, T)>::splat(simd, T::zero());
-    let (to, to_stride) = (out.values.as_mut_ptr(), out.stride);
     // Shuffling a square costs as much as copying a few of its columns one value at a time.
     if view.columns <= 2 {
         for column in 0..view.columns {
-            // SAFETY: `out` has this row, with room for `view.rows` values and their padding.
+            // SAFETY: `to` has this row, with room for `view.rows` values and their padding.
             unsafe {
                 let row = to.add(column * to_stride);
                 zero.store(row.add((view.rows - 1) / width * width));
-                (0..view.rows)
-                    .for_each(|i| *row.add(i) = *view.values.get_unchecked(i * view.stride + column));
+                (0..view.rows).for_each(|i| *row.add(i) = *view.first.add(i * view.row_stride + column));
             }
         }
         return;
@@ -81,9 +119,8 @@ fn by_squares<S: Simd, T: Real>(simd: S, out: &mut ViewMut<T>, view: View<T>) {
             for i in 0..width {
                 if row + i < view.rows {
                     // SAFETY: the vector starts within a row, so it ends within that row's padding.
-                    square[i] = unsafe {
-                        Lanes::load(simd, view.values.as_ptr().add((row + i) * view.stride + column))
-                    };
+                    square[i] =
+                        unsafe { Lanes::load(simd, view.first.add((row + i) * view.row_stride + column)) };
                 }
             }
             let square = transposed(square);

@@ -2,22 +2,18 @@
 
 use std::ops::Range;
 
-use nalgebra::{DMatrix, DMatrixView, Dyn, U1};
+use nalgebra::{DMatrixView, Dyn, U1};
 
-use super::buffer::line;
-use crate::real::Real;
+use crate::real::{Precision, Real};
 
-/// `columns` rounded up to whole cache lines.
 #[inline(always)]
 pub(crate) const fn padded<T>(columns: usize) -> usize {
-    (columns + line::<T>() - 1) & !(line::<T>() - 1)
+    Precision::of::<T>().padded(columns)
 }
 
-/// The distance between stored rows. A multiple of 1 KiB would send a column to a few cache sets only.
 #[inline(always)]
 pub(crate) const fn stride_for<T>(columns: usize) -> usize {
-    let stride = padded::<T>(columns);
-    if stride.is_multiple_of(16 * line::<T>()) { stride + line::<T>() } else { stride }
+    Precision::of::<T>().stride_for(columns)
 }
 
 #[inline(always)]
@@ -48,6 +44,12 @@ impl<'a, T: Real> View<'a, T> {
     pub(crate) fn new(values: &'a [T], rows: usize, columns: usize, stride: usize) -> Self {
         assert_reaches(values.len(), rows, stride, padded::<T>(columns));
         Self { values, rows, columns, stride }
+    }
+
+    /// Whole cache lines, as one row.
+    #[inline(always)]
+    pub(crate) fn flat(values: &'a [T]) -> Self {
+        Self::new(values, 1, values.len(), values.len())
     }
 
     /// The number of rows.
@@ -112,6 +114,13 @@ impl<'a, T: Real> ViewMut<'a, T> {
         Self { values: &mut [], rows: 0, columns: 0, stride: 0 }
     }
 
+    /// Whole cache lines, as one row.
+    #[inline(always)]
+    pub(crate) fn flat(values: &'a mut [T]) -> Self {
+        let len = values.len();
+        Self::new(values, 1, len, len)
+    }
+
     /// Kernels may overwrite each row's padding.
     #[inline(always)]
     #[track_caller]
@@ -163,56 +172,5 @@ impl<'a, T: Real> ViewMut<'a, T> {
     #[inline(always)]
     pub(crate) fn into_view(self) -> View<'a, T> {
         View { values: self.values, rows: self.rows, columns: self.columns, stride: self.stride }
-    }
-}
-
-/// A matrix that is read one value at a time, so it needs no padding and its transpose is free.
-#[derive(Clone, Copy)]
-pub(crate) struct Strided<'a, T> {
-    pub(super) values: &'a [T],
-    pub(super) rows: usize,
-    pub(super) columns: usize,
-    pub(super) row_stride: usize,
-    pub(super) column_stride: usize,
-}
-
-impl<'a, T: Real> Strided<'a, T> {
-    #[inline(always)]
-    pub(crate) fn new(values: &'a [T], (rows, columns): (usize, usize), strides: (usize, usize)) -> Self {
-        let (row_stride, column_stride) = strides;
-        if rows > 0 && columns > 0 {
-            assert_reaches(values.len(), columns, column_stride, 1);
-            assert_reaches(values.len(), rows, row_stride, (columns - 1) * column_stride + 1);
-        }
-        Self { values, rows, columns, row_stride, column_stride }
-    }
-
-    #[inline(always)]
-    pub(crate) fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
-        if (&rows, &columns) == (&(0..self.rows), &(0..self.columns)) {
-            return self;
-        }
-        assert!(rows.end <= self.rows && columns.end <= self.columns);
-        let values = &self.values[rows.start * self.row_stride + columns.start * self.column_stride..];
-        Self { values, rows: rows.len(), columns: columns.len(), ..self }
-    }
-
-    #[inline(always)]
-    pub(crate) fn transposed(self) -> Self {
-        let Self { values, rows, columns, row_stride, column_stride } = self;
-        Self { values, rows: columns, columns: rows, row_stride: column_stride, column_stride: row_stride }
-    }
-}
-
-impl<'a, T> From<View<'a, T>> for Strided<'a, T> {
-    #[inline(always)]
-    fn from(View { values, rows, columns, stride }: View<'a, T>) -> Self {
-        Self { values, rows, columns, row_stride: stride, column_stride: 1 }
-    }
-}
-
-impl<'a, T: Real> From<&'a DMatrix<T>> for Strided<'a, T> {
-    fn from(matrix: &'a DMatrix<T>) -> Self {
-        Self::new(matrix.as_slice(), matrix.shape(), matrix.strides())
     }
 }

@@ -6,8 +6,8 @@ use nalgebra::{DMatrix, DMatrixView};
 
 use super::kind::Kind;
 use crate::data::{check_finite, check_finite_row};
-use crate::error::{Error, Result, same_size};
-use crate::pass::Model;
+use crate::error::{Result, same_size};
+use crate::model::Model;
 use crate::real::Real;
 use crate::topology::{Blueprint, Layer, Link, Topology};
 
@@ -47,18 +47,11 @@ impl<T: Real, K: Kind> Net<T, K> {
 
 impl<T: Real> Net<T> {
     #[inline(always)]
-    pub(crate) fn topology(&self) -> &Topology<T> {
-        &self.model.topology
+    pub(crate) fn topology(&self) -> &Topology {
+        self.model.topology()
     }
 
-    /// Passes on the result of training, and remembers if it has spoilt the weights.
-    #[inline]
-    pub(crate) fn note<R>(&mut self, result: Result<R>) -> Result<R> {
-        self.model.has_diverged |= matches!(result, Err(Error::Diverged { updates: 1.. }));
-        result
-    }
-
-    pub(crate) fn link(&self, from: &str, to: &str) -> Result<&Link<T>> {
+    pub(crate) fn link(&self, from: &str, to: &str) -> Result<&Link> {
         Ok(&self.topology().links[self.topology().link_index(from, to)?])
     }
 
@@ -101,7 +94,7 @@ impl<T: Real> Net<T> {
     /// Every weight and bias, each once: the connections as declared, each by sending unit and then by
     /// receiving unit, followed by the layers' biases.
     pub fn parameters(&self) -> Vec<T> {
-        self.topology().gather(&self.model.parameters)
+        self.topology().gather(self.model.parameters())
     }
 
     /// Replaces every weight and bias, in the order of [`parameters`](Self::parameters).
@@ -109,13 +102,7 @@ impl<T: Real> Net<T> {
     /// # Errors
     /// Unless there is one finite value for each.
     pub fn set_parameters(&mut self, values: &[T]) -> Result<()> {
-        same_size("number of parameters", self.parameter_count(), values.len())?;
-        check_finite_row("parameters", values)?;
-        let Model { topology, parameters, .. } = &mut self.model;
-        topology.scatter(values, parameters);
-        topology.constrain_weights(parameters);
-        self.model.has_diverged = false;
-        Ok(())
+        self.model.set_parameters(values)
     }
 
     /// The weights of a connection. Entry `(j, i)` is the report's `w_ji`, to unit `j` from unit `i`.
@@ -133,7 +120,7 @@ impl<T: Real> Net<T> {
     /// # Errors
     /// If there is no such connection.
     pub fn weights(&self, from: &str, to: &str) -> Result<DMatrixView<'_, T>> {
-        Ok(self.link(from, to)?.view(&self.model.parameters).as_transposed_matrix())
+        Ok(self.link(from, to)?.view(self.model.parameters()).as_transposed_matrix())
     }
 
     /// Replaces the [`weights`](Self::weights) of a connection, and of its way back if it is symmetric.
@@ -162,7 +149,8 @@ impl<T: Real> Net<T> {
             || (0..weights.ncols()).flat_map(|i| (0..weights.nrows()).map(move |j| (i, j, weights[(j, i)])));
         entries()
             .try_for_each(|(sender, receiver, weight)| self.check_joined(index, sender, receiver, weight))?;
-        entries().for_each(|(sender, receiver, weight)| self.write_weight(index, sender, receiver, weight));
+        entries()
+            .for_each(|(sender, receiver, weight)| self.model.set_weight(index, sender, receiver, weight));
         Ok(())
     }
 
@@ -178,21 +166,13 @@ impl<T: Real> Net<T> {
         ))
     }
 
-    pub(super) fn write_weight(&mut self, link: usize, sender: usize, receiver: usize, weight: T) {
-        let Model { topology, parameters, .. } = &mut self.model;
-        parameters[topology.links[link].at(sender, receiver)] = weight;
-        if let Some(twin) = topology.links[link].twin {
-            parameters[topology.links[twin].at(receiver, sender)] = weight;
-        }
-    }
-
     /// The biases of a layer.
     ///
     /// # Errors
     /// If there is no such hidden or output layer.
     pub fn biases(&self, layer: &str) -> Result<&[T]> {
         let node = self.topology().computed_node(layer)?;
-        Ok(&self.model.parameters[node.biases..][..node.size()])
+        Ok(&self.model.parameters()[node.biases..][..node.size()])
     }
 
     /// Replaces the biases of a layer.
@@ -200,17 +180,16 @@ impl<T: Real> Net<T> {
     /// # Errors
     /// If there is no such hidden or output layer, or unless there is one finite value per unit.
     pub fn set_biases(&mut self, layer: &str, biases: &[T]) -> Result<()> {
-        let Model { topology, parameters, .. } = &mut self.model;
-        let node = topology.computed_node(layer)?;
-        same_size(format_args!("number of biases in layer {layer:?}"), node.size(), biases.len())?;
+        let own = self.model.biases_mut(layer)?;
+        same_size(format_args!("number of biases in layer {layer:?}"), own.len(), biases.len())?;
         check_finite_row("biases", biases)?;
-        parameters[node.biases..][..node.size()].copy_from_slice(biases);
+        own.copy_from_slice(biases);
         Ok(())
     }
 
     /// Replaces the seed of dropout and of [noise on states](crate::Damage::StateNoise), as for another trial.
     pub fn reseed(&mut self, seed: u64) {
-        self.model.seed = seed;
+        self.model.reseed(seed);
     }
 
     /// Keeps training from changing a connection's weights, or lets it again. Signals still pass through, and
@@ -220,22 +199,23 @@ impl<T: Real> Net<T> {
     /// If there is no such connection.
     pub fn set_frozen(&mut self, from: &str, to: &str, frozen: bool) -> Result<()> {
         let index = self.topology().link_index(from, to)?;
-        let links = &mut Topology::edit(&mut self.model.topology).links;
-        for link in [index, links[index].twin.unwrap_or(index)] {
-            links[link].frozen = frozen;
-        }
+        self.model.edit_topology(|Topology { links, .. }| {
+            [index, links[index].twin.unwrap_or(index)]
+                .into_iter()
+                .for_each(|link| links[link].frozen = frozen);
+        });
         Ok(())
     }
 }
 
 impl<T: Real, K: ?Sized> fmt::Debug for Net<T, K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let topology = &self.model.topology;
-        let ends = |link: &Link<T>| (topology.name(link.from), topology.name(link.to));
+        let topology = self.model.topology();
+        let ends = |link: &Link| (topology.name(link.from), topology.name(link.to));
         f.debug_struct("Net")
             .field("layers", &topology.nodes.iter().map(|node| &node.layer).collect::<Vec<_>>())
             .field("connections", &topology.links.iter().map(ends).collect::<Vec<_>>())
-            .field("ticks", &self.model.clock.ticks())
+            .field("ticks", &self.model.clock().ticks())
             .finish()
     }
 }

@@ -8,7 +8,7 @@ use super::{Kind, Net};
 use crate::error::{Allowed, Result};
 use crate::random::{Purpose, Random, stream};
 use crate::real::Real;
-use crate::topology::{Parameter, Role, Topology};
+use crate::topology::{Parameter, Role};
 
 /// One kind of harm to a net. Shares are from 0 to 1, and are rounded to whole weights or units.
 ///
@@ -89,9 +89,12 @@ impl<T: Real> Net<T> {
                 if sender.outgoing.is_empty() {
                     return Err(sender.error("sends its states nowhere, so noise would do nothing"));
                 }
-                let noise = &mut Topology::edit(&mut self.model.topology).nodes[place].layer.noise;
-                *noise = noise.hypot(Allowed::NotNegative.check("deviation of the noise", deviation)?);
-                self.model.seed ^= random.random::<u64>();
+                let noise = sender
+                    .layer
+                    .noise
+                    .hypot(Allowed::NotNegative.check("deviation of the noise", deviation)?);
+                self.model.edit_topology(|topology| topology.nodes[place].layer.noise = noise);
+                self.reseed(self.model.seed() ^ random.random::<u64>());
             }
         }
         Ok(())
@@ -133,25 +136,22 @@ impl<T: Real> Net<T> {
     fn change_weights(&mut self, link: usize, mut change: impl FnMut(f64) -> f64) -> Result<()> {
         for (sender, receiver) in self.free_weights(link) {
             let weight = T::of(change(
-                self.model.parameters[self.topology().links[link].at(sender, receiver)].as_f64(),
+                self.model.parameters()[self.topology().links[link].at(sender, receiver)].as_f64(),
             ));
             Allowed::Finite.check("a damaged weight", weight.as_f64())?;
-            self.write_weight(link, sender, receiver, weight);
+            self.model.set_weight(link, sender, receiver, weight);
         }
         Ok(())
     }
 
     fn cut(&mut self, link: usize, pairs: impl Iterator<Item = (usize, usize)>) {
-        let topology = Topology::edit(&mut self.model.topology);
-        let (mut joined, twin) = (topology.links[link].joined(), topology.links[link].twin);
+        let (mut joined, twin) = (self.topology().links[link].joined(), self.topology().links[link].twin);
         for (sender, receiver) in pairs {
             joined[(receiver, sender)] = false;
             if twin == Some(link) {
                 joined[(sender, receiver)] = false;
             }
         }
-        topology.links[link].set_mask(&joined);
-        twin.inspect(|&twin| topology.links[twin].set_mask(&joined.transpose()));
-        topology.constrain_weights(&mut self.model.parameters);
+        self.model.edit_topology(|topology| topology.set_mask(link, &joined));
     }
 }

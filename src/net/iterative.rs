@@ -2,9 +2,8 @@
 
 use super::{Iterative, Net};
 use crate::error::Result;
-use crate::pass::Model;
 use crate::real::Real;
-use crate::topology::{Blueprint, Topology};
+use crate::topology::Blueprint;
 
 /// A net with any wiring, whose units all update together for a number of ticks.
 ///
@@ -42,7 +41,7 @@ impl<T: Real> IterativeNet<T> {
 
     /// How many ticks a plain case settles for.
     pub fn ticks(&self) -> usize {
-        self.model.clock.ticks()
+        self.model.clock().ticks()
     }
 
     /// Changes the [`ticks`](Self::ticks), as a finer [time step](Self::set_time_step) calls for. Gains are cut short
@@ -51,18 +50,12 @@ impl<T: Real> IterativeNet<T> {
     /// # Errors
     /// As for [`new`](Self::new).
     pub fn set_ticks(&mut self, ticks: usize) -> Result<()> {
-        Model::check_ticks(self.topology(), ticks)?;
-        let Model { topology, clock, .. } = &mut self.model;
-        // Optimizers size their gradient of the gains when they meet a topology.
-        Topology::edit(topology);
-        clock.gains.resize(ticks, clock.gains[clock.gains.len() - 1]);
-        clock.scored = (1..=ticks).map(|tick| tick == ticks).collect();
-        Ok(())
+        self.model.edit_clock(|clock, topology| clock.set_ticks(topology, ticks))
     }
 
     /// The ticks, counted from 1, at which a plain case's targets count.
     pub fn target_ticks(&self) -> Vec<usize> {
-        self.model.clock.target_ticks()
+        self.model.clock().target_ticks()
     }
 
     /// Chooses the [`target_ticks`](Self::target_ticks). For targets that differ between ticks or cases, use
@@ -71,12 +64,12 @@ impl<T: Real> IterativeNet<T> {
     /// # Errors
     /// If there are none, if one is out of range, or if all come before the input can reach the outputs.
     pub fn set_target_ticks(&mut self, ticks: impl IntoIterator<Item = usize>) -> Result<()> {
-        self.model.set_target_ticks(ticks)
+        self.model.edit_clock(|clock, topology| clock.set_target_ticks(topology, &mut ticks.into_iter()))
     }
 
     /// `G_1` to `G_T`. In a longer sequence, the last gain holds.
     pub fn gains(&self) -> &[f64] {
-        &self.model.clock.gains
+        self.model.clock().gains()
     }
 
     /// Replaces the [`gains`](Self::gains).
@@ -84,12 +77,12 @@ impl<T: Real> IterativeNet<T> {
     /// # Errors
     /// Unless there is one finite value per tick.
     pub fn set_gains(&mut self, gains: &[f64]) -> Result<()> {
-        self.model.set_gains(gains)
+        self.model.edit_clock(|clock, topology| clock.set_gains(topology, gains))
     }
 
     /// The `dt` of the layers that [integrate](crate::Integration). It starts at 1.
     pub fn time_step(&self) -> f64 {
-        self.model.clock.time_step
+        self.model.clock().time_step()
     }
 
     /// Replaces the [`time_step`](Self::time_step), before or after training.
@@ -97,6 +90,6 @@ impl<T: Real> IterativeNet<T> {
     /// # Errors
     /// Unless it is more than 0 and at most 1.
     pub fn set_time_step(&mut self, time_step: f64) -> Result<()> {
-        self.model.set_time_step(time_step)
+        self.model.edit_clock(|clock, _| clock.set_time_step(time_step))
     }
 }

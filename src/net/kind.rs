@@ -53,12 +53,6 @@ impl<T, K: Kind> DerefMut for Net<T, K> {
     }
 }
 
-impl<T> Net<T> {
-    pub(crate) fn of(model: crate::pass::Model<T>) -> Box<Self> {
-        Box::new(Net { model, _kind: Layered })
-    }
-}
-
 impl<T: Clone> ToOwned for Net<T> {
     type Owned = Box<Self>;
 

@@ -6,6 +6,8 @@ mod iterative;
 mod kind;
 mod layered;
 mod predict;
+#[cfg(feature = "formats")]
+mod saving;
 mod sequences;
 mod split;
 mod ticking;
@@ -17,5 +19,8 @@ pub use damage::Damage;
 pub use iterative::IterativeNet;
 pub use kind::{Iterative, Kind, Layered};
 pub use layered::Network;
+#[cfg(feature = "formats")]
+pub use saving::Activations;
+pub(crate) use split::spread;
 pub use trajectory::Trajectory;
 pub use unit::{Unit, UnitMut};

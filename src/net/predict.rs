@@ -1,17 +1,16 @@
 //! Running a net forward.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, Dim, Matrix, Storage, StorageMut};
 
 use super::Net;
-use crate::data::{Dataset, check_finite, check_finite_row};
+use crate::data::{Dataset, check_finite_row, check_finite_strided};
 use crate::error::{Result, same_size};
-use crate::kernel::{Factor, Threads, ViewMut, first_not_finite, padded, transpose, with_scratch};
-use crate::pass::{Feed, States, repeats};
+use crate::kernel::{Factor, Strided, StridedMut, Threads, View, copy_out, first_not_finite};
+use crate::pass::{Feed, States, chunks, forward, repeats, threads_for_chunks};
 use crate::real::Real;
-use crate::topology::Node;
+use crate::topology::Role;
 
 impl<T: Real> Net<T> {
     /// The outputs for one case. An iterative net gives those of its last tick.
@@ -40,17 +39,25 @@ impl<T: Real> Net<T> {
     pub(super) fn run_one(&self, input: &[T], mut read: impl FnMut(&States<T>)) -> Result<()> {
         same_size("number of inputs", self.input_count(), input.len())?;
         let (inputs, mut finite) = (Factor::of_row(input), true);
-        self.model.forward(&Feed::clamped(inputs, 1, self.model.clock.ticks()), None, Threads::One, |ran| {
-            // A finite input can overflow a sum too, and that is no error.
-            finite = ran.inputs_were_finite(1) || first_not_finite(input).is_none();
-            if finite {
-                read(ran);
-            }
-        });
+        forward(
+            &self.model,
+            &Feed::clamped(inputs, 1, self.model.clock().ticks()),
+            None,
+            Threads::One,
+            &mut |ran| {
+                // A finite input can overflow a sum too, and that is no error.
+                finite = ran.inputs_were_finite(1) || first_not_finite(input).is_none();
+                if finite {
+                    read(ran);
+                }
+            },
+        );
         if finite { Ok(()) } else { check_finite_row("inputs", input) }
     }
 
-    /// The outputs for many cases, one per row. Each row has the same bits as [`predict`](Self::predict) gives,
+    /// The outputs for many cases, one per row of any matrix or view, which is read as it lies.
+    ///
+    /// Each row has the same bits as [`predict`](Self::predict) gives,
     /// except that a row that recurs meets fresh [noise](crate::Damage::StateNoise).
     ///
     /// ```
@@ -65,8 +72,65 @@ impl<T: Real> Net<T> {
     ///
     /// # Errors
     /// Unless each row has one finite value per input unit.
-    pub fn predict_batch(&self, inputs: &DMatrix<T>) -> Result<DMatrix<T>> {
-        self.run_matrix(inputs, &self.topology().output_nodes().collect::<Vec<_>>())
+    pub fn predict_batch<R: Dim, C: Dim>(
+        &self,
+        inputs: &Matrix<T, R, C, impl Storage<T, R, C>>,
+    ) -> Result<DMatrix<T>> {
+        let mut outputs = DMatrix::zeros(inputs.nrows(), self.output_count());
+        self.predict_batch_into(inputs, &mut outputs).map(|()| outputs)
+    }
+
+    /// [`predict_batch`](Self::predict_batch) into the caller's matrix or view.
+    ///
+    /// # Errors
+    /// As for `predict_batch`, or unless `outputs` has a row per case and a column per output unit. If an input is
+    /// not finite, `outputs` has been overwritten.
+    pub fn predict_batch_into<R: Dim, C: Dim, R2: Dim, C2: Dim>(
+        &self,
+        inputs: &Matrix<T, R, C, impl Storage<T, R, C>>,
+        outputs: &mut Matrix<T, R2, C2, impl StorageMut<T, R2, C2>>,
+    ) -> Result<()> {
+        self.run_matrix(Strided::of_matrix(inputs), &self.wanted(None)?, StridedMut::of_matrix(outputs))
+    }
+
+    /// [`predict_batch_into`](Self::predict_batch_into) for cases that follow each other in a slice, as ndarray's and
+    /// NumPy's rows do.
+    ///
+    /// ```
+    /// let net: ravine::Network = ravine::Network::layered(&[2, 3, 1], 0)?;
+    /// let mut outputs = [0.0; 2];
+    /// net.predict_rows(&[0., 1., 1., 0.], &mut outputs)?;
+    /// assert_eq!(outputs[1], net.predict(&[1., 0.])?[0]);
+    /// # Ok::<(), ravine::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for `predict_batch_into`.
+    pub fn predict_rows(&self, inputs: &[T], outputs: &mut [T]) -> Result<()> {
+        let (cases, [width, units]) =
+            (inputs.len().div_ceil(self.input_count()), [self.input_count(), self.output_count()]);
+        same_size(format_args!("number of inputs, in rows of {width}"), cases * width, inputs.len())?;
+        same_size(format_args!("number of outputs, in rows of {units}"), cases * units, outputs.len())?;
+        self.run_matrix(
+            Strided::of_rows(inputs, cases, width),
+            &self.wanted(None)?,
+            StridedMut::of_rows(outputs, cases, units),
+        )
+    }
+
+    /// The states of one layer for many cases, one per row. An iterative net gives those of its last tick.
+    ///
+    /// # Errors
+    /// As for [`predict_batch`](Self::predict_batch), or if there is no such hidden or output layer.
+    pub fn states<R: Dim, C: Dim>(
+        &self,
+        layer: &str,
+        inputs: &Matrix<T, R, C, impl Storage<T, R, C>>,
+    ) -> Result<DMatrix<T>> {
+        let wanted = self.wanted(Some(layer))?;
+        let mut states = DMatrix::zeros(inputs.nrows(), self.units_in(&wanted));
+        self.run_matrix(Strided::of_matrix(inputs), &wanted, StridedMut::of_matrix(&mut states))
+            .map(|()| states)
     }
 
     /// The outputs for each row of a dataset: for each plain case, or at the last tick of each event of a sequence.
@@ -74,7 +138,7 @@ impl<T: Real> Net<T> {
     /// # Errors
     /// If the cases do not fit the net, or a sequence lasts more than 100,000 ticks and more than 100 for each event.
     pub fn predict_dataset(&self, dataset: &Dataset<T>) -> Result<DMatrix<T>> {
-        self.run_dataset(dataset, &self.topology().output_nodes().collect::<Vec<_>>())
+        self.run_dataset(dataset, &self.wanted(None)?)
     }
 
     /// One layer's states for each row of a dataset, as in [`predict_dataset`](Self::predict_dataset).
@@ -82,87 +146,89 @@ impl<T: Real> Net<T> {
     /// # Errors
     /// If the cases do not fit the net, or if there is no such hidden or output layer.
     pub fn dataset_states(&self, layer: &str, dataset: &Dataset<T>) -> Result<DMatrix<T>> {
-        self.run_dataset(dataset, &[self.topology().computed_node(layer)?])
+        self.run_dataset(dataset, &self.wanted(Some(layer))?)
     }
 
-    fn run_dataset(&self, dataset: &Dataset<T>, wanted: &[&Node]) -> Result<DMatrix<T>> {
-        same_size("number of inputs per case", self.input_count(), dataset.inputs.columns())?;
-        if let Some(timeline) = &dataset.timeline {
-            return self.run_sequences(dataset, timeline, wanted);
+    /// The named layer, or else the outputs.
+    fn wanted(&self, layer: Option<&str>) -> Result<Vec<usize>> {
+        let topology = self.topology();
+        match layer {
+            Some(name) => topology.computed_node(name).and(topology.node_index(name)).map(|node| vec![node]),
+            None => Ok((0..topology.nodes.len())
+                .filter(|&node| topology.nodes[node].layer.role == Role::Output)
+                .collect()),
         }
-        let inputs = dataset
-            .sparse_inputs
-            .as_ref()
-            .map_or_else(|| dataset.inputs.view().into(), |sparse| sparse.all());
-        Ok(self.run_many(inputs, dataset.len(), wanted).0)
     }
 
-    /// The outputs for inputs that are known to fit and to be finite.
-    #[cfg(feature = "formats")]
-    pub(crate) fn predict_rows(&self, inputs: Factor<T>, cases: usize) -> DMatrix<T> {
-        self.run_many(inputs, cases, &self.topology().output_nodes().collect::<Vec<_>>()).0
+    pub(super) fn units_in(&self, layers: &[usize]) -> usize {
+        layers.iter().map(|&node| self.topology().nodes[node].size()).sum()
     }
 
-    /// The states of one layer for many cases, one per row. An iterative net gives those of its last tick.
-    ///
-    /// # Errors
-    /// As for [`predict_batch`](Self::predict_batch), or if there is no such hidden or output layer.
-    pub fn states(&self, layer: &str, inputs: &DMatrix<T>) -> Result<DMatrix<T>> {
-        self.run_matrix(inputs, &[self.topology().computed_node(layer)?])
-    }
-
-    fn run_matrix(&self, inputs: &DMatrix<T>, wanted: &[&Node]) -> Result<DMatrix<T>> {
-        same_size("number of inputs per case", self.input_count(), inputs.ncols())?;
-        let (states, finite) = self.run_many(Factor::of_matrix(inputs), inputs.nrows(), wanted);
-        if !finite {
-            check_finite("inputs", inputs)?;
+    #[inline(never)]
+    fn run_dataset(&self, dataset: &Dataset<T>, wanted: &[usize]) -> Result<DMatrix<T>> {
+        same_size("number of inputs per case", self.input_count(), dataset.inputs.columns())?;
+        let mut states = DMatrix::zeros(dataset.inputs.rows(), self.units_in(wanted));
+        match (&dataset.timeline, &dataset.sparse_inputs) {
+            (Some(timeline), _) => {
+                self.run_sequences(dataset, timeline, wanted, StridedMut::of_matrix(&mut states))?
+            }
+            (None, sparse) => {
+                let inputs = sparse.as_ref().map_or(dataset.inputs.view().into(), |sparse| sparse.all());
+                self.run_many(inputs, wanted, StridedMut::of_matrix(&mut states));
+            }
         }
         Ok(states)
     }
 
-    /// Also says whether the inputs are surely finite.
     #[inline(never)]
-    fn run_many(&self, inputs: Factor<T>, cases: usize, wanted: &[&Node]) -> (DMatrix<T>, bool) {
-        let (model, ticks) = (&self.model, self.model.clock.ticks());
-        let units = wanted.iter().map(|node| node.size()).sum();
-        let mut states = DMatrix::zeros(cases, units);
-        if cases == 0 {
-            return (states, true);
+    fn run_matrix(&self, inputs: Strided<T>, wanted: &[usize], states: StridedMut<T>) -> Result<()> {
+        same_size("number of inputs per case", self.input_count(), inputs.shape().1)?;
+        same_size("number of rows of outputs, one per case", inputs.shape().0, states.shape().0)?;
+        same_size("number of outputs per case", self.units_in(wanted), states.shape().1)?;
+        if self.run_many(Factor::Dense(inputs), wanted, states) {
+            Ok(())
+        } else {
+            check_finite_strided("inputs", inputs)
         }
-        let (columns, finite) = (Mutex::new(states.as_mut_slice()), AtomicBool::new(true));
-        let from_inputs =
-            model.topology.links.iter().filter(|link| model.topology.nodes[link.from].is_input());
+    }
+
+    /// Returns whether the inputs are surely finite.
+    #[inline(never)]
+    fn run_many(&self, inputs: Factor<T>, wanted: &[usize], mut states: StridedMut<T>) -> bool {
+        let (topology, ticks, cases) = (self.topology(), self.model.clock().ticks(), states.shape().0);
+        if cases == 0 {
+            return true;
+        }
+        let from_inputs = topology.links.iter().filter(|link| topology.nodes[link.from].is_input());
         let receivers = from_inputs.map(|link| link.receivers).max().unwrap_or(0);
-        let repeats = repeats(model, cases, |case| inputs.row(case));
-        let (across, within) = model.threads_for_chunks(cases, ticks);
-        across.for_each(model.chunks(cases, ticks), |chunk| {
-            let record = |ran: &States<T>| {
+        let (repeats, finite) = (repeats(topology, cases, &|case| inputs.row(case)), AtomicBool::new(true));
+        let (across, within) = threads_for_chunks(topology, cases, ticks);
+        let jobs = chunks(topology, cases, ticks).map(|chunk| (states.split_off_rows(chunk.len()), chunk));
+        across.for_each(jobs, |(mut own, chunk)| {
+            let mut record = |ran: &States<T>| {
                 finite.fetch_and(ran.inputs_were_finite(chunk.len()), Relaxed);
-                // nalgebra keeps a unit's values together, and the workspace a case's.
-                let stride = padded::<T>(chunk.len());
-                with_scratch(units * stride, |by_unit: &mut [T]| {
-                    let mut rest = &mut *by_unit;
-                    for node in wanted {
-                        let own = rest.split_off_mut(..node.size() * stride).expect("room for every unit");
-                        let out = ViewMut::new(own, node.size(), chunk.len(), stride);
-                        transpose(out, ran.at(node, ticks), Threads::One);
-                    }
-                    let mut columns = columns.lock().expect("copying does not panic");
-                    for (column, unit) in columns.chunks_exact_mut(cases).zip(by_unit.chunks_exact(stride)) {
-                        column[chunk.clone()].copy_from_slice(&unit[..chunk.len()]);
-                    }
-                });
+                self.copy_layers(wanted, |node| ran.over(node, ticks..ticks + 1), &mut own);
             };
             inputs.part(chunk.clone(), 0..self.input_count()).arranged_for(receivers, |rows| {
-                model.forward(
-                    &Feed::clamped(rows, chunk.len(), ticks)
-                        .repeating(repeats.get(chunk.clone()).unwrap_or_default()),
-                    None,
-                    within,
-                    record,
-                )
+                let feed = Feed::clamped(rows, chunk.len(), ticks)
+                    .repeating(repeats.get(chunk.clone()).unwrap_or_default());
+                forward(&self.model, &feed, None, within, &mut record);
             });
         });
-        (states, finite.into_inner())
+        finite.into_inner()
+    }
+
+    /// Writes the layers' states side by side.
+    pub(super) fn copy_layers<'a>(
+        &self,
+        layers: &[usize],
+        states: impl Fn(usize) -> View<'a, T>,
+        out: &mut StridedMut<T>,
+    ) {
+        let mut first = 0;
+        for view in layers.iter().map(|&node| states(node)) {
+            copy_out(view, out.columns(first..first + view.columns()));
+            first += view.columns();
+        }
     }
 }

@@ -2,11 +2,10 @@
 
 use nalgebra::DMatrix;
 
-use super::{Net, Network};
+use super::{Layered, Network};
 use crate::error::{Result, not_empty, within_limit};
-use crate::kernel::Buffer;
 use crate::real::Real;
-use crate::topology::{Init, Parameter, Role, Topology, Wiring};
+use crate::topology::{Parameter, Role, Topology, Wiring};
 
 impl<T: Real> Network<T> {
     /// A net in which every unit of a hidden layer has become `copies` neighbouring units.
@@ -34,12 +33,12 @@ impl<T: Real> Network<T> {
         }
         not_empty("number of copies", copies)?;
         within_limit("units in a layer", 1 << 28, old.nodes[node].size() as u128 * copies as u128)?;
-        let mut blueprint = old.blueprint().init(Init::Uniform(0.0));
+        let mut blueprint = old.blueprint();
         blueprint.layers[node].size *= copies;
         // The sizes are checked before the masks grow.
         let mut unmasked = blueprint.clone();
         unmasked.connections.iter_mut().for_each(|connection| connection.wiring = Wiring::Full);
-        Topology::<T>::new(&unmasked, old.kind, 0)?;
+        Topology::new(&unmasked, old.kind, old.precision, 0)?;
         for connection in &mut blueprint.connections {
             let [across, down] =
                 [&connection.from, &connection.to].map(|name| if name == layer { copies } else { 1 });
@@ -49,29 +48,23 @@ impl<T: Real> Network<T> {
                 });
             }
         }
-        let mut split = Self::new(&blueprint, self.model.seed)?;
-        split.model.parameters = split.spread(self, node, &self.model.parameters);
-        split.model.has_diverged = self.model.has_diverged;
-        Ok(split)
+        let model = self.model.rebuilt(&blueprint, |new| spread(old, new, self.model.parameters()))?;
+        Ok(Self { model, _kind: Layered })
     }
 }
 
-impl<T: Real> Net<T> {
-    /// Takes values laid out like the weights of `whole` to the layout of this net, in which `node` is split.
-    pub(crate) fn spread(&self, whole: &Self, node: usize, values: &[T]) -> Buffer<T> {
-        let (new, old) = (self.topology(), whole.topology());
-        let copies = |of: usize| if of == node { new.nodes[node].size() / old.nodes[node].size() } else { 1 };
-        let mut spread = Buffer::zeros(new.len);
-        new.for_each_parameter(|parameter, at| {
-            spread[at] = match parameter {
-                Parameter::Weight { link, sender, receiver } => {
-                    let link = &old.links[link];
-                    values[link.at(sender / copies(link.from), receiver / copies(link.to))]
-                        / T::of(copies(link.from) as f64)
-                }
-                Parameter::Bias { node, unit } => values[old.nodes[node].biases + unit / copies(node)],
-            };
+/// Takes values laid out like the weights of `old` to the free parameters of `new`, in which a layer is split.
+pub(crate) fn spread<T: Real>(old: &Topology, new: &Topology, values: &[T]) -> Vec<T> {
+    let (copies, mut spread) = (|node: usize| new.nodes[node].size() / old.nodes[node].size(), Vec::new());
+    new.for_each_parameter(|parameter, _| {
+        spread.push(match parameter {
+            Parameter::Weight { link, sender, receiver } => {
+                let link = &old.links[link];
+                values[link.at(sender / copies(link.from), receiver / copies(link.to))]
+                    / T::of(copies(link.from) as f64)
+            }
+            Parameter::Bias { node, unit } => values[old.nodes[node].biases + unit / copies(node)],
         });
-        spread
-    }
+    });
+    spread
 }

@@ -4,7 +4,9 @@ use super::IterativeNet;
 use crate::data::{Cases, Event, State, check_finite_row};
 use crate::error::{Allowed, Result, same_size};
 use crate::kernel::{Factor, Threads};
-use crate::pass::Feed;
+use crate::pass::{
+    Carried, Feed, check_cases, check_state, for_each_chunk, forward, prepare_state, repeats, with_feed,
+};
 use crate::real::Real;
 use crate::topology::Role;
 
@@ -31,9 +33,10 @@ impl<T: Real> IterativeNet<T> {
         same_size("number of inputs", self.input_count(), input.len())?;
         same_size("number of outputs", self.output_count(), output.len())?;
         check_finite_row("inputs", input)?;
-        self.model.check_state(state, 1)?;
-        let feed = Feed::clamped(Factor::of_row(input), 1, 1);
-        self.model.forward(&feed, Some(state), Threads::One, |ran| ran.copy_first_outputs(output));
+        check_state(self.model.program(), state, 1)?;
+        prepare_state(self.model.program(), state, 1);
+        let (feed, carried) = (Feed::clamped(Factor::of_row(input), 1, 1), Carried { state, first: 0 });
+        forward(&self.model, &feed, Some(carried), Threads::One, &mut |ran| ran.copy_first_outputs(output));
         Ok(())
     }
 
@@ -42,9 +45,16 @@ impl<T: Real> IterativeNet<T> {
     /// # Errors
     /// If the cases do not fit the net, or the state has run with other layers or another number of cases.
     pub fn advance<'a>(&self, state: &mut State<T>, cases: impl Into<Cases<'a, T>>) -> Result<()> {
-        let cases = cases.into();
-        self.model.check_cases(cases.starting_from(state))?;
-        self.model.with_feed(cases, |feed| self.model.forward(feed, Some(state), Threads::One, |_| {}));
+        let (model, cases, fresh) = (&self.model, cases.into(), State::default());
+        let ticks = check_cases(model, cases.starting_from(state))?;
+        prepare_state(model.program(), state, cases.len());
+        let repeats = &repeats(model.topology(), cases.len(), &|position| cases.inputs_of(position));
+        // Any state keeps the cases in their order.
+        for_each_chunk(model.topology(), Cases { repeats, ..cases.starting_from(&fresh) }, ticks, |chunk| {
+            with_feed(model.clock(), chunk, &mut |feed| {
+                forward(model, feed, Some(Carried { state, first: chunk.first }), Threads::One, &mut |_| {});
+            });
+        });
         Ok(())
     }
 
@@ -66,17 +76,30 @@ impl<T: Real> IterativeNet<T> {
         at_full_pace.set_time_step(1.0)?;
         let (mut state, mut goal, mut outputs) =
             (State::default(), State::default(), vec![T::zero(); self.output_count()]);
-        self.model.prepare(&mut state, 1);
+        prepare_state(self.model.program(), &mut state, 1);
         for tick in 1..=most_ticks {
             goal.clone_from(&state);
             at_full_pace.tick(&mut goal, input, &mut outputs)?;
-            let is_still = self.model.states_are_within(tolerance, &state, &goal);
+            let is_still = self.states_are_within(tolerance, &state, &goal);
             self.tick(&mut state, input, &mut outputs)?;
             if is_still && tick >= earliest {
                 return Ok((Some(tick), outputs));
             }
         }
         Ok((None, outputs))
+    }
+
+    fn states_are_within(&self, tolerance: f64, first: &State<T>, second: &State<T>) -> bool {
+        let program = self.model.program();
+        let counts = program.carried().flat_map(|(value, operation)| {
+            std::iter::repeat_n(program.states[operation.node] == value, operation.units)
+        });
+        first
+            .values
+            .iter()
+            .zip(&second.values)
+            .zip(counts)
+            .all(|((&a, &b), counts)| !counts || (a - b).as_f64().abs() < tolerance)
     }
 
     /// An [`Event`] from values for named layers. An input layer that is not named is 0, and an output layer that is

@@ -9,24 +9,24 @@ use super::IterativeNet;
 use crate::data::Dataset;
 use crate::error::Result;
 use crate::kernel::Threads;
-use crate::pass::States;
+use crate::pass::{States, check_cases, forward, with_feed};
 use crate::real::Real;
 use crate::topology::Topology;
 
 /// How an [`IterativeNet`] settled on one case.
 #[derive(Clone)]
 pub struct Trajectory<T = f64> {
-    topology: Arc<Topology<T>>,
+    topology: Arc<Topology>,
     ticks: usize,
     /// One per layer. Those of input layers are empty.
     states: Vec<DMatrix<T>>,
 }
 
 impl<T: Real> Trajectory<T> {
-    fn record(topology: &Arc<Topology<T>>, ran: &States<T>, ticks: usize) -> Self {
-        let states = topology.nodes.iter().map(|node| match node.is_input() {
+    fn record(topology: &Arc<Topology>, ran: &States<T>, ticks: usize) -> Self {
+        let states = topology.nodes.iter().enumerate().map(|(index, node)| match node.is_input() {
             true => DMatrix::zeros(0, 0),
-            false => ran.over(node, 0..ticks + 1).as_transposed_matrix().transpose(),
+            false => ran.over(index, 0..ticks + 1).as_transposed_matrix().transpose(),
         });
         Self { topology: topology.clone(), ticks, states: states.collect() }
     }
@@ -62,7 +62,7 @@ impl<T: Real> IterativeNet<T> {
     pub fn trajectory(&self, input: &[T]) -> Result<Trajectory<T>> {
         let mut trajectory = None;
         self.run_one(input, |ran| {
-            trajectory = Some(Trajectory::record(&self.model.topology, ran, self.ticks()));
+            trajectory = Some(Trajectory::record(self.model.topology(), ran, self.ticks()));
         })?;
         Ok(trajectory.expect("a run that succeeds is read"))
     }
@@ -74,11 +74,11 @@ impl<T: Real> IterativeNet<T> {
     pub fn trajectory_of(&self, dataset: &Dataset<T>, case: usize) -> Result<Trajectory<T>> {
         let (model, chosen) = (&self.model, [case]);
         let cases = dataset.pick(&chosen)?;
-        let ticks = model.check_cases(cases)?;
+        let ticks = check_cases(model, cases)?;
         let mut trajectory = None;
         let record =
-            &mut |states: &States<T>| trajectory = Some(Trajectory::record(&model.topology, states, ticks));
-        model.with_feed(cases, |feed| model.forward(feed, None, Threads::One, record));
+            &mut |states: &States<T>| trajectory = Some(Trajectory::record(model.topology(), states, ticks));
+        with_feed(model.clock(), cases, &mut |feed| forward(model, feed, None, Threads::One, record));
         Ok(trajectory.expect("a run is always read"))
     }
 }

@@ -32,7 +32,7 @@ impl<'a, T: Real> Unit<'a, T> {
         if self.node.is_input() {
             T::zero()
         } else {
-            self.net.model.parameters[self.node.biases + self.index]
+            self.net.model.parameters()[self.node.biases + self.index]
         }
     }
 
@@ -57,7 +57,7 @@ impl<'a, T: Real> Unit<'a, T> {
         Ok(self
             .net
             .link(self.node.layer.name(), to)?
-            .view(&self.net.model.parameters)
+            .view(self.net.model.parameters())
             .row(self.index)
             .to_vec())
     }
@@ -84,9 +84,8 @@ impl<T: Real> UnitMut<'_, T> {
     /// If this is an input unit, or the value is not finite.
     pub fn set_bias(&mut self, bias: T) -> Result<()> {
         Allowed::Finite.check("bias", bias.as_f64())?;
-        let topology = self.net.topology();
-        let at = topology.computed_node(topology.name(self.node))?.biases + self.index;
-        self.net.model.parameters[at] = bias;
+        let layer = self.net.topology().name(self.node).to_owned();
+        self.net.model.biases_mut(&layer)?[self.index] = bias;
         Ok(())
     }
 
@@ -113,7 +112,7 @@ impl<T: Real> UnitMut<'_, T> {
     fn set(&mut self, link: usize, sender: usize, receiver: usize, weight: T) -> Result<()> {
         Allowed::Finite.check("weight", weight.as_f64())?;
         self.net.check_joined(link, sender, receiver, weight)?;
-        self.net.write_weight(link, sender, receiver, weight);
+        self.net.model.set_weight(link, sender, receiver, weight);
         Ok(())
     }
 }

@@ -8,13 +8,13 @@ use super::proto::{
 use crate::error::{Result, within_limit};
 use crate::real::Real;
 
-pub(super) fn element_type<T>() -> i32 {
+pub(crate) fn element_type<T>() -> i32 {
     if size_of::<T>() == 4 { FLOAT } else { DOUBLE }
 }
 
 /// Each method that adds a value returns its name.
 #[derive(Default)]
-pub(super) struct Graph(proto::Graph);
+pub(crate) struct Graph(proto::Graph);
 
 /// A tensor with one row per case, and with `columns` columns if it is a matrix.
 fn per_case(name: &str, elem_type: i32, columns: Option<usize>) -> ValueInfo {
@@ -31,22 +31,22 @@ impl Graph {
         format!("ravine::{}", self.0.node.len() + self.0.initializer.len())
     }
 
-    pub(super) fn input(&mut self, name: &str, elem_type: i32, columns: Option<usize>) -> String {
+    pub(crate) fn input(&mut self, name: &str, elem_type: i32, columns: Option<usize>) -> String {
         self.0.input.push(per_case(name, elem_type, columns));
         name.into()
     }
 
-    pub(super) fn output(&mut self, name: &str, value: &str, elem_type: i32, columns: Option<usize>) {
+    pub(crate) fn output(&mut self, name: &str, value: &str, elem_type: i32, columns: Option<usize>) {
         self.apply("Identity", &[value]);
         self.0.node.last_mut().expect("just added").output = vec![name.into()];
         self.0.output.push(per_case(name, elem_type, columns));
     }
 
-    pub(super) fn apply(&mut self, operator: &str, inputs: &[&str]) -> String {
+    pub(crate) fn apply(&mut self, operator: &str, inputs: &[&str]) -> String {
         self.apply_with(operator, inputs, &[])
     }
 
-    pub(super) fn apply_with(
+    pub(crate) fn apply_with(
         &mut self,
         operator: &str,
         inputs: &[impl AsRef<str>],
@@ -68,7 +68,7 @@ impl Graph {
     }
 
     /// `value (operator) number`.
-    pub(super) fn with_number<T: Real>(&mut self, operator: &str, value: &str, number: f64) -> String {
+    pub(crate) fn with_number<T: Real>(&mut self, operator: &str, value: &str, number: f64) -> String {
         let number = self.numbers(&[], [T::of(number)]);
         self.apply(operator, &[value, &number])
     }
@@ -84,7 +84,7 @@ impl Graph {
     }
 
     /// `values` go row by row.
-    pub(super) fn numbers<T: Real>(
+    pub(crate) fn numbers<T: Real>(
         &mut self,
         shape: &[usize],
         values: impl IntoIterator<Item = T>,
@@ -98,18 +98,18 @@ impl Graph {
         self.constant(shape, tensor)
     }
 
-    pub(super) fn index(&mut self, index: usize) -> String {
+    pub(crate) fn index(&mut self, index: usize) -> String {
         self.constant(&[1], Tensor { data_type: INT64, int64_data: vec![index as i64], ..Tensor::default() })
     }
 
-    pub(super) fn texts(&mut self, texts: &[String]) -> String {
+    pub(crate) fn texts(&mut self, texts: &[String]) -> String {
         self.constant(
             &[texts.len()],
             Tensor { data_type: STRING, string_data: texts.into(), ..Tensor::default() },
         )
     }
 
-    pub(super) fn into_bytes(self) -> Result<Vec<u8>> {
+    pub(crate) fn into_bytes(self) -> Result<Vec<u8>> {
         let model = proto::Model {
             ir_version: 9,
             producer_name: "ravine".into(),

@@ -3,4 +3,7 @@
 mod graph;
 mod nets;
 mod proto;
-mod tables;
+
+pub(crate) use graph::Graph;
+pub(crate) use nets::{add_net, export};
+pub(crate) use proto::{DOUBLE, FLOAT, STRING};

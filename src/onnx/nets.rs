@@ -1,124 +1,105 @@
-//! Nets as ONNX graphs. An iterative net is unrolled over its ticks.
+//! A net's program as an ONNX graph. An iterative net is unrolled over its ticks.
 
 use super::graph::{Graph, element_type};
 use crate::activation::ActivationKind;
 use crate::error::{Error, Result};
-use crate::net::Net;
+use crate::model::Model;
+use crate::program::{Formula, Operation};
 use crate::real::Real;
-use crate::topology::{Integration, Layer, Role};
+use crate::topology::{Layer, Role};
 
-impl<T: Real> Net<T> {
-    /// An ONNX model that computes [`predict_batch`](Self::predict_batch) in `f32`, which every runtime can load.
-    ///
-    /// Its input is named `inputs` and its output `outputs`, each with one row per case.
-    ///
-    /// # Errors
-    /// If a layer has an activation of your own or noisy states, if a weight is too large for the precision, or if
-    /// the model would exceed ONNX's 2 GiB.
-    pub fn to_onnx(&self) -> Result<Vec<u8>> {
-        self.to_onnx_as::<f32>()
-    }
-
-    /// [`to_onnx`](Self::to_onnx) in the precision `U`. Few runtimes have every operator in `f64`.
-    ///
-    /// # Errors
-    /// As for `to_onnx`.
-    pub fn to_onnx_as<U: Real>(&self) -> Result<Vec<u8>> {
-        let mut graph = Graph::default();
-        let inputs = graph.input("inputs", element_type::<U>(), Some(self.input_count()));
-        let outputs = Net::of(self.model.cast::<U>()?).add_to(&mut graph, &inputs)?;
-        graph.output("outputs", &outputs, element_type::<U>(), Some(self.output_count()));
-        graph.into_bytes()
-    }
-
-    /// Adds the net to a graph, and returns its outputs.
-    pub(super) fn add_to(&self, graph: &mut Graph, inputs: &str) -> Result<String> {
-        let mut unrolled = Unrolled::start(self, graph, inputs)?;
-        (0..self.model.clock.ticks()).try_for_each(|tick| unrolled.tick(tick))?;
-        let layers = self.layers().zip(unrolled.states);
-        let outputs: Vec<_> =
-            layers.filter(|(layer, _)| layer.role == Role::Output).map(|(_, y)| y).collect();
-        Ok(graph.apply_with("Concat", &outputs, &[("axis", 1)]))
-    }
+/// A whole ONNX file.
+pub(crate) fn export<T: Real>(model: &Model<T>) -> Result<Vec<u8>> {
+    let (mut graph, topology) = (Graph::default(), model.topology());
+    let inputs = graph.input("inputs", element_type::<T>(), Some(topology.inputs));
+    let outputs = add_net(&mut graph, model, &inputs)?;
+    graph.output("outputs", &outputs, element_type::<T>(), Some(topology.outputs));
+    graph.into_bytes()
 }
 
-/// A net as far as it has been written. The strings name values in the graph: one per link, or one per layer.
-struct Unrolled<'a, T> {
-    net: &'a Net<T>,
-    graph: &'a mut Graph,
-    weights: Vec<String>,
-    biases: Vec<String>,
-    /// `x`, for the layers that integrate it.
-    total_inputs: Vec<String>,
-    /// `y`.
-    states: Vec<String>,
+/// Adds a net to a graph, and returns its outputs. Every string here names a value in the graph.
+pub(crate) fn add_net<T: Real>(graph: &mut Graph, model: &Model<T>, inputs: &str) -> Result<String> {
+    let (topology, program, clock) = (model.topology(), model.program(), model.clock());
+    let weights: Vec<String> = (topology.links.iter())
+        .map(|link| {
+            graph.numbers(
+                &[link.senders, link.receivers],
+                link.view(model.parameters()).as_transposed_matrix().iter().copied(),
+            )
+        })
+        .collect();
+    // What an operation has before the first tick: its inputs, its biases or its initial value.
+    let mut values: Vec<String> = Vec::new();
+    for operation in &program.operations {
+        let value = start(graph, model, operation, inputs, &values)?;
+        values.push(value);
+    }
+    let constants = values.clone();
+    for tick in 0..clock.ticks() {
+        let before = values.clone();
+        for (value, operation) in program.operations.iter().enumerate() {
+            values[value] = match operation.formula {
+                Formula::Inputs => continue,
+                Formula::Sum(ref terms) => terms.iter().fold(constants[value].clone(), |sum, term| {
+                    let sent = if term.delay == 0 { &values[term.sent] } else { &before[term.sent] };
+                    let product = graph.apply("MatMul", &[sent, &weights[term.link]]);
+                    graph.apply("Add", &[&product, &sum])
+                }),
+                Formula::Gain(sum) => graph.with_number::<T>("Mul", &values[sum], clock.gains()[tick]),
+                Formula::Activate(x) => {
+                    activate::<T>(graph, &topology.nodes[operation.node].layer, &values[x])?
+                }
+                Formula::Trail { goal } => {
+                    let gap = graph.apply("Sub", &[&values[goal], &before[value]]);
+                    let change = graph.with_number::<T>("Mul", &gap, clock.time_step());
+                    graph.apply("Add", &[&before[value], &change])
+                }
+                Formula::Drop { of, .. } | Formula::Noise { of, .. } => values[of].clone(),
+            };
+        }
+    }
+    let outputs =
+        topology.nodes.iter().zip(&program.states).filter(|(node, _)| node.layer.role == Role::Output);
+    let outputs: Vec<_> = outputs.map(|(_, &states)| &values[states]).collect();
+    Ok(graph.apply_with("Concat", &outputs, &[("axis", 1)]))
 }
 
-impl<'a, T: Real> Unrolled<'a, T> {
-    /// Writes the parameters and tick 0.
-    fn start(net: &'a Net<T>, graph: &'a mut Graph, inputs: &str) -> Result<Self> {
-        let mut weights = Vec::new();
-        for link in &net.topology().links {
-            let values = link.view(&net.model.parameters).as_transposed_matrix();
-            weights.push(graph.numbers(&[link.senders, link.receivers], values.iter().copied()));
+fn start<T: Real>(
+    graph: &mut Graph,
+    model: &Model<T>,
+    operation: &Operation,
+    inputs: &str,
+    earlier: &[String],
+) -> Result<String> {
+    let (node, units) = (&model.topology().nodes[operation.node], operation.units);
+    let mut columns = |first, end| {
+        let [first, end, axis] = [first, end, 1].map(|index| graph.index(index));
+        graph.apply("Slice", &[inputs, &first, &end, &axis])
+    };
+    Ok(match (&operation.formula, operation.initial) {
+        (Formula::Inputs, _) => columns(node.columns.start, node.columns.end),
+        (Formula::Sum(_), _) => {
+            graph.numbers(&[units], model.parameters()[node.biases..][..units].iter().copied())
         }
-        // A column of zeros, which gives the initial states their number of rows.
-        let nothing = graph.numbers(&[net.input_count(), 1], vec![T::zero(); net.input_count()]);
-        let zeros = graph.apply("MatMul", &[inputs, &nothing]);
-        let (mut states, mut biases) = (Vec::new(), Vec::new());
-        for node in &net.topology().nodes {
-            if node.is_input() {
-                let [first, end, axis] =
-                    [node.columns.start, node.columns.end, 1].map(|index| graph.index(index));
-                states.push(graph.apply("Slice", &[inputs, &first, &end, &axis]));
-                biases.push(String::new());
-            } else {
-                let initial =
-                    graph.numbers(&[node.size()], vec![T::of(node.layer.initial_state); node.size()]);
-                states.push(graph.apply("Add", &[&zeros, &initial]));
-                biases.push(graph.numbers(&[node.size()], net.biases(node.layer.name())?.iter().copied()));
-            }
+        (&Formula::Drop { of, .. }, _) => earlier[of].clone(),
+        (Formula::Noise { .. }, _) => {
+            let what = format!("exporting layer {:?} to ONNX", node.layer.name());
+            return Err(Error::Unsupported { what, needs: "states without noise" });
         }
-        Ok(Self { net, graph, weights, biases, total_inputs: vec![zeros; states.len()], states })
-    }
-
-    /// `tick` counts from 0.
-    fn tick(&mut self, tick: usize) -> Result<()> {
-        let (topology, before) = (self.net.topology(), self.states.clone());
-        for (index, node) in topology.order.iter().map(|&index| (index, &topology.nodes[index])) {
-            let mut x = self.biases[index].clone();
-            for (number, link) in node.incoming.iter().map(|&number| (number, &topology.links[number])) {
-                let sent = if link.delay == 0 { &self.states[link.from] } else { &before[link.from] };
-                let product = self.graph.apply("MatMul", &[sent, &self.weights[number]]);
-                x = self.graph.apply("Add", &[&product, &x]);
-            }
-            if let Some(&gain) = self.net.model.clock.gains.get(tick) {
-                x = self.graph.with_number::<T>("Mul", &x, gain);
-            }
-            if node.layer.integration == Integration::TotalInput {
-                x = self.trail(&self.total_inputs[index].clone(), &x);
-                self.total_inputs[index].clone_from(&x);
-            }
-            let y = activate::<T>(self.graph, &node.layer, &x)?;
-            let lags = node.layer.integration == Integration::State;
-            self.states[index] = if lags { self.trail(&before[index], &y) } else { y };
+        (_, Some(initial)) => {
+            // A column of zeros gives it its number of rows.
+            let first = columns(0, 1);
+            let (zeros, row) = (
+                graph.with_number::<T>("Mul", &first, 0.0),
+                graph.numbers(&[units], vec![T::of(initial); units]),
+            );
+            graph.apply("Add", &[&zeros, &row])
         }
-        Ok(())
-    }
-
-    /// Leaky integration: `before + dt·(goal − before)`.
-    fn trail(&mut self, before: &str, goal: &str) -> String {
-        let gap = self.graph.apply("Sub", &[goal, before]);
-        let change = self.graph.with_number::<T>("Mul", &gap, self.net.model.clock.time_step);
-        self.graph.apply("Add", &[before, &change])
-    }
+        (_, None) => String::new(),
+    })
 }
 
 fn activate<T: Real>(graph: &mut Graph, layer: &Layer, x: &str) -> Result<String> {
-    if layer.noise > 0.0 {
-        let what = format!("exporting layer {:?} to ONNX", layer.name());
-        return Err(Error::Unsupported { what, needs: "states without noise" });
-    }
     Ok(match layer.activation_kind() {
         ActivationKind::Linear => x.into(),
         ActivationKind::Logistic => graph.apply("Sigmoid", &[x]),
@@ -129,6 +110,11 @@ fn activate<T: Real>(graph: &mut Graph, layer: &Layer, x: &str) -> Result<String
             let on = graph.with_number::<T>("Greater", x, 0.0);
             graph.apply_with("Cast", &[on], &[("to", element_type::<T>())])
         }
+        ActivationKind::LeakyRelu { slope } => {
+            // ONNX's own LeakyRelu takes its slope in single precision only.
+            let leak = graph.with_number::<T>("Mul", x, slope);
+            graph.apply("Max", &[x, &leak])
+        }
         ActivationKind::Custom => {
             let what = format!(
                 "exporting the activation {:?} of layer {:?} to ONNX",
@@ -136,11 +122,6 @@ fn activate<T: Real>(graph: &mut Graph, layer: &Layer, x: &str) -> Result<String
                 layer.name()
             );
             return Err(Error::Unsupported { what, needs: "a built-in activation in its place" });
-        }
-        ActivationKind::LeakyRelu { slope } => {
-            // ONNX's own LeakyRelu takes its slope in single precision only.
-            let leak = graph.with_number::<T>("Mul", x, slope);
-            graph.apply("Max", &[x, &leak])
         }
     })
 }

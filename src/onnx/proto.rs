@@ -3,10 +3,10 @@
 use prost::Message;
 
 /// `TensorProto.DataType`.
-pub(super) const FLOAT: i32 = 1;
+pub(crate) const FLOAT: i32 = 1;
 pub(super) const INT64: i32 = 7;
-pub(super) const STRING: i32 = 8;
-pub(super) const DOUBLE: i32 = 11;
+pub(crate) const STRING: i32 = 8;
+pub(crate) const DOUBLE: i32 = 11;
 /// `AttributeProto.AttributeType`.
 pub(super) const INT_ATTRIBUTE: i32 = 2;
 

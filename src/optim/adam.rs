@@ -1,11 +1,11 @@
 //! Adam (Kingma and Ba, 2015), with decoupled weight decay (Loshchilov and Hutter, 2019).
 
-use super::backprop::BackPropagation;
 use super::learner::Learner;
 use super::update::{Update, UpdateRule};
 use crate::error::{Allowed, Result};
 use crate::lanewise;
 use crate::loss::SquaredError;
+use crate::pass::BackPropagation;
 use crate::real::Real;
 
 /// The [`UpdateRule`] that divides each weight's mean gradient by its root mean square.

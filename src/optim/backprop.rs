@@ -5,40 +5,8 @@ use crate::data::Cases;
 use crate::error::Result;
 use crate::loss::{Loss, SquaredError};
 use crate::net::Net;
-use crate::pass::{BackwardRule, BackwardStep, Gains, Gradient};
+use crate::pass::{BackPropagation, Gradient, Request, measure};
 use crate::real::Real;
-use crate::topology::Layer;
-
-/// The [`BackwardRule`] that finds the exact gradient of a [`Loss`].
-#[derive(Clone, Copy, Debug, Default)]
-pub struct BackPropagation<L = SquaredError>(pub L);
-
-impl<T: Real, L: Loss<T>> BackwardRule<T> for BackPropagation<L> {
-    fn step(&self, step: &mut BackwardStep<T>) -> f64 {
-        // An output may also feed other units, and their share of the signal always needs the slope.
-        if step.fuses(&self.0) {
-            if step.receives {
-                step.apply_slope();
-            }
-            return step.add_loss(&self.0);
-        }
-        let error = step.add_loss(&self.0);
-        step.apply_slope();
-        error
-    }
-
-    fn suits(&self, output: &Layer) -> bool {
-        self.0.suits(output.activation_kind())
-    }
-
-    fn target_range(&self) -> (f64, f64) {
-        self.0.target_range()
-    }
-
-    fn name(&self) -> &str {
-        self.0.name()
-    }
-}
 
 impl<T: Real, L, U> Learner<T, BackPropagation<L>, U> {
     /// Descends another loss.
@@ -61,7 +29,7 @@ impl<T: Real> Net<T> {
     /// # Errors
     /// If the cases do not fit the net.
     pub fn error_with<'a>(&self, loss: &dyn Loss<T>, cases: impl Into<Cases<'a, T>>) -> Result<f64> {
-        self.model.error(&BackPropagation(loss), cases.into())
+        Ok(measure(&self.model, &BackPropagation(loss), Request::Error, cases.into())?.error())
     }
 
     /// The exact gradient of a loss, summed over the cases, with no dropout.
@@ -80,10 +48,11 @@ impl<T: Real> Net<T> {
     /// # Errors
     /// If the cases do not fit the net.
     pub fn gradient<'a>(&self, loss: &dyn Loss<T>, cases: impl Into<Cases<'a, T>>) -> Result<Gradient<T>> {
-        let (rule, cases) = (BackPropagation(loss), cases.into());
-        let ticks = self.model.check_task(&rule, cases)?;
-        let mut gradient = Gradient::zeros(&self.model);
-        self.model.gradient(&rule, Gains::Learned, None, cases, ticks, &mut gradient);
-        Ok(gradient)
+        measure(
+            &self.model,
+            &BackPropagation(loss),
+            Request::Gradient { with_gains: true, draw: None },
+            cases.into(),
+        )
     }
 }

@@ -9,7 +9,9 @@ use crate::data::Cases;
 use crate::error::{Error, Result};
 use crate::kernel::Buffer;
 use crate::net::Net;
-use crate::pass::{BackwardRule, Gains, Gradient};
+use crate::pass::{
+    BackwardRule, Gradient, Request, check_cases, check_rule, check_targets, check_window, sum_over,
+};
 use crate::real::Real;
 
 #[derive(Clone, Debug, Default)]
@@ -33,6 +35,7 @@ pub(crate) struct Core<T> {
     pub state: OptimizerState<T>,
     /// The step rule for the topology of the last gradient. `None` until the rules have been checked against it.
     steps: Option<Steps<T>>,
+    model: u64,
 }
 
 impl<T: Real> Core<T> {
@@ -41,13 +44,15 @@ impl<T: Real> Core<T> {
             settings: Settings { step_size, ..Settings::default() },
             state: OptimizerState::default(),
             steps: None,
+            model: 0,
         }
     }
 
     /// One that has been working on `net`, with its memory in `state`.
     pub(crate) fn resumed(settings: Settings, state: OptimizerState<T>, net: &Net<T>) -> Self {
-        let state = OptimizerState { gradient: Some(Gradient::zeros(&net.model)), pending: false, ..state };
-        Self { settings, state, steps: None }
+        let state =
+            OptimizerState { gradient: Some(Gradient::zeros(&net.model, true)), pending: false, ..state };
+        Self { settings, state, steps: None, model: 0 }
     }
 
     /// Forgets what was derived from the settings and the rules.
@@ -58,8 +63,7 @@ impl<T: Real> Core<T> {
     /// Whether the gradient and the steps are for this very topology.
     #[inline(always)]
     fn is_fitted_to(&self, net: &Net<T>) -> bool {
-        self.steps.is_some()
-            && self.state.gradient.as_ref().is_some_and(|gradient| gradient.topology.id == net.topology().id)
+        self.steps.is_some() && self.model == net.model.id()
     }
 
     /// Refuses a net for whose weights the memory would be misplaced.
@@ -74,10 +78,11 @@ impl<T: Real> Core<T> {
     /// Meets a net for the first time, or follows a change of its masks or frozen weights.
     #[cold]
     fn fit_to(&mut self, rule: &dyn BackwardRule<T>, net: &Net<T>) -> Result<()> {
-        net.model.check_rule(rule)?;
+        check_rule(net.topology(), rule)?;
         self.check_layout(net)?;
+        self.model = net.model.id();
         self.steps = Some(Steps::new(&self.settings.step_rule, net.topology())?);
-        self.state.gradient = Some(Gradient::zeros(&net.model));
+        self.state.gradient = Some(Gradient::zeros(&net.model, true));
         (self.state.pending, self.state.reach) = (false, Reach::UNTRIED);
         Ok(())
     }
@@ -108,21 +113,21 @@ impl<T: Real> Core<T> {
         net: &Net<T>,
         cases: Cases<T>,
     ) -> Result<f64> {
-        let ticks = net.model.check_cases(cases)?;
+        let ticks = check_cases(&net.model, cases)?;
         let (least, greatest) = rule.target_range();
-        net.model.check_targets(cases.dataset, |layer| {
+        check_targets(net.topology(), cases.dataset, |layer| {
             (least.max(layer.activation.range.0), greatest.min(layer.activation.range.1))
         })?;
         if cases.state.is_some() {
-            net.model.check_window(cases.window.1)?;
+            check_window(net.topology(), cases.window.1)?;
         }
         if !self.is_fitted_to(net) {
             self.fit_to(rule, net)?;
         }
         let gradient = self.state.gradient.as_mut().expect("fitted above");
-        let gains = if self.settings.gain_step > 0.0 { Gains::Learned } else { Gains::Fixed };
+        let gains = self.settings.gain_step > 0.0;
         let draw = (!self.state.is_measuring).then_some(self.state.updates);
-        net.model.gradient(rule, gains, draw, cases, ticks, gradient);
+        sum_over(&net.model, rule, Request::Gradient { with_gains: gains, draw }, cases, ticks, gradient);
         self.state.pending = gradient.error().is_finite();
         if self.state.pending {
             Ok(gradient.error())
@@ -142,32 +147,34 @@ impl<T: Real> Core<T> {
         };
         self.state.reach.note(gradient);
         let (model, settings) = (&mut net.model, &self.settings);
-        let (ticks, cases) = settings.averaging.divisors(model.clock.ticks(), gradient.cases);
+        let (ticks, cases) = settings.averaging.divisors(model.clock().ticks(), gradient.cases);
         if ticks * cases != 1 || settings.clipping.is_some() {
             let clipped = settings.clipping.map_or(1.0, |most| most / gradient.norm());
             gradient.scale(clipped.min(1.0 / (ticks * cases) as f64));
         }
-        for (gain, slope) in model.clock.gains.iter_mut().zip(gradient.gains()) {
-            *gain -= settings.gain_step * slope / cases as f64;
-        }
         if self.state.memory.is_empty() {
             self.state
                 .memory
-                .resize_with(rule.memory().min(MOST_MEMORY), || Buffer::zeros(model.topology.len));
+                .resize_with(rule.memory().min(MOST_MEMORY), || Buffer::zeros(model.topology().len));
         }
         let factor = settings.schedule.factor(self.state.updates.saturating_sub(settings.schedule_start));
         let steps = steps.at(settings.step_size * factor);
-        model.has_diverged = false;
         self.state.updates += 1;
         self.state.pending = false;
-        Updater {
+        let updater = Updater {
             rule,
             gradient: &gradient.sum.values,
             steps,
             number: self.state.updates,
             bounds: settings.bounds,
-        }
-        .run(model, &mut self.state.memory);
+        };
+        model.edit_parameters(|topology, weights, gains| {
+            gains
+                .iter_mut()
+                .zip(gradient.gains())
+                .for_each(|(gain, slope)| *gain -= settings.gain_step * slope / cases as f64);
+            updater.run(topology, weights, &mut self.state.memory);
+        });
         Ok(())
     }
 }

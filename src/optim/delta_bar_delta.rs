@@ -1,11 +1,11 @@
 //! Delta-bar-delta (Jacobs, 1988), as Lens has it.
 
-use super::backprop::BackPropagation;
 use super::learner::Learner;
 use super::update::{Update, UpdateRule};
 use crate::error::{Allowed, Result};
 use crate::lanewise;
 use crate::loss::SquaredError;
+use crate::pass::BackPropagation;
 use crate::real::Real;
 
 /// The [`UpdateRule`] that adds to [`Momentum`](crate::Momentum) a factor on each weight's step size.

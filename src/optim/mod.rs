@@ -20,7 +20,6 @@ mod update;
 #[cfg(feature = "formats")]
 pub(crate) use self::core::{Core, Settings};
 pub use adam::{Adam, AdaptiveMoments};
-pub use backprop::BackPropagation;
 pub use delta_bar_delta::{AdaptiveRates, DeltaBarDelta};
 pub use desired::{DesiredStatePropagation, DesiredStates};
 pub use learner::Learner;

@@ -1,11 +1,11 @@
 //! The report's update rule (Eq. 7), with weight decay (§2).
 
-use super::backprop::BackPropagation;
 use super::learner::Learner;
 use super::update::{Update, UpdateRule};
 use crate::error::{Allowed, Result};
 use crate::lanewise;
 use crate::loss::SquaredError;
+use crate::pass::BackPropagation;
 use crate::real::Real;
 
 /// The [`UpdateRule`] that gives each weight a velocity.

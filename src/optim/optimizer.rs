@@ -49,7 +49,7 @@ pub trait Optimizer<T: Real = f64> {
     /// As for `backward`.
     fn step(&mut self, net: &mut Net<T>, cases: Cases<'_, T>) -> Result<f64> {
         let error = self.backward(net, cases);
-        let error = net.note(error)?;
+        let error = net.model.note(error)?;
         self.update(net)?;
         Ok(error)
     }

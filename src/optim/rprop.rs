@@ -1,11 +1,11 @@
 //! Resilient propagation, in the form iRPROP⁻ (Igel and Hüsken, 2000).
 
-use super::backprop::BackPropagation;
 use super::learner::Learner;
 use super::update::{Update, UpdateRule};
 use crate::error::Result;
 use crate::lanewise;
 use crate::loss::SquaredError;
+use crate::pass::BackPropagation;
 use crate::real::Real;
 
 /// The [`UpdateRule`] that uses only the gradient's sign.

@@ -3,8 +3,9 @@
 use super::core::{Core, Settings};
 use super::momentum::GradientDescent;
 use crate::error::{Error, Result};
+use crate::kernel::Buffer;
 use crate::loss::Loss;
-use crate::net::Network;
+use crate::net::{Network, spread};
 use crate::real::Real;
 
 impl<T: Real, L: Loss<T> + Clone> GradientDescent<T, L> {
@@ -27,14 +28,18 @@ impl<T: Real, L: Loss<T> + Clone> GradientDescent<T, L> {
             });
         }
         self.core.check_layout(net)?;
-        let (split, node) = (net.split_units(layer, n)?, net.topology().node_index(layer)?);
+        let split = net.split_units(layer, n)?;
         let mut optimizer = self.clone().with_bias_step_factor(layer, n as f64)?;
         for (from, to) in net.connections().filter(|&(from, to)| from == layer || to == layer) {
             optimizer =
                 optimizer.with_step_factor(from, to, if to == layer { n as f64 } else { 1.0 / n as f64 })?;
         }
         let Core { settings, mut state, .. } = optimizer.core;
-        state.memory.iter_mut().for_each(|velocities| *velocities = split.spread(net, node, velocities));
+        for velocities in &mut state.memory {
+            let values = spread(net.topology(), split.topology(), velocities);
+            *velocities = Buffer::zeros(split.topology().len);
+            split.topology().scatter(&values, velocities);
+        }
         optimizer.core = Core::resumed(settings, state, &split);
         Ok((split, optimizer))
     }

@@ -2,7 +2,6 @@
 
 use crate::error::Result;
 use crate::kernel::{Buffer, View, ViewMut, line};
-use crate::lanewise;
 use crate::real::Real;
 use crate::topology::Topology;
 
@@ -63,7 +62,7 @@ pub(super) struct Steps<T> {
 }
 
 impl<T: Real> Steps<T> {
-    pub(super) fn new(rule: &StepRule, topology: &Topology<T>) -> Result<Self> {
+    pub(super) fn new(rule: &StepRule, topology: &Topology) -> Result<Self> {
         // A small net is quickest as one long row, and a large one without another stream from memory.
         let alike = !rule.by_fan_in && rule.factors.is_empty() && topology.len * size_of::<T>() > 10 << 10;
         let mut factors = Buffer::zeros(if alike { line::<T>() } else { topology.len });
@@ -96,10 +95,7 @@ impl<T: Real> Steps<T> {
     #[inline]
     pub(super) fn at(&mut self, step_size: f64) -> &[T] {
         if step_size != self.step_size {
-            let len = self.steps.len();
-            let (mut step, factor) =
-                (ViewMut::new(&mut self.steps, 1, len, len), View::new(&self.factors, 1, len, len));
-            lanewise!(write = [step], read = [factor], given = [step_size], { step = step_size * factor });
+            ViewMut::flat(&mut self.steps).scaled_from(step_size, View::flat(&self.factors));
             self.step_size = step_size;
         }
         &self.steps

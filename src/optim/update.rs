@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use crate::kernel::{Buffer, Threads, View, ViewMut, line};
 use crate::lanewise;
-use crate::pass::Model;
 use crate::real::Real;
+use crate::topology::Topology;
 
 /// The most values that an update rule may keep for each weight.
 pub(super) const MOST_MEMORY: usize = 4;
@@ -80,15 +80,13 @@ pub(super) struct Updater<'a, T> {
 
 impl<T: Real> Updater<'_, T> {
     #[inline(always)]
-    pub(super) fn run(&self, model: &mut Model<T>, memory: &mut [Buffer<T>]) {
-        let Model { topology, parameters, .. } = model;
+    pub(super) fn run(&self, topology: &Topology, parameters: &mut [T], memory: &mut [Buffer<T>]) {
         let mut first = 0;
         for frozen in topology.links.iter().filter(|link| link.frozen).map(|link| link.range()) {
             self.run_over(first..frozen.start, parameters, memory);
             first = frozen.end;
         }
         self.run_over(first..topology.len, parameters, memory);
-        topology.constrain_weights(parameters);
     }
 
     #[inline(never)]

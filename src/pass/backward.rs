@@ -1,151 +1,188 @@
-//! The backward pass: each slot's `δ` in reverse order, and then the gradient of every weight.
+//! The backward pass: each operation's derivative in reverse order, and then the gradient of every weight.
 
-use super::plan::{Equation, Planner, Step, Visit};
+use super::plan::Planner;
 use super::rule::Feedback;
-use super::slots::Quantity;
+use super::slots::Slots;
+use super::steps::{Equation, Step, Visit};
 use crate::kernel::{Base, Left, Slot, Space};
-use crate::real::Real;
-use crate::topology::{Integration, Kind, Node, Role};
+use crate::program::{Formula, Operation, Term, Value};
+use crate::topology::Role;
 
-impl<'a, T: Real> Planner<'a, T> {
+/// For each value, where the messages about it lie. An element-wise operation transforms them in place, so its
+/// operand has the same slots.
+struct Signals {
+    /// `∂E/∂value`, or what the rule puts in its place.
+    deltas: Vec<Slots>,
+    /// What travels down the links, each through its own copy of the transposed weights: the deltas, or else the
+    /// balance and the turnout of the votes.
+    messages: Vec<Vec<Slots>>,
+}
+
+impl Planner<'_> {
+    fn signals(&mut self, feedback: Feedback) -> Signals {
+        let mut allocate = || {
+            let mut signals: Vec<Slots> = Vec::new();
+            for (_, operation) in self.operations() {
+                let ticks =
+                    1..if matches!(operation.formula, Formula::Inputs) { 1 } else { self.key.ticks + 1 };
+                signals.push(
+                    operation
+                        .formula
+                        .operand()
+                        .map_or_else(|| self.allocate(operation, ticks), |of| signals[of]),
+                );
+            }
+            signals
+        };
+        let deltas = allocate();
+        let messages =
+            if feedback == Feedback::Votes { vec![allocate(), allocate()] } else { vec![deltas.clone()] };
+        Signals { deltas, messages }
+    }
+
     /// `base` is what the gradient starts from.
-    pub(super) fn backward(&mut self, feedback: Feedback, base: Base<T>) {
+    pub(super) fn backward(&mut self, feedback: Feedback, base: Base) {
+        let signals = self.signals(feedback);
+        // The sums that read each value. One that is an operand has no list.
+        let mut readers = vec![Some(Vec::new()); self.values.len()];
+        // For a value that trails, the signal that it passes to its own past.
+        let mut carried = Vec::new();
+        for (value, operation) in self.operations() {
+            match &operation.formula {
+                Formula::Inputs => readers[value] = None,
+                Formula::Sum(terms) => terms
+                    .iter()
+                    .for_each(|term| readers[term.sent].iter_mut().for_each(|list| list.push((value, term)))),
+                formula => readers[formula.operand().expect("it is element-wise")] = None,
+            }
+            let trails = matches!(operation.formula, Formula::Trail { .. });
+            carried.push(trails.then(|| self.allocate(operation, 1..2).at(1)));
+        }
+        carried.iter().flatten().for_each(|&carried| self.steps.push(Step::Zero(carried)));
+
         for tick in (1..=self.key.ticks).rev() {
-            for (index, node) in self.nodes().rev() {
-                if tick <= self.last_tick(node) {
-                    self.receive(node, tick, feedback);
-                    self.visit(index, node, tick, feedback);
-                    self.pass_on(node, tick, feedback);
+            for (value, operation) in self.operations().rev() {
+                if tick <= self.last_tick(value) {
+                    readers[value].as_ref().inspect(|readers| self.pull(&signals, value, readers, tick));
+                    self.visit(&signals, value, operation, tick);
+                    self.step_back(&signals, value, operation, carried[value], tick);
                 }
             }
         }
-        self.nodes().for_each(|(_, node)| self.weight_gradients(node, base));
+        for (value, operation) in self.operations() {
+            if let Formula::Sum(terms) = &operation.formula {
+                self.weight_gradients(signals.deltas[value], value, terms, base);
+            }
+        }
     }
 
     /// Shows the rule the outputs, for their error, and sends nothing back.
     pub(super) fn score(&mut self, feedback: Feedback) {
-        for tick in 1..=self.key.ticks {
-            for (index, node) in self.nodes().filter(|(_, node)| node.layer.role == Role::Output) {
-                self.zero(self.deltas.at(node, tick));
-                if feedback == Feedback::Votes {
-                    self.zero(self.votes.at(node, tick));
-                    self.zero(self.turnout.at(node, tick));
+        let signals = self.signals(feedback);
+        for tick in (1..=self.key.ticks).rev() {
+            for (value, operation) in self.operations().rev() {
+                if self.is_scored(value) {
+                    self.pull(&signals, value, &[], tick);
+                    self.visit(&signals, value, operation, tick);
                 }
-                self.visit(index, node, tick, feedback);
             }
         }
     }
 
-    fn zero(&mut self, out: Slot<T>) {
-        self.steps.push(Step::Zero(out));
+    fn is_scored(&self, value: Value) -> bool {
+        let node = self.program.operations[value].node;
+        self.program.states[node] == value && self.topology.nodes[node].layer.role == Role::Output
     }
 
-    /// Collects what the slots that this one feeds have sent back.
-    fn receive(&mut self, node: &Node, tick: usize, feedback: Feedback) {
-        if feedback == Feedback::Votes {
-            self.pull(self.votes, node, tick, 0);
-            self.pull(self.turnout, node, tick, self.topology.transposed_len);
-            return self.zero(self.deltas.at(node, tick));
-        }
-        self.pull(self.deltas, node, tick, 0);
-        match node.layer.integration {
-            Integration::None => {}
-            _ if tick == self.last_tick(node) => self.zero(self.carried.at(node, 1)),
-            Integration::TotalInput => {}
-            Integration::State => {
-                self.steps.push(
-                    Equation::TakeCarried {
-                        signal: self.deltas.at(node, tick),
-                        carried: self.carried.at(node, 1),
-                    }
-                    .into(),
-                );
+    /// Eq. 6: collects what the sums that read a value have sent back.
+    fn pull(&mut self, signals: &Signals, value: Value, readers: &[(Value, &Term)], tick: usize) {
+        for (copy, messages) in signals.messages.iter().enumerate() {
+            let (out, mut base) = (messages[value].at(tick), Base::Zero);
+            for &(sum, term) in readers {
+                if tick + term.delay <= self.last_tick(sum) {
+                    let (topology, link) = (self.topology, &self.topology.links[term.link]);
+                    let (start, stride) = (
+                        copy * topology.transposed_len + link.transposed_start,
+                        topology.nodes[link.from].stride,
+                    );
+                    let weights = Slot::new(
+                        topology.precision,
+                        Space::Transposed,
+                        start,
+                        (link.receivers, link.senders),
+                        stride,
+                    );
+                    self.product(out, base, Left::Slot(messages[sum].at(tick + term.delay)), weights);
+                    base = Base::Existing;
+                }
+            }
+            if let Base::Zero = base {
+                self.steps.push(Step::Zero(out));
             }
         }
     }
 
-    /// Eq. 6, through the transposed weights that start at `offset`.
-    fn pull(&mut self, messages: Quantity, node: &Node, tick: usize, offset: usize) {
-        let (topology, sum, mut base) = (self.topology, messages.at(node, tick), Base::Zero);
-        for link in node.outgoing.iter().map(|&link| &topology.links[link]) {
-            if tick + link.delay <= self.last_tick(&topology.nodes[link.to]) {
-                let sent = Left::Slot(messages.at(&topology.nodes[link.to], tick + link.delay));
-                let start = offset + link.transposed_start;
-                self.product(
-                    sum,
-                    base,
-                    sent,
-                    Slot::new(Space::Transposed, start, link.receivers, link.senders, node.stride),
-                );
-                base = Base::Existing;
-            }
-        }
-        if let Base::Zero = base {
-            self.zero(sum);
-        } else if self.drops(node) {
-            self.steps.push(Equation::DropBack { signal: sum, mask: self.masks.at(node, tick) }.into());
+    /// The rule adds the error where the targets are, and goes back through the activation (Eq. 4).
+    fn visit(&mut self, signals: &Signals, value: Value, operation: &Operation, tick: usize) {
+        let x = if let Formula::Activate(x) = operation.formula { Some(x) } else { None };
+        if x.is_some() || self.is_scored(value) {
+            self.steps.push(Step::Rule(Visit {
+                node: operation.node,
+                tick,
+                x: self.values[x.unwrap_or(value)].at(tick),
+                y: self.values[value].at(tick),
+                signal: signals.deltas[value].at(tick),
+                votes: signals
+                    .messages
+                    .first_chunk()
+                    .map(|pair: &[_; 2]| [0, 1].map(|copy| pair[copy][value].at(tick))),
+                is_scored: self.is_scored(value),
+                has_slope: x.is_some(),
+            }));
         }
     }
 
-    fn visit(&mut self, index: usize, node: &Node, tick: usize, feedback: Feedback) {
-        let lags = node.layer.integration == Integration::State;
-        self.steps.push(Step::Rule(Visit {
-            node: index,
-            tick,
-            x: self.total_inputs(node, tick),
-            y: self.states.at(node, tick),
-            signal: self.deltas.at(node, tick),
-            receives: lags || !node.outgoing.is_empty(),
-            votes: (feedback == Feedback::Votes)
-                .then(|| [self.votes.at(node, tick), self.turnout.at(node, tick)]),
-            lag: lags.then(|| [self.activated.at(node, tick), self.carried.at(node, 1)]),
-        }));
-    }
-
-    /// Takes the rule's `∂E/∂x` back through the integration and the gain, to `∂E/∂s`.
-    fn pass_on(&mut self, node: &Node, tick: usize, feedback: Feedback) {
-        let signal = self.deltas.at(node, tick);
-        if feedback == Feedback::Votes {
-            self.steps.push(
-                Equation::Magnitude { out: self.turnout.at(node, tick), from: self.votes.at(node, tick) }
-                    .into(),
-            );
-        }
-        if node.layer.integration == Integration::TotalInput {
-            self.steps.push(Equation::TrailBack { signal, carried: self.carried.at(node, 1) }.into());
-        }
-        if self.topology.kind == Kind::Iterative {
-            self.steps.push(Equation::GainBack { signal, s: self.sums.at(node, tick), tick }.into());
+    /// Turns the messages about a value into those about its operand.
+    fn step_back(
+        &mut self,
+        signals: &Signals,
+        value: Value,
+        operation: &Operation,
+        carried: Option<Slot>,
+        tick: usize,
+    ) {
+        for messages in &signals.messages {
+            let (equation, from) = match (&operation.formula, self.kept[value], carried) {
+                (&Formula::Gain(sum), ..) => (Equation::GainBack, self.values[sum].at(tick)),
+                (Formula::Trail { .. }, _, Some(carried)) => (Equation::TrailBack { carried }, Slot::EMPTY),
+                (Formula::Drop { .. }, Some(masks), _) => (Equation::MultiplyBack, masks.at(tick)),
+                _ => return,
+            };
+            self.equation(equation, messages[value].at(tick), from, operation.node, tick);
         }
     }
 
-    /// Eq. 5, summed over cases and ticks, for a layer's biases and incoming weights.
-    fn weight_gradients(&mut self, node: &'a Node, base: Base<T>) {
-        let end = self.last_tick(node) + 1;
-        let deltas = self.deltas.over(node, 1..end);
-        let mut input_deltas = deltas;
-        if self.shares_inputs(node) {
-            self.product(
-                self.clamped.by_tick(node, 1..2),
-                Base::Zero,
-                Left::Ones,
-                self.deltas.by_tick(node, 1..end),
-            );
-            input_deltas = self.clamped.at(node, 1);
+    /// Eq. 5, summed over cases and ticks, for the biases and weights of a sum.
+    fn weight_gradients(&mut self, deltas: Slots, value: Value, terms: &[Term], base: Base) {
+        let end = self.last_tick(value) + 1;
+        let mut input_deltas = deltas.over(1..end);
+        if let Some(clamped) = self.kept[value] {
+            self.product(clamped.by_tick(1..2), Base::Zero, Left::Ones, deltas.by_tick(1..end));
+            input_deltas = clamped.at(1);
         }
-        let biases = Slot::new(Space::Gradient, node.biases, 1, node.size(), node.stride);
-        self.product(biases, base, Left::Ones, input_deltas);
-        for (link, source) in self.incoming(node).filter(|(link, _)| !link.frozen) {
-            let out = Self::weights(Space::Gradient, link);
-            if source.is_input() {
-                self.input_product(out, base, (source, 0), input_deltas, true);
+        self.product(
+            self.biases(Space::Gradient, self.program.operations[value].node, 1),
+            base,
+            Left::Ones,
+            input_deltas,
+        );
+        for term in terms.iter().filter(|term| !self.topology.links[term.link].frozen) {
+            let out = self.weights(Space::Gradient, term);
+            if self.is_input(term) {
+                self.input_product(out, base, (term, 0), input_deltas, true);
             } else {
-                self.product(
-                    out,
-                    base,
-                    Left::Transposed(self.sent(source).over(source, 1 - link.delay..end - link.delay)),
-                    deltas,
-                );
+                let sent = self.values[term.sent].over(1 - term.delay..end - term.delay);
+                self.product(out, base, Left::Transposed(sent), deltas.over(1..end));
             }
         }
     }

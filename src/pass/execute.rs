@@ -1,130 +1,77 @@
 //! Running a plan's steps on one chunk.
 
-use std::ops::Range;
-
 use super::cache::with_plan;
+use super::carried::Carried;
 use super::feed::Feed;
-use super::gradient::{Gains, Subtotal};
-use super::model::Model;
 use super::noise::{add_noise, draw_mask};
-use super::plan::{Equation, Goal, Key, Plan, Step, Visit};
-use super::rule::{BackwardRule, BackwardStep, Lag, Votes};
+use super::plan::{Goal, Key};
+use super::rule::{BackwardRule, BackwardStep, Votes};
 use super::slots::States;
-use crate::data::State;
-use crate::kernel::{Arena, Product, SimdLevel, Threads};
+use super::steps::{Equation, Step, Visit};
+use crate::kernel::{Arena, SimdLevel, Slot, Threads};
 use crate::lanewise;
+use crate::model::Model;
 use crate::real::Real;
 
 /// What a pass needs if it goes further than the states.
-pub(super) struct Request<'a, T> {
+pub(super) struct Backward<'a, T> {
     pub rule: &'a dyn BackwardRule<T>,
-    pub gains: Gains,
-    /// The number of the update, which decides the dropout masks.
+    /// The number of the update, which decides dropout and noise.
     pub draw: u64,
     pub transposed: &'a [T],
-    pub start: Option<&'a State<T>>,
+    pub gradient: &'a mut [T],
+    /// The gains' gradient. It is empty if that is not wanted.
+    pub gains: &'a mut [f64],
 }
 
-impl<T: Real> Model<T> {
-    /// Runs a chunk forward, and lends the states. Its cases go on from `carried`, and are left there.
-    #[inline(always)]
-    pub(crate) fn forward(
-        &self,
-        feed: &Feed<T>,
-        carried: Option<&mut State<T>>,
-        threads: Threads,
-        mut read: impl FnMut(&States<T>),
-    ) {
-        with_plan(
-            &self.topology,
-            self.key(feed, carried.is_some(), Goal::States),
-            #[inline(always)]
-            |plan, scratch| {
-                let (mut carried, mut ticks_before) = (carried, 0);
-                if let Some(state) = &mut carried {
-                    self.prepare(state, feed.cases);
-                    ticks_before = state.ticks();
-                    self.recall((state, 0), feed, &plan.results, scratch);
-                }
-                let arena = Arena::new(scratch, &mut [], &self.parameters, &[]);
-                Pass {
-                    model: self,
-                    feed,
-                    threads,
-                    arena,
-                    rule: None,
-                    gains: None,
-                    draw: 0,
-                    ticks_before,
-                    error: 0.0,
-                }
-                .run(plan);
-                if let Some(state) = carried {
-                    self.remember((state, 0), feed, &plan.results, scratch);
-                }
-                read(&States { scratch, results: &plan.results });
-            },
-        );
-    }
+/// Runs a chunk forward, and lends the states.
+#[inline(always)]
+pub(crate) fn forward<T: Real>(
+    model: &Model<T>,
+    feed: &Feed<T>,
+    carried: Option<Carried<T>>,
+    threads: Threads,
+    read: &mut dyn FnMut(&States<T>),
+) {
+    execute(model, feed, carried, Goal::States, None, threads, read);
+}
 
-    /// Runs a chunk as far as `goal`, and adds its error to `subtotal`, which also receives any gradient.
-    #[inline(never)]
-    pub(super) fn learn(
-        &self,
-        feed: &Feed<T>,
-        goal: Goal,
-        request: &Request<T>,
-        threads: Threads,
-        subtotal: &mut Subtotal<T>,
-    ) {
-        with_plan(
-            &self.topology,
-            self.key(feed, request.start.is_some(), goal),
-            #[inline(always)]
-            |plan, scratch| {
-                let (first, mut ticks_before) = (subtotal.ended.ticks.len(), 0);
-                if let Some(start) = request.start {
-                    let mut own = State::default();
-                    own.append(start, feed.first_case()..feed.first_case() + feed.cases);
-                    self.prepare(&mut own, feed.cases);
-                    ticks_before = own.ticks();
-                    subtotal.ended.append(&own, 0..feed.cases);
-                    self.recall((&mut subtotal.ended, first), feed, &plan.results, scratch);
+/// Runs a chunk as far as `goal`, lends the states, and returns the error.
+#[inline(never)]
+pub(super) fn execute<T: Real>(
+    model: &Model<T>,
+    feed: &Feed<T>,
+    mut carried: Option<Carried<T>>,
+    goal: Goal,
+    backward: Option<&mut Backward<T>>,
+    threads: Threads,
+    read: &mut dyn FnMut(&States<T>),
+) -> f64 {
+    let (&Feed { cases, ticks, clamped, .. }, continues, mut error) = (feed, carried.is_some(), 0.0);
+    let key = Key { model: model.id(), cases, ticks, clamped, continues, goal, level: SimdLevel::current() };
+    with_plan(
+        model,
+        key,
+        #[inline(always)]
+        |plan, scratch| {
+            let ticks_before = carried.as_mut().map_or(0, |carried| carried.recall(plan, scratch));
+            let (rule, draw, transposed, gradient, gains) = match backward {
+                Some(Backward { rule, draw, transposed, gradient, gains }) => {
+                    (Some(*rule), *draw, *transposed, &mut **gradient, &mut **gains)
                 }
-                let arena = Arena::new(scratch, &mut subtotal.values, &self.parameters, request.transposed);
-                let gains = (request.gains == Gains::Learned).then_some(&mut subtotal.gains[..]);
-                let mut pass = Pass {
-                    model: self,
-                    feed,
-                    threads,
-                    arena,
-                    rule: Some(request.rule),
-                    gains,
-                    draw: request.draw,
-                    ticks_before,
-                    error: 0.0,
-                };
-                pass.run(plan);
-                subtotal.error += pass.error;
-                if request.start.is_some() {
-                    self.remember((&mut subtotal.ended, first), feed, &plan.results, scratch);
-                }
-            },
-        );
-    }
-
-    #[inline(always)]
-    fn key(&self, &Feed { cases, ticks, clamped, .. }: &Feed<T>, continues: bool, goal: Goal) -> Key {
-        Key {
-            topology: self.topology.id,
-            cases,
-            ticks,
-            clamped,
-            continues,
-            goal,
-            level: SimdLevel::current(),
-        }
-    }
+                None => Default::default(),
+            };
+            let arena = Arena::new(scratch, gradient, model.parameters(), transposed);
+            let mut pass = Pass { model, feed, threads, arena, rule, gains, draw, ticks_before };
+            plan.steps.iter().for_each(
+                #[inline(always)]
+                |step| pass.step(step, &mut error),
+            );
+            carried.iter_mut().for_each(|carried| carried.remember(plan, scratch, feed));
+            read(&States { scratch, plan });
+        },
+    );
+    error
 }
 
 struct Pass<'a, T> {
@@ -133,162 +80,133 @@ struct Pass<'a, T> {
     threads: Threads,
     arena: Arena<'a, T>,
     rule: Option<&'a dyn BackwardRule<T>>,
-    /// The gains' gradient, if it is wanted.
-    gains: Option<&'a mut [f64]>,
+    gains: &'a mut [f64],
     draw: u64,
+    /// The ticks that the cases have already run.
     ticks_before: usize,
-    error: f64,
 }
 
 impl<T: Real> Pass<'_, T> {
-    #[inline(never)]
-    fn run(&mut self, plan: &Plan<T>) {
-        for step in &plan.steps {
-            self.step(step);
-        }
-    }
-
     #[inline(always)]
-    fn step(&mut self, step: &Step<T>) {
+    fn step(&mut self, step: &Step, error: &mut f64) {
         match step {
             Step::Product(product) => product.run(&mut self.arena, self.threads),
             Step::InputProduct { product, rows, columns, transposed } => {
-                self.input_product(product, rows.clone(), columns.clone(), *transposed)
+                let inputs = self.feed.inputs.part(rows.clone(), columns.clone());
+                product.run_with(
+                    &mut self.arena,
+                    if *transposed { inputs.transposed() } else { inputs },
+                    self.threads,
+                );
             }
-            Step::Rule(visit) => self.visit(visit),
             Step::Activate { y, x, node } => {
                 let ([y], [x]) = self.arena.borrow([y], [x]);
-                self.model.topology.nodes[*node].layer.activation.get().forward(x, y);
+                self.model.topology().nodes[*node].layer.activation.get().forward(x, y);
             }
+            Step::Rule(visit) => *error += self.visit(visit),
             Step::Zero(out) => self.arena.borrow([out], []).0[0].fill(T::zero()),
-            Step::Equation(equation) => self.equation(equation),
+            Step::Equation { equation, out, from, node, tick } => {
+                self.equation(equation, [out, from], *node, *tick)
+            }
         }
     }
 
     #[inline(never)]
-    fn equation(&mut self, equation: &Equation<T>) {
-        let (arena, clock) = (&mut self.arena, &self.model.clock);
-        let dt = clock.time_step;
-        match equation {
-            Equation::Fill { out, value } => arena.borrow([out], []).0[0].fill(T::of(*value)),
-            Equation::Copy { out, from } => {
-                let ([mut out], [from]) = arena.borrow([out], [from]);
-                lanewise!(write = [out], read = [from], { out = from });
-            }
-            Equation::Magnitude { out, from } => {
-                let ([mut out], [from]) = arena.borrow([out], [from]);
-                lanewise!(write = [out], read = [from], { out = from.abs() });
-            }
-            Equation::Gain { x, s, tick } => {
-                let (([mut x], [s]), gain) =
-                    (arena.borrow([x], [s]), clock.gains[clock.gain_index(self.ticks_before + tick)]);
-                lanewise!(write = [x], read = [s], given = [gain], { x = gain * s });
-            }
-            Equation::GainBack { signal, s, tick } => {
-                let index = clock.gain_index(self.ticks_before + tick);
-                let (([mut signal], [s]), gain) = (arena.borrow([signal], [s]), clock.gains[index]);
-                if let Some(slopes) = &mut self.gains {
+    fn equation(&mut self, equation: &Equation, [out, from]: [&Slot; 2], node: usize, tick: usize) {
+        let (clock, seed) = (self.model.clock(), self.model.seed());
+        let (dt, tick_of_state) = (clock.time_step(), self.ticks_before + tick);
+        let (written, read) = match equation {
+            Equation::TrailBack { carried } => (carried, &Slot::EMPTY),
+            Equation::Trail { before: other } | Equation::Multiply { by: other } => (&Slot::EMPTY, other),
+            _ => (&Slot::EMPTY, &Slot::EMPTY),
+        };
+        let ([mut out, mut carried], [from, other]) = self.arena.borrow([out, written], [from, read]);
+        match *equation {
+            Equation::Fill(value) => out.fill(T::of(value)),
+            Equation::Copy => out.copy_from(from),
+            Equation::Gain => out.scaled_from(clock.gains()[clock.gain_index(tick_of_state)], from),
+            Equation::GainBack => {
+                let index = clock.gain_index(tick_of_state);
+                let gain = clock.gains()[index];
+                if let Some(slope) = self.gains.get_mut(index) {
                     // §7.2: ∂E/∂G = Σ δ·s.
-                    slopes[index] += lanewise!(write = [signal], read = [s], given = [gain], {
-                        let term = signal * s;
-                        signal *= gain;
+                    *slope += lanewise!(write = [out], read = [from], given = [gain], {
+                        let term = out * from;
+                        out *= gain;
                         term
                     });
                 } else if gain != 1.0 {
-                    lanewise!(write = [signal], given = [gain], { signal *= gain });
+                    out.scale(gain);
                 }
             }
-            Equation::Drop { sent, mask, y, node, tick } => {
-                let ([mut sent, mut mask], [y]) = arena.borrow([sent, mask], [y]);
-                let keys = [self.model.seed, self.draw, *node as u64, *tick as u64];
-                draw_mask(
-                    mask.reborrow(),
-                    self.model.topology.nodes[*node].layer.dropout,
-                    keys,
-                    self.feed.first_case(),
-                );
-                let mask = mask.as_view();
-                lanewise!(write = [sent], read = [y, mask], { sent = y * mask });
-            }
-            Equation::Noise { sent, node, tick } => {
-                let ([sent], []) = arena.borrow([sent], []);
-                let keys = [self.model.seed, *node as u64, (self.ticks_before + tick) as u64];
-                let trial =
-                    |case| self.draw << 32 | self.feed.repeats.get(case).map_or(0, |&count| count as u64);
-                add_noise(sent, self.model.topology.nodes[*node].layer.noise, keys, trial);
-            }
-            Equation::DropBack { signal, mask } => {
-                let ([mut signal], [mask]) = arena.borrow([signal], [mask]);
-                lanewise!(write = [signal], read = [mask], { signal *= mask });
-            }
-            Equation::Trail { out, before, goal } => {
-                let ([mut out], [before, goal]) = arena.borrow([out], [before, goal]);
+            Equation::Trail { .. } => {
+                let (before, goal) = (other, from);
                 lanewise!(write = [out], read = [before, goal], given = [dt], {
                     out = before + dt * (goal - before)
                 });
             }
-            Equation::TrailBack { signal, carried } => {
-                let ([mut signal, mut carried], []) = arena.borrow([signal, carried], []);
-                lanewise!(write = [signal, carried], given = [dt], {
-                    let both = signal + carried;
-                    (signal, carried) = (dt * both, ((1.0 - dt) * both).flush());
+            Equation::TrailBack { .. } => {
+                lanewise!(write = [out, carried], given = [dt], {
+                    let both = out + carried;
+                    (out, carried) = (dt * both, ((1.0 - dt) * both).flush());
                 });
             }
-            Equation::TakeCarried { signal, carried } => {
-                let ([mut signal, mut carried], []) = arena.borrow([signal, carried], []);
-                lanewise!(write = [signal, carried], {
-                    (signal, carried) = (signal + carried, carried.constant(0.0))
-                });
+            Equation::Mask { rate } => {
+                draw_mask(out, rate, [seed, self.draw, node as u64, tick as u64], self.feed.first_case())
+            }
+            Equation::Multiply { .. } => {
+                _ = lanewise!(write = [out], read = [from, other], { out = from * other })
+            }
+            Equation::MultiplyBack => out.multiply_by(from),
+            Equation::Noise { deviation } => {
+                out.copy_from(from);
+                let trial =
+                    |case| self.draw << 32 | self.feed.repeats.get(case).map_or(0, |&count| count as u64);
+                add_noise(out, deviation, [seed, node as u64, tick_of_state as u64], trial);
             }
         }
-    }
-
-    #[inline(always)]
-    fn input_product(
-        &mut self,
-        product: &Product<T>,
-        rows: Range<usize>,
-        columns: Range<usize>,
-        transposed: bool,
-    ) {
-        let inputs = self.feed.inputs.part(rows, columns);
-        product.run_with(
-            &mut self.arena,
-            if transposed { inputs.transposed() } else { inputs },
-            self.threads,
-        );
     }
 
     #[inline(never)]
-    fn visit(&mut self, visit: &Visit<T>) {
-        let (signal, total_inputs, states, mut votes, mut lag);
-        (votes, lag) = (None, None);
-        if let Some([balance, turnout]) = &visit.votes {
-            let ([written, balance], [x, y, turnout]) =
-                self.arena.borrow([&visit.signal, balance], [&visit.x, &visit.y, turnout]);
-            (signal, total_inputs, states, votes) = (written, x, y, Some(Votes { balance, turnout }));
-        } else if let Some([activated, carried]) = &visit.lag {
-            let ([written, carried], [x, y, activated]) =
-                self.arena.borrow([&visit.signal, carried], [&visit.x, &visit.y, activated]);
-            let time_step = self.model.clock.time_step;
-            (signal, total_inputs, states, lag) =
-                (written, x, y, Some(Lag { activated, carried, time_step }));
-        } else {
-            ([signal], [total_inputs, states]) = self.arena.borrow([&visit.signal], [&visit.x, &visit.y]);
-        }
-        let (node, feed) = (&self.model.topology.nodes[visit.node], self.feed);
-        let targets = feed.targets(node, visit.tick);
-        let mut step = BackwardStep {
-            layer: &node.layer,
+    fn visit(&mut self, visit: &Visit) -> f64 {
+        let (node, feed, rule) = (
+            &self.model.topology().nodes[visit.node],
+            self.feed,
+            self.rule.expect("a backward pass has a rule"),
+        );
+        let (layer, receives, has_slope) =
+            (&node.layer, !(node.outgoing.is_empty() && visit.is_scored), visit.has_slope);
+        let targets = if visit.is_scored { feed.targets(node, visit.tick) } else { None };
+        let Some([balance, turnout]) = &visit.votes else {
+            let ([signal], [total_inputs, states]) = self.arena.borrow([&visit.signal], [&visit.x, &visit.y]);
+            return rule.step(&mut BackwardStep {
+                layer,
+                total_inputs,
+                states,
+                targets,
+                signal,
+                receives,
+                votes: None,
+                has_slope,
+                feed,
+            });
+        };
+        let ([mut signal, mut balance, mut turnout], [total_inputs, states]) =
+            self.arena.borrow([&visit.signal, balance, turnout], [&visit.x, &visit.y]);
+        signal.fill(T::zero());
+        let votes = Some(Votes { balance: balance.reborrow(), turnout: turnout.as_view() });
+        let error = rule.step(&mut BackwardStep {
+            layer,
             total_inputs,
             states,
             targets,
-            receives: visit.receives,
             signal,
+            receives,
             votes,
-            lag,
+            has_slope,
             feed,
-        };
-        self.error += self.rule.expect("a plan with rule steps is run with a rule").step(&mut step);
+        });
+        turnout.magnitudes_from(balance.as_view());
+        error
     }
 }

@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use super::model::Model;
 use crate::data::{Cases, Dataset, Records, Timeline};
 use crate::kernel::{Factor, Rows, View, ViewMut, line, stride_for, with_indices, with_scratch};
-use crate::lanewise;
 use crate::loss::Targets;
+use crate::model::Clock;
 use crate::real::Real;
-use crate::topology::{Node, Role};
+use crate::topology::Node;
 
 pub(crate) struct Feed<'a, T> {
     pub cases: usize,
@@ -59,7 +58,7 @@ impl<'a, T: Real> Feed<'a, T> {
 
     #[inline(always)]
     pub(super) fn targets(&self, node: &Node, tick: usize) -> Option<Targets<'a, T>> {
-        let task = self.task.as_ref().filter(|_| node.layer.role == Role::Output)?;
+        let task = self.task.as_ref()?;
         let first = match task.scored {
             Some(scored) => scored[tick - 1].then_some(0)?,
             None => (tick - 1) * self.cases,
@@ -79,47 +78,42 @@ impl<'a, T: Real> Feed<'a, T> {
     }
 }
 
-impl<T: Real> Model<T> {
-    /// Lends the feed of a chunk that has passed [`Model::check_cases`].
-    #[inline(always)]
-    pub(crate) fn with_feed<R>(&self, cases: Cases<T>, work: impl FnOnce(&Feed<T>) -> R) -> R {
-        let (dataset, count) = (cases.dataset, cases.len());
-        if let (Rows::Run { first, .. }, None, None, None, None) =
-            (cases.chosen, &dataset.timeline, cases.weights(), &dataset.criticalities, cases.state)
-        {
-            return work(&Feed::in_place(cases, first..first + count, &self.clock.scored));
+/// Lends the feed of a chunk that has passed [`check_cases`](super::check_cases).
+#[inline(always)]
+pub(crate) fn with_feed<T: Real>(clock: &Clock, cases: Cases<T>, work: &mut impl FnMut(&Feed<T>)) {
+    match (cases.chosen, &cases.dataset.timeline, cases.weights(), &cases.dataset.criticalities) {
+        (Rows::Run { first, len }, None, None, None) => {
+            work(&Feed::in_place(cases, first..first + len, clock.scored()))
         }
-        self.with_gathered_feed(cases, work)
+        _ => with_gathered_feed(clock, cases, work),
     }
+}
 
-    #[inline(never)]
-    fn with_gathered_feed<R>(&self, cases: Cases<T>, work: impl FnOnce(&Feed<T>) -> R) -> R {
-        let (dataset, count) = (cases.dataset, cases.len());
-        let plain = Choice { rows: cases.chosen, counts: None, ticks: self.clock.ticks(), clamped: true };
-        let ticks = (0..count)
-            .filter_map(|position| cases.ticks_of(position))
-            .max()
-            .map_or(0, |longest| longest.max(1));
-        with_indices(2 * ticks * count, |indices| {
-            let choice =
-                dataset.timeline.as_ref().map_or(plain, |timeline| Choice::unfold(timeline, cases, indices));
-            with_scratch(choice.room(dataset), |room: &mut [T]| {
-                let mut room = &mut *room;
-                let input_rows = if choice.clamped { choice.rows.part(0..count) } else { choice.rows };
-                let inputs = match &dataset.sparse_inputs {
-                    Some(sparse) => sparse.rows(input_rows),
-                    None => rows_of(&dataset.inputs, input_rows, &mut room).into(),
-                };
-                let values = rows_of(&dataset.targets, choice.rows, &mut room);
-                let targets = Targets { values, criticalities: choice.criticalities(cases, &mut room) };
-                let scored = choice.counts.is_none().then_some(&self.clock.scored[..]);
-                let task = Some(Task { cases, targets, scored });
-                let Choice { ticks, clamped, .. } = choice;
-                let feed = Feed { cases: count, ticks, clamped, inputs, task, repeats: cases.repeats };
-                work(&feed)
-            })
+#[inline(never)]
+fn with_gathered_feed<T: Real>(clock: &Clock, cases: Cases<T>, work: &mut dyn FnMut(&Feed<T>)) {
+    let (dataset, count) = (cases.dataset, cases.len());
+    let plain = Choice { rows: cases.chosen, counts: None, ticks: clock.ticks(), clamped: true };
+    let ticks =
+        (0..count).filter_map(|position| cases.ticks_of(position)).max().map_or(0, |longest| longest.max(1));
+    with_indices(2 * ticks * count, |indices| {
+        let choice =
+            dataset.timeline.as_ref().map_or(plain, |timeline| Choice::unfold(timeline, cases, indices));
+        with_scratch(choice.room(dataset), |room: &mut [T]| {
+            let mut room = &mut *room;
+            let input_rows = if choice.clamped { choice.rows.part(0..count) } else { choice.rows };
+            let inputs = match &dataset.sparse_inputs {
+                Some(sparse) => sparse.rows(input_rows),
+                None => rows_of(&dataset.inputs, input_rows, &mut room).into(),
+            };
+            let values = rows_of(&dataset.targets, choice.rows, &mut room);
+            let targets = Targets { values, criticalities: choice.criticalities(cases, &mut room) };
+            let scored = choice.counts.is_none().then_some(clock.scored());
+            let task = Some(Task { cases, targets, scored });
+            let Choice { ticks, clamped, .. } = choice;
+            let feed = Feed { cases: count, ticks, clamped, inputs, task, repeats: cases.repeats };
+            work(&feed)
         })
-    }
+    })
 }
 
 /// Which rows of the dataset a feed is made of.
@@ -184,7 +178,7 @@ impl<'a> Choice<'a> {
                 T::zero()
             });
         }
-        lanewise!(write = [scaled], read = [given], { scaled *= given });
+        scaled.multiply_by(given);
         scaled.into_view()
     }
 }

@@ -5,20 +5,13 @@ use std::sync::Arc;
 
 use nalgebra::DMatrixView;
 
-use super::model::Model;
 use crate::data::State;
 use crate::error::{Result, same_size};
 use crate::kernel::{Buffer, View, ViewMut};
 use crate::lanewise;
+use crate::model::Model;
 use crate::real::Real;
 use crate::topology::Topology;
-
-/// Whether the gradient of the gains is wanted.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Gains {
-    Fixed,
-    Learned,
-}
 
 /// What some of the cases contribute. Padding, and frozen weights' entries, stay zero.
 #[derive(Clone)]
@@ -31,19 +24,12 @@ pub(crate) struct Subtotal<T> {
 }
 
 impl<T: Real> Subtotal<T> {
-    pub(super) fn new(model: &Model<T>) -> Self {
-        Self {
-            values: Buffer::zeros(model.topology.len),
-            gains: vec![0.0; model.clock.gains.len()],
-            error: 0.0,
-            ended: State::default(),
-        }
+    pub(super) fn zeros(values: usize, gains: usize) -> Self {
+        Self { values: Buffer::zeros(values), gains: vec![0.0; gains], error: 0.0, ended: State::default() }
     }
 
     pub(super) fn add(&mut self, other: &Self) {
-        let len = self.values.len();
-        let (mut sum, term) =
-            (ViewMut::new(&mut self.values, 1, len, len), View::new(&other.values, 1, len, len));
+        let (mut sum, term) = (ViewMut::flat(&mut self.values), View::flat(&other.values));
         lanewise!(write = [sum], read = [term], { sum += term });
         self.gains.iter_mut().zip(&other.gains).for_each(|(sum, term)| *sum += term);
         self.error += other.error;
@@ -57,7 +43,7 @@ impl<T: Real> Subtotal<T> {
 /// optimizer's own between its [two halves](crate::Optimizer).
 #[derive(Clone)]
 pub struct Gradient<T = f64> {
-    pub(crate) topology: Arc<Topology<T>>,
+    pub(crate) topology: Arc<Topology>,
     pub(crate) sum: Subtotal<T>,
     pub(crate) cases: usize,
     /// Room for the other parts of a large set of cases.
@@ -66,14 +52,12 @@ pub struct Gradient<T = f64> {
 }
 
 impl<T: Real> Gradient<T> {
-    pub(crate) fn zeros(model: &Model<T>) -> Self {
-        Self {
-            topology: model.topology.clone(),
-            sum: Subtotal::new(model),
-            cases: 0,
-            spare: Vec::new(),
-            transposed: Buffer::default(),
-        }
+    /// Without entries, it has room for the error alone.
+    pub(crate) fn zeros(model: &Model<T>, has_entries: bool) -> Self {
+        let (values, gains) =
+            if has_entries { (model.topology().len, model.clock().gains().len()) } else { (0, 0) };
+        let (topology, sum) = (model.topology().clone(), Subtotal::zeros(values, gains));
+        Self { topology, sum, cases: 0, spare: Vec::new(), transposed: Buffer::default() }
     }
 
     /// The error at the weights where the gradient was taken.
@@ -113,7 +97,7 @@ impl<T: Real> Gradient<T> {
 
     /// The Euclidean length, over the weights and biases.
     pub fn norm(&self) -> f64 {
-        let g = View::new(&self.sum.values, 1, self.sum.values.len(), 0);
+        let g = View::flat(&self.sum.values);
         let squares = lanewise!(write = [], read = [g], { g * g });
         if squares.is_finite() {
             return squares.sqrt();
@@ -124,9 +108,7 @@ impl<T: Real> Gradient<T> {
 
     /// Multiplies the entries for the weights and biases.
     pub fn scale(&mut self, factor: f64) {
-        let len = self.sum.values.len();
-        let mut g = ViewMut::new(&mut self.sum.values, 1, len, len);
-        lanewise!(write = [g], given = [factor], { g *= factor });
+        ViewMut::flat(&mut self.sum.values).scale(factor);
     }
 }
 

@@ -1,28 +1,32 @@
 //! The one forward pass and the one backward pass, for both kinds of net.
 //!
-//! A net is compiled, for a *chunk* of so many cases and ticks, to a flat list of steps. Each step fills one
-//! *slot*: one quantity of one layer at one tick, with a row per case. A layered net is a single tick in which
-//! no connection has a delay. `forward` and `backward` write the list, and `execute` runs it.
+//! A net's [program](crate::program) is translated, for a *chunk* of so many cases and ticks, to a *plan*: a flat
+//! list of steps. Each step fills one *slot*: one value at one tick, with a row per case. `forward` and `backward`
+//! write the plan, and `execute` runs it.
 
 mod backward;
 mod cache;
+mod carried;
+mod checks;
 mod chunks;
-mod continuing;
 mod execute;
 mod feed;
 mod forward;
 mod gradient;
-mod model;
 mod noise;
 mod plan;
 mod rule;
 mod slots;
+mod steps;
 mod summing;
 
-pub(crate) use feed::Feed;
-pub(crate) use gradient::Gains;
+pub(crate) use carried::{Carried, check_state, prepare_state};
+pub(crate) use checks::{check_cases, check_rule, check_targets, check_window};
+pub(crate) use chunks::{chunks, for_each_chunk, threads_for_chunks};
+pub(crate) use execute::forward;
+pub(crate) use feed::{Feed, with_feed};
 pub use gradient::Gradient;
-pub(crate) use model::Model;
 pub(crate) use noise::repeats;
-pub use rule::{BackwardRule, BackwardStep, Feedback, Votes};
+pub use rule::{BackPropagation, BackwardRule, BackwardStep, Feedback, Votes};
 pub(crate) use slots::States;
+pub(crate) use summing::{Request, measure, sum_over};

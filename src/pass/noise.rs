@@ -1,14 +1,14 @@
 //! Dropout masks and noise on states. They are drawn per row, so they do not depend on how the cases are cut into chunks.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
-use super::model::Model;
 use crate::kernel::ViewMut;
 use crate::real::Real;
+use crate::topology::Topology;
 
 /// A stream that these numbers decide. ChaCha would cost more to start than a row costs to compute.
 fn stream_of(keys: impl IntoIterator<Item = u64>) -> Xoshiro256PlusPlus {
@@ -56,15 +56,11 @@ pub(super) fn add_noise<T: Real>(
 
 /// For each case, how many before it have the same inputs. It is empty for a net without noise.
 #[inline]
-pub(crate) fn repeats<T: Real, I: Iterator<Item = T>>(
-    model: &Model<T>,
-    cases: usize,
-    inputs: impl Fn(usize) -> I,
-) -> Vec<usize> {
-    let mut seen = BTreeMap::new();
-    let count = |case| {
-        let hash = stream_of(inputs(case).map(|input| input.as_f64().to_bits())).next_u64();
-        *seen.entry(hash).and_modify(|count| *count += 1).or_insert(0)
-    };
-    if model.topology.is_noisy() { (0..cases).map(count).collect() } else { Vec::new() }
+pub(crate) fn repeats(topology: &Topology, cases: usize, inputs: &dyn Fn(usize) -> Vec<f64>) -> Vec<usize> {
+    fn count(cases: usize, inputs: &dyn Fn(usize) -> Vec<f64>) -> Vec<usize> {
+        let mut seen = HashMap::new();
+        let hashes = (0..cases).map(|case| stream_of(inputs(case).into_iter().map(f64::to_bits)).next_u64());
+        hashes.map(|hash| *seen.entry(hash).and_modify(|count| *count += 1).or_insert(0)).collect()
+    }
+    if topology.is_noisy() { count(cases, inputs) } else { Vec::new() }
 }

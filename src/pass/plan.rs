@@ -1,15 +1,16 @@
 //! The list of steps for one shape of chunk.
 //!
-//! A small net's step is a dozen kernels of a few dozen nanoseconds each. Walking the graph for them would take
+//! A small net's step is a dozen kernels of a few dozen nanoseconds each. Walking the program for them would take
 //! as long again, so their addresses and tilings are worked out once.
 
 use std::ops::Range;
 
 use super::rule::Feedback;
-use super::slots::{Quantity, Results};
-use crate::kernel::{Base, Left, Product, SimdLevel, Slot, Space};
-use crate::real::Real;
-use crate::topology::{Integration, Kind, Link, Node, Topology};
+use super::slots::Slots;
+use super::steps::{Equation, Step};
+use crate::kernel::{Base, Catalogue, Left, Product, SimdLevel, Slot, Space};
+use crate::program::{Formula, Operation, Program, Term, Value};
+use crate::topology::{Kind, Role, Topology};
 
 /// How far a pass goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,7 +28,7 @@ pub(super) enum Goal {
 /// Everything that decides a plan. Weights, gains and data do not.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Key {
-    pub topology: u64,
+    pub model: u64,
     pub cases: usize,
     pub ticks: usize,
     /// Whether the inputs are the same at every tick.
@@ -38,175 +39,34 @@ pub(super) struct Key {
     pub level: SimdLevel,
 }
 
-/// What a [`BackwardRule`](super::BackwardRule) is shown. Slots that a net does not have are empty.
-pub(super) struct Visit<T> {
-    pub node: usize,
-    pub tick: usize,
-    pub x: Slot<T>,
-    pub y: Slot<T>,
-    pub signal: Slot<T>,
-    pub receives: bool,
-    /// The balance and the turnout.
-    pub votes: Option<[Slot<T>; 2]>,
-    /// `f(x)`, and the gradient that the state passes to its own past.
-    pub lag: Option<[Slot<T>; 2]>,
-}
-
-#[repr(u8)]
-pub(super) enum Step<T> {
-    Product(Product<T>),
-    /// A product whose left factor is these rows and columns of the feed's inputs, or their transpose.
-    InputProduct {
-        product: Product<T>,
-        rows: Range<usize>,
-        columns: Range<usize>,
-        transposed: bool,
-    },
-    Activate {
-        y: Slot<T>,
-        x: Slot<T>,
-        node: usize,
-    },
-    Rule(Visit<T>),
-    Zero(Slot<T>),
-    Equation(Equation<T>),
-}
-
-/// The element-wise steps. The names are the report's, and `execute` spells each one out.
-pub(super) enum Equation<T> {
-    Fill {
-        out: Slot<T>,
-        value: f64,
-    },
-    Copy {
-        out: Slot<T>,
-        from: Slot<T>,
-    },
-    Magnitude {
-        out: Slot<T>,
-        from: Slot<T>,
-    },
-    Gain {
-        x: Slot<T>,
-        s: Slot<T>,
-        tick: usize,
-    },
-    GainBack {
-        signal: Slot<T>,
-        s: Slot<T>,
-        tick: usize,
-    },
-    /// Draws a mask, and sends the states through it.
-    Drop {
-        sent: Slot<T>,
-        mask: Slot<T>,
-        y: Slot<T>,
-        node: usize,
-        tick: usize,
-    },
-    DropBack {
-        signal: Slot<T>,
-        mask: Slot<T>,
-    },
-    Noise {
-        sent: Slot<T>,
-        node: usize,
-        tick: usize,
-    },
-    /// Leaky integration, from the value `before` towards `goal`.
-    Trail {
-        out: Slot<T>,
-        before: Slot<T>,
-        goal: Slot<T>,
-    },
-    TrailBack {
-        signal: Slot<T>,
-        carried: Slot<T>,
-    },
-    TakeCarried {
-        signal: Slot<T>,
-        carried: Slot<T>,
-    },
-}
-
-impl<T> From<Equation<T>> for Step<T> {
-    fn from(equation: Equation<T>) -> Self {
-        Self::Equation(equation)
-    }
-}
-
-pub(super) struct Plan<T> {
+pub(super) struct Plan {
     pub key: Key,
-    pub steps: Vec<Step<T>>,
-    pub results: Results,
+    pub steps: Vec<Step>,
     /// The scratch space that the steps need.
     pub room: usize,
+    /// Each layer's.
+    pub states: Vec<Slots>,
+    /// Those of [`Program::carried`].
+    pub carried: Vec<Slots>,
+    /// The sums that inputs feed.
+    pub fed_sums: Vec<Slots>,
+    /// The first case's states in each output layer, at the last tick.
+    pub first_outputs: Vec<Range<usize>>,
 }
 
-/// Writes a plan. Quantities that the net or the goal does not need take no room.
-pub(super) struct Planner<'a, T> {
-    pub topology: &'a Topology<T>,
-    pub key: Key,
-    pub steps: Vec<Step<T>>,
-    /// `s`: the weighted sums.
-    pub sums: Quantity,
-    /// `G·s`.
-    pub gained: Quantity,
-    /// `x` of the layers that integrate it. For the others, `x` is `G·s`.
-    pub integrated: Quantity,
-    /// `f(x)` of the layers that integrate their state.
-    pub activated: Quantity,
-    /// `y`.
-    pub states: Quantity,
-    /// What layers with dropout or noise send in place of `y`, and their masks.
-    pub altered: Quantity,
-    pub masks: Quantity,
-    /// One slot per layer, for what clamped inputs send at every tick and what goes back to them.
-    pub clamped: Quantity,
-    /// `∂E/∂s`, once a slot's backward steps are done.
-    pub deltas: Quantity,
-    /// One slot per layer, for the gradient that an integrating unit passes to its own past.
-    pub carried: Quantity,
-    pub votes: Quantity,
-    pub turnout: Quantity,
-}
-
-impl<T: Real> Plan<T> {
-    #[inline(never)]
-    pub(super) fn new(topology: &Topology<T>, key: Key, mut steps: Vec<Step<T>>) -> Self {
-        let iterative = topology.kind == Kind::Iterative;
-        let uses = |integration| topology.nodes.iter().any(|node| node.layer.integration == integration);
-        let feedback = match key.goal {
-            Goal::States => None,
-            Goal::Error(feedback) | Goal::Gradient { feedback, .. } => Some(feedback),
-        };
-        let drops = matches!(key.goal, Goal::Gradient { drops: true, .. })
-            && topology.nodes.iter().any(|node| node.layer.dropout > 0.0);
-        let (mut room, end) = (0, key.ticks + 1);
-        let mut quantity = |needed: bool, ticks: Range<usize>| {
-            Quantity::new(&mut room, topology.breadth, key.cases, if needed { ticks } else { 0..0 })
-        };
+impl Plan {
+    /// `steps` is only for its memory.
+    pub(super) fn new(
+        topology: &Topology,
+        program: &Program,
+        kernels: &'static Catalogue,
+        key: Key,
+        mut steps: Vec<Step>,
+    ) -> Self {
         steps.clear();
-        let mut planner = Planner {
-            topology,
-            key,
-            steps,
-            sums: quantity(true, 1..end),
-            gained: quantity(iterative, 1..end),
-            integrated: quantity(uses(Integration::TotalInput), 0..end),
-            activated: quantity(uses(Integration::State), 1..end),
-            states: quantity(true, usize::from(!iterative)..end),
-            altered: quantity(
-                drops || topology.nodes.iter().any(|node| node.layer.noise > 0.0),
-                usize::from(!iterative)..end,
-            ),
-            masks: quantity(drops, usize::from(!iterative)..end),
-            clamped: quantity(iterative, 1..2),
-            deltas: quantity(feedback.is_some(), 1..end),
-            carried: quantity(feedback.is_some() && iterative, 1..2),
-            votes: quantity(feedback == Some(Feedback::Votes), 1..end),
-            turnout: quantity(feedback == Some(Feedback::Votes), 1..end),
-        };
+        let mut planner =
+            Planner { topology, program, kernels, key, steps, room: 0, values: Vec::new(), kept: Vec::new() };
+        program.operations.iter().for_each(|operation| planner.place(operation));
         planner.forward();
         match key.goal {
             Goal::States => {}
@@ -215,83 +75,121 @@ impl<T: Real> Plan<T> {
                 planner.backward(feedback, if adds { Base::Existing } else { Base::Zero })
             }
         }
+        let states: Vec<Slots> = program.states.iter().map(|&value| planner.values[value]).collect();
+        let outputs = topology.nodes.iter().zip(&states).filter(|(node, _)| node.layer.role == Role::Output);
+        let fed = planner.operations().filter(|(_, operation)| planner.is_fed(operation));
         Self {
             key,
+            room: planner.room,
+            carried: program.carried().map(|(value, _)| planner.values[value]).collect(),
+            fed_sums: fed.map(|(value, _)| planner.values[value]).collect(),
+            first_outputs: outputs.map(|(_, slots)| slots.row(key.ticks, 0)).collect(),
+            states,
             steps: planner.steps,
-            results: Results::new(topology, planner.sums, planner.states, planner.integrated, key.ticks),
-            room,
         }
     }
 }
 
-impl<'a, T: Real> Planner<'a, T> {
-    /// The computed layers in order, each with its number.
-    pub(super) fn nodes(&self) -> impl DoubleEndedIterator<Item = (usize, &'a Node)> + use<'a, T> {
-        let topology = self.topology;
-        topology.order.iter().map(|&index| (index, &topology.nodes[index]))
+/// Writes a plan.
+pub(super) struct Planner<'a> {
+    pub topology: &'a Topology,
+    pub program: &'a Program,
+    kernels: &'static Catalogue,
+    pub key: Key,
+    pub steps: Vec<Step>,
+    room: usize,
+    /// For each operation, its value.
+    pub values: Vec<Slots>,
+    /// For each operation, what it keeps beside that: dropout's masks, or the part of a sum that clamped inputs
+    /// send at every tick.
+    pub kept: Vec<Option<Slots>>,
+}
+
+impl<'a> Planner<'a> {
+    /// Takes room for a number for each unit and case of an operation, at these ticks.
+    pub(super) fn allocate(&mut self, operation: &Operation, ticks: Range<usize>) -> Slots {
+        Slots::new(&mut self.room, self.topology.precision, ticks, self.key.cases, operation.units)
     }
 
-    /// A layer's incoming links, each with its sending layer. Those from inputs come first, so that the bits of a sum
-    /// do not depend on whether that part is [shared](Self::shares_inputs) between ticks.
-    pub(super) fn incoming(
-        &self,
-        node: &'a Node,
-    ) -> impl Iterator<Item = (&'a Link<T>, &'a Node)> + use<'a, T> {
-        let topology = self.topology;
-        let all = node
-            .incoming
-            .iter()
-            .map(|&link| (&topology.links[link], &topology.nodes[topology.links[link].from]));
-        all.clone()
-            .filter(|(_, source)| source.is_input())
-            .chain(all.filter(|(_, source)| !source.is_input()))
+    fn place(&mut self, operation: &Operation) {
+        let alters = matches!(operation.formula, Formula::Drop { .. } | Formula::Noise { .. });
+        let has_tick_0 = operation.initial.is_some() || (alters && self.topology.kind == Kind::Iterative);
+        let ticks = usize::from(!has_tick_0)..self.key.ticks + 1;
+        let (value, kept) = match operation.formula {
+            // The feed holds them.
+            Formula::Inputs => (self.allocate(operation, 0..0), None),
+            Formula::Drop { of, .. } if !matches!(self.key.goal, Goal::Gradient { drops: true, .. }) => {
+                (self.values[of], None)
+            }
+            Formula::Drop { .. } => (self.allocate(operation, ticks.clone()), Some(ticks)),
+            _ => (
+                self.allocate(operation, ticks),
+                (self.key.clamped && self.key.ticks > 1 && self.is_fed(operation)).then_some(1..2),
+            ),
+        };
+        let kept = kept.map(|ticks| self.allocate(operation, ticks));
+        self.values.push(value);
+        self.kept.push(kept);
     }
 
-    pub(super) fn drops(&self, node: &Node) -> bool {
-        node.layer.dropout > 0.0 && matches!(self.key.goal, Goal::Gradient { drops: true, .. })
+    pub(super) fn operations(&self) -> impl DoubleEndedIterator<Item = (Value, &'a Operation)> + use<'a> {
+        self.program.operations.iter().enumerate()
     }
 
-    pub(super) fn alters(&self, node: &Node) -> bool {
-        self.drops(node) || node.layer.noise > 0.0
+    pub(super) fn is_input(&self, term: &Term) -> bool {
+        matches!(self.program.operations[term.sent].formula, Formula::Inputs)
     }
 
-    /// What a layer sends along its links.
-    pub(super) fn sent(&self, node: &Node) -> Quantity {
-        if self.alters(node) { self.altered } else { self.states }
+    fn is_fed(&self, operation: &Operation) -> bool {
+        matches!(&operation.formula, Formula::Sum(terms) if terms.iter().any(|term| self.is_input(term)))
     }
 
-    /// The last tick that is worth computing: later states cannot reach an output.
-    pub(super) fn last_tick(&self, node: &Node) -> usize {
-        let idle = if self.key.goal == Goal::States || self.key.continues { 0 } else { node.delay_to_output };
+    /// The last tick that is worth computing: later values cannot reach an output.
+    pub(super) fn last_tick(&self, value: Value) -> usize {
+        let delay = self.topology.nodes[self.program.operations[value].node].delay_to_output;
+        let idle = if self.key.goal == Goal::States || self.key.continues { 0 } else { delay };
         self.key.ticks.saturating_sub(idle).max(1)
     }
 
-    /// Whether what the inputs send to this layer is worked out once for all ticks.
-    pub(super) fn shares_inputs(&self, node: &'a Node) -> bool {
-        self.key.clamped && self.key.ticks > 1 && self.incoming(node).any(|(_, source)| source.is_input())
+    pub(super) fn weights(&self, space: Space, term: &Term) -> Slot {
+        let link = &self.topology.links[term.link];
+        Slot::new(self.topology.precision, space, link.start, (link.senders, link.receivers), link.stride)
     }
 
-    pub(super) fn weights(space: Space, link: &Link<T>) -> Slot<T> {
-        Slot::new(space, link.start, link.senders, link.receivers, link.stride)
+    /// A layer's biases, as if there were so many rows of them.
+    pub(super) fn biases(&self, space: Space, node: usize, rows: usize) -> Slot {
+        let node = &self.topology.nodes[node];
+        Slot::new(
+            self.topology.precision,
+            space,
+            node.biases,
+            (rows, node.size()),
+            if rows == 1 { node.stride } else { 0 },
+        )
+    }
+
+    pub(super) fn equation(&mut self, equation: Equation, out: Slot, from: Slot, node: usize, tick: usize) {
+        self.steps.push(Step::Equation { equation, out, from, node, tick });
     }
 
     /// Adds `out = base + left·right`.
-    pub(super) fn product(&mut self, out: Slot<T>, base: Base<T>, left: Left<T>, right: Slot<T>) {
-        self.steps.push(Step::Product(Product::new(out, base, left, right)));
+    pub(super) fn product(&mut self, out: Slot, base: Base, left: Left, right: Slot) {
+        self.steps.push(Step::Product(Product::new(self.kernels, out, base, left, right)));
     }
 
-    /// The same with an input layer's states on the left, from row `first` of the feed on. They are transposed
-    /// for a weight's gradient.
+    /// The same with a term's inputs on the left, from row `first` of the feed on. They are transposed for a weight's
+    /// gradient.
     pub(super) fn input_product(
         &mut self,
-        out: Slot<T>,
-        base: Base<T>,
-        (source, first): (&Node, usize),
-        right: Slot<T>,
+        out: Slot,
+        base: Base,
+        (term, first): (&Term, usize),
+        right: Slot,
         transposed: bool,
     ) {
         let rows = first..first + if transposed { right } else { out }.shape().0;
-        let product = Product::new(out, base, Left::Given, right);
-        self.steps.push(Step::InputProduct { product, rows, columns: source.columns.clone(), transposed });
+        let columns = self.topology.nodes[self.program.operations[term.sent].node].columns.clone();
+        let product = Product::new(self.kernels, out, base, Left::Given, right);
+        self.steps.push(Step::InputProduct { product, rows, columns, transposed });
     }
 }

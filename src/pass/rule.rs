@@ -2,7 +2,6 @@
 
 use super::feed::Feed;
 use crate::kernel::{View, ViewMut};
-use crate::lanewise;
 use crate::loss::{Loss, Outputs, Targets};
 use crate::real::Real;
 use crate::topology::Layer;
@@ -71,6 +70,9 @@ pub struct Votes<'a, T> {
 }
 
 /// One layer at one tick, for a chunk of cases: one row per case, one column per unit.
+///
+/// An output layer that [integrates its state](crate::Integration::State) comes twice: with its targets and a slope
+/// of 1, and then with `f(x)` for its states and no targets.
 pub struct BackwardStep<'a, T> {
     /// The layer.
     pub layer: &'a Layer,
@@ -86,22 +88,15 @@ pub struct BackwardStep<'a, T> {
     pub receives: bool,
     /// Present under [`Feedback::Votes`].
     pub votes: Option<Votes<'a, T>>,
-    /// Present if the state trails behind `f(x)`.
-    pub(super) lag: Option<Lag<'a, T>>,
+    pub(super) has_slope: bool,
     pub(super) feed: &'a Feed<'a, T>,
-}
-
-pub(super) struct Lag<'a, T> {
-    pub activated: View<'a, T>,
-    pub carried: ViewMut<'a, T>,
-    pub time_step: f64,
 }
 
 impl<T: Real> BackwardStep<'_, T> {
     /// Whether `loss` works from this layer's total inputs, so that its gradient belongs after the slope.
     #[inline]
     pub fn fuses(&self, loss: &dyn Loss<T>) -> bool {
-        self.targets.is_some() && self.lag.is_none() && loss.fuses_with(self.layer.activation_kind())
+        self.targets.is_some() && self.has_slope && loss.fuses_with(self.layer.activation_kind())
     }
 
     /// Adds the gradient of `loss` to the signal, and returns the error. Without targets it does nothing.
@@ -116,21 +111,45 @@ impl<T: Real> BackwardStep<'_, T> {
     /// Turns the signal from `∂E/∂y` into `∂E/∂x` (Eq. 4). Call it at most once.
     #[inline]
     pub fn apply_slope(&mut self) {
-        let mut activated = self.states;
-        if let Some(lag) = &mut self.lag {
-            let (mut signal, mut carried, dt) =
-                (self.signal.reborrow(), lag.carried.reborrow(), lag.time_step);
-            lanewise!(write = [signal, carried], given = [dt], {
-                (signal, carried) = (dt * signal, ((1.0 - dt) * signal).flush());
-            });
-            activated = lag.activated;
+        if self.has_slope {
+            self.layer.activation.get().backward(self.total_inputs, self.states, self.signal.reborrow());
         }
-        self.layer.activation.get().backward(self.total_inputs, activated, self.signal.reborrow());
     }
 
     /// The [weight](crate::Dataset::with_weights) of the case in a row, if the cases have weights.
     /// The targets' criticalities already include it.
     pub fn case_weight(&self, row: usize) -> Option<T> {
         self.feed.case_weight(row)
+    }
+}
+
+/// The [`BackwardRule`] that finds the exact gradient of a [`Loss`] (§1.3).
+#[derive(Clone, Copy, Debug)]
+pub struct BackPropagation<L>(pub L);
+
+impl<T: Real, L: Loss<T>> BackwardRule<T> for BackPropagation<L> {
+    fn step(&self, step: &mut BackwardStep<T>) -> f64 {
+        // An output may also feed other units, and their share of the signal always needs the slope.
+        if step.fuses(&self.0) {
+            if step.receives {
+                step.apply_slope();
+            }
+            return step.add_loss(&self.0);
+        }
+        let error = step.add_loss(&self.0);
+        step.apply_slope();
+        error
+    }
+
+    fn suits(&self, output: &Layer) -> bool {
+        self.0.suits(output.activation_kind())
+    }
+
+    fn target_range(&self) -> (f64, f64) {
+        self.0.target_range()
+    }
+
+    fn name(&self) -> &str {
+        self.0.name()
     }
 }

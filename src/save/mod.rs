@@ -2,12 +2,10 @@
 
 mod archive;
 mod checkpoint;
-mod models;
-mod nets;
 mod record;
 mod replace;
 
-pub use nets::Activations;
+pub(crate) use archive::Archive;
 pub(crate) use record::{Record, decode, encode};
 
 /// Gives a type its four methods, from `fn pack(&self) -> Archive` and `fn unpack(&Archive) -> Result<Self>`.
@@ -46,4 +44,4 @@ macro_rules! saved_as_archive {
         }
     };
 }
-use saved_as_archive;
+pub(crate) use saved_as_archive;

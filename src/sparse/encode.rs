@@ -10,8 +10,8 @@ use crate::data::{check_finite, check_finite_row};
 use crate::error::{Error, Result, same_size};
 use crate::kernel::threads::even_ranges;
 use crate::kernel::{
-    Factor, PaddedMatrix, SparseMatrix, Threads, View, ViewMut, line, multiply, run_routine, stride_for,
-    with_indices, with_scratch,
+    Factor, PaddedMatrix, SparseMatrix, Strided, Threads, View, ViewMut, line, multiply, run_routine,
+    stride_for, with_indices, with_scratch,
 };
 use crate::lanewise;
 use crate::real::Real;
@@ -141,7 +141,7 @@ impl<T: Real> SparseCoder<T> {
     pub fn encode_batch(&self, inputs: &DMatrix<T>) -> Result<Codes<T>> {
         same_size("number of inputs per case", self.input_count(), inputs.ncols())?;
         check_finite("inputs", inputs)?;
-        self.codes_of(self.encoder, Factor::of_matrix(inputs), inputs.nrows()).map(Codes)
+        self.codes_of(self.encoder, Factor::Dense(Strided::of_matrix(inputs)), inputs.nrows()).map(Codes)
     }
 
     /// The reconstruction `Σ y_i·w_i` of one code.

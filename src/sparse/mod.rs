@@ -27,6 +27,8 @@ mod encode;
 mod learning;
 mod map;
 mod pursuit;
+#[cfg(feature = "formats")]
+mod saving;
 mod train;
 mod update;
 

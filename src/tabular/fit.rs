@@ -93,7 +93,7 @@ impl Pipeline {
 
     pub(super) fn outputs(&self, table: &Table) -> Result<DMatrix<f32>> {
         let inputs = self.encoding.inputs(table)?;
-        Ok(self.net.predict_rows(inputs.view().into(), inputs.rows()))
+        self.net.predict_batch(&inputs.matrix())
     }
 
     pub(super) fn outputs_of_row(&self, values: &[Value], outputs: &mut [f32]) -> Result<()> {

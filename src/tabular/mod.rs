@@ -19,16 +19,15 @@ mod encoding;
 mod fit;
 mod layout;
 mod number;
+#[cfg(feature = "onnx")]
+mod onnx;
 mod regressor;
 mod rows;
+mod saving;
 mod table;
 
 pub use classifier::Classifier;
 pub use column::{Column, Value};
 pub use csv::Csv;
-pub(crate) use encoding::Encoding;
-#[cfg(feature = "onnx")]
-pub(crate) use encoding::Feature;
-pub(crate) use fit::Pipeline;
 pub use regressor::Regressor;
 pub use table::Table;

@@ -2,11 +2,11 @@
 
 use super::graph::{Parameter, Topology};
 use super::parts::{Link, Node};
-use crate::kernel::View;
+use crate::kernel::{View, ViewMut, reinterpret};
 use crate::lanewise;
 use crate::real::Real;
 
-impl<T: Real> Topology<T> {
+impl Topology {
     /// Visits each free parameter once, with its place in the buffer, in the order that users and files see:
     /// the connections as declared, each by sending and then by receiving unit, and then the layers' biases.
     #[inline]
@@ -35,14 +35,14 @@ impl<T: Real> Topology<T> {
     }
 
     /// The free parameters' entries in a buffer.
-    pub(crate) fn gather(&self, buffer: &[T]) -> Vec<T> {
+    pub(crate) fn gather<T: Real>(&self, buffer: &[T]) -> Vec<T> {
         let mut values = Vec::with_capacity(self.len);
         self.for_each_parameter(|_, at| values.push(buffer[at]));
         values
     }
 
     /// The inverse of [`gather`](Self::gather). The caller has checked the length.
-    pub(crate) fn scatter(&self, values: &[T], buffer: &mut [T]) {
+    pub(crate) fn scatter<T: Real>(&self, values: &[T], buffer: &mut [T]) {
         let mut next = 0;
         self.for_each_parameter(|_, at| {
             buffer[at] = values[next];
@@ -52,7 +52,7 @@ impl<T: Real> Topology<T> {
 
     /// How many units send to one unit of a layer.
     pub(crate) fn fan_in(&self, node: &Node, unit: usize) -> usize {
-        let senders = |link: &Link<T>| match link.mask {
+        let senders = |link: &Link| match link.mask {
             None => link.senders,
             Some(_) => (0..link.senders).filter(|&sender| link.joins(sender, unit)).count(),
         };
@@ -60,13 +60,13 @@ impl<T: Real> Topology<T> {
     }
 
     #[inline(always)]
-    fn constrained_links(&self) -> impl Iterator<Item = (usize, &Link<T>)> {
+    fn constrained_links(&self) -> impl Iterator<Item = (usize, &Link)> {
         self.links.iter().enumerate().filter(|(_, link)| link.mask.is_some() || link.twin.is_some())
     }
 
     /// Zeroes the cut weights, and copies each symmetric weight to its mirror image.
     #[inline]
-    pub(crate) fn constrain_weights(&self, weights: &mut [T]) {
+    pub(crate) fn constrain_weights<T: Real>(&self, weights: &mut [T]) {
         for (index, link) in self.constrained_links() {
             link.zero_cut(weights);
             self.for_each_mirrored(index, |free, image| weights[image] = weights[free]);
@@ -75,7 +75,7 @@ impl<T: Real> Topology<T> {
 
     /// Leaves a gradient on the free parameters alone: a mirror image hands its share to its original.
     #[inline]
-    pub(crate) fn constrain_gradient(&self, gradient: &mut [T]) {
+    pub(crate) fn constrain_gradient<T: Real>(&self, gradient: &mut [T]) {
         for (index, link) in self.constrained_links() {
             self.for_each_mirrored(index, |free, image| {
                 let share = std::mem::take(&mut gradient[image]);
@@ -98,13 +98,14 @@ impl<T: Real> Topology<T> {
     }
 }
 
-impl<T: Real> Link<T> {
-    #[inline(never)]
-    fn zero_cut(&self, buffer: &mut [T]) {
-        if let Some(mask) = &self.mask {
-            let (mut values, mask) =
-                (self.view_mut(buffer), View::new(mask, self.senders, self.receivers, self.stride));
+impl Link {
+    #[inline]
+    fn zero_cut<T: Real>(&self, buffer: &mut [T]) {
+        /// It only chooses between bits, so it serves both precisions.
+        fn keep(values: &mut [f32], mask: &[f32]) {
+            let (mut values, mask) = (ViewMut::flat(values), View::flat(mask));
             lanewise!(write = [values], read = [mask], { values = mask.if_above(0.0, values, 0.0) });
         }
+        self.mask.as_ref().inspect(|mask| keep(reinterpret(&mut buffer[self.range()]), mask));
     }
 }

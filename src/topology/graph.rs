@@ -5,19 +5,19 @@
 //! on the precision, but not on the processor.
 
 use std::collections::HashMap;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+
+use nalgebra::DMatrix;
 
 use super::blueprint::Blueprint;
 use super::connection::{Connection, Wiring};
+use super::init::Init;
 use super::layer::{Integration, Layer, Role};
 use super::parts::{Link, Node};
 use super::paths::Crossing;
 use crate::activation::ActivationKind;
 use crate::error::{Allowed, Error, Result, check_names, not_empty, within_limit};
-use crate::kernel::stride_for;
 use crate::random::{Purpose, stream};
-use crate::real::Real;
+use crate::real::Precision;
 
 /// The most values in a net's parameter buffer, padding included: 2 GiB in `f64`.
 const MOST_PARAMETERS: usize = 1 << 28;
@@ -36,12 +36,11 @@ pub(crate) enum Parameter {
 }
 
 #[derive(Clone)]
-pub(crate) struct Topology<T> {
-    /// Differs between any two topologies that differ, so that what is derived from one can be kept.
-    pub id: u64,
+pub(crate) struct Topology {
     pub kind: Kind,
+    pub precision: Precision,
     pub nodes: Vec<Node>,
-    pub links: Vec<Link<T>>,
+    pub links: Vec<Link>,
     /// The computed layers, each after those that feed it without a delay.
     pub order: Vec<usize>,
     pub inputs: usize,
@@ -58,25 +57,12 @@ pub(crate) struct Topology<T> {
     names: HashMap<String, usize>,
 }
 
-fn fresh_id() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(0);
-    NEXT.fetch_add(1, Ordering::Relaxed)
-}
-
-impl<T: Real> Topology<T> {
-    /// A shared topology, to change.
-    pub(crate) fn edit(shared: &mut Arc<Self>) -> &mut Self {
-        let topology = Arc::make_mut(shared);
-        topology.id = fresh_id();
-        topology
-    }
-
+impl Topology {
     /// `seed` is for random wiring.
-    #[inline(never)]
-    pub(crate) fn new(blueprint: &Blueprint, kind: Kind, seed: u64) -> Result<Self> {
+    pub(crate) fn new(blueprint: &Blueprint, kind: Kind, precision: Precision, seed: u64) -> Result<Self> {
         let mut topology = Self {
-            id: fresh_id(),
             kind,
+            precision,
             nodes: Vec::new(),
             links: Vec::new(),
             order: Vec::new(),
@@ -100,11 +86,10 @@ impl<T: Real> Topology<T> {
             .map(|connection| topology.add_connection(connection))
             .collect::<Result<Vec<_>>>()?;
         for (number, (connection, link)) in blueprint.connections.iter().zip(links).enumerate() {
-            let Link { senders, receivers, twin, .. } = topology.links[link];
+            let Link { senders, receivers, .. } = topology.links[link];
             let mut random = stream(seed, Purpose::Wiring, number as u64);
             if let Some(mask) = connection.mask(senders, receivers, &mut random)? {
-                topology.links[link].set_mask(&mask);
-                twin.inspect(|&twin| topology.links[twin].set_mask(&mask.transpose()));
+                topology.set_mask(link, &mask);
             }
         }
         topology.order = topology.order_of_computing()?;
@@ -122,7 +107,7 @@ impl<T: Real> Topology<T> {
         let refuse = |problem| Err(Error::Layer { name: layer.name.clone(), problem });
         not_empty(format_args!("number of units in layer {:?}", layer.name), layer.size)?;
         within_limit("units in a layer", MOST_PARAMETERS, layer.size as u128)?;
-        let initial_state = T::of(layer.initial_state).as_f64();
+        let initial_state = self.precision.round(layer.initial_state);
         Allowed::Finite.check(format_args!("initial state of layer {:?}", layer.name), initial_state)?;
         if self.names.insert(layer.name.clone(), self.nodes.len()).is_some() {
             return refuse("is declared twice");
@@ -147,7 +132,7 @@ impl<T: Real> Topology<T> {
             return refuse("integrates over time, which needs an IterativeNet");
         }
 
-        let stride = stride_for::<T>(layer.size);
+        let stride = self.precision.stride_for(layer.size);
         let taken = match layer.role {
             Role::Input => &mut self.inputs,
             Role::Hidden => &mut 0,
@@ -156,13 +141,12 @@ impl<T: Real> Topology<T> {
         let columns = *taken..*taken + layer.size;
         *taken = columns.end;
         let computed = usize::from(layer.role != Role::Input);
-        let (place, biases) = (self.breadth, self.reserve(computed, stride)?);
+        let biases = self.reserve(computed, stride)?;
         self.breadth += computed * stride;
         let (incoming, outgoing) = (Vec::new(), Vec::new());
         self.nodes.push(Node {
             layer: layer.clone(),
             stride,
-            place,
             biases,
             columns,
             incoming,
@@ -269,9 +253,16 @@ impl<T: Real> Topology<T> {
         self.nodes.iter().any(|node| node.layer.noise > 0.0)
     }
 
-    /// A blueprint of this very topology, with every partial wiring as a mask.
+    /// Takes a [`Wiring::Mask`] for a link, and for its way back.
+    pub(crate) fn set_mask(&mut self, link: usize, joined: &DMatrix<bool>) {
+        self.links[link].set_mask(joined, self.precision);
+        self.links[link].twin.inspect(|&twin| self.links[twin].set_mask(&joined.transpose(), self.precision));
+    }
+
+    /// A blueprint of this very topology, with every partial wiring as a mask, and weights of 0.
     pub(crate) fn blueprint(&self) -> Blueprint {
-        let mut blueprint = Blueprint::new(self.nodes.iter().map(|node| node.layer.clone()));
+        let mut blueprint =
+            Blueprint::new(self.nodes.iter().map(|node| node.layer.clone())).init(Init::Uniform(0.0));
         for (index, link) in self.links.iter().enumerate() {
             if link.twin.is_none_or(|twin| twin >= index) {
                 blueprint.connections.push(Connection {
@@ -289,7 +280,7 @@ impl<T: Real> Topology<T> {
     /// Whether every parameter has the same meaning and place in both.
     pub(crate) fn same_layout(&self, other: &Self) -> bool {
         let node = |node: &Node| (node.size(), node.layer.role);
-        let link = |link: &Link<T>| (link.from, link.to, link.twin);
+        let link = |link: &Link| (link.from, link.to, link.twin);
         self.kind == other.kind
             && self.nodes.iter().map(node).eq(other.nodes.iter().map(node))
             && self.links.iter().map(link).eq(other.links.iter().map(link))

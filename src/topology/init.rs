@@ -6,9 +6,8 @@ use rand_distr::StandardNormal;
 use super::blueprint::Blueprint;
 use super::graph::{Parameter, Topology};
 use crate::error::{Allowed, Result};
-use crate::kernel::Buffer;
 use crate::random::{Purpose, Random, stream};
-use crate::real::Real;
+use crate::real::Precision;
 
 /// How initial weights are drawn. The draws are made in `f64`, so both precisions start alike.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -25,10 +24,11 @@ pub enum Init {
 }
 
 impl Init {
-    fn check<T: Real>(self) -> Result<()> {
+    fn check(self, precision: Precision) -> Result<()> {
         if let Self::Uniform(spread) | Self::Normal(spread) = self {
             // As the net's precision sees it, with room for a Gaussian's tail.
-            let spread = if T::of(spread * 16.0).is_finite() { spread } else { spread * f64::INFINITY };
+            let spread =
+                if precision.round(spread * 16.0).is_finite() { spread } else { spread * f64::INFINITY };
             Allowed::NotNegative.check("spread of the initial weights", spread)?;
         }
         Ok(())
@@ -43,16 +43,20 @@ impl Init {
     }
 }
 
-impl<T: Real> Topology<T> {
-    /// Fresh parameters for the topology that `blueprint` describes.
-    #[inline(never)]
-    pub(crate) fn initial_parameters(&self, blueprint: &Blueprint, seed: u64) -> Result<Buffer<T>> {
+impl Topology {
+    /// Draws each free parameter of the topology that `blueprint` describes, and gives it with its place.
+    pub(crate) fn draw_parameters(
+        &self,
+        blueprint: &Blueprint,
+        seed: u64,
+        set: &mut dyn FnMut(usize, f64),
+    ) -> Result<()> {
         let mut inits = vec![blueprint.init; self.links.len()];
         for connection in &blueprint.connections {
             inits[self.link_index(&connection.from, &connection.to)?] =
                 connection.init.unwrap_or(blueprint.init);
         }
-        inits.iter().chain([&blueprint.init]).try_for_each(|init| init.check::<T>())?;
+        inits.iter().chain([&blueprint.init]).try_for_each(|init| init.check(self.precision))?;
         let ranges: Vec<f64> = (self.nodes.iter())
             .map(|node| {
                 let units = node.size() as f64;
@@ -63,15 +67,18 @@ impl<T: Real> Topology<T> {
             .collect();
 
         let mut random = stream(seed, Purpose::Weights, 0);
-        let mut parameters = Buffer::zeros(self.len);
         self.for_each_parameter(|parameter, at| {
-            parameters[at] = T::of(match parameter {
-                Parameter::Weight { link, .. } => inits[link].draw(ranges[self.links[link].to], &mut random),
-                Parameter::Bias { .. } if blueprint.init == Init::Scaled => 0.0,
-                Parameter::Bias { .. } => blueprint.init.draw(0.0, &mut random),
-            });
+            set(
+                at,
+                match parameter {
+                    Parameter::Weight { link, .. } => {
+                        inits[link].draw(ranges[self.links[link].to], &mut random)
+                    }
+                    Parameter::Bias { .. } if blueprint.init == Init::Scaled => 0.0,
+                    Parameter::Bias { .. } => blueprint.init.draw(0.0, &mut random),
+                },
+            );
         });
-        self.constrain_weights(&mut parameters);
-        Ok(parameters)
+        Ok(())
     }
 }

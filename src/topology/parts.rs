@@ -7,7 +7,7 @@ use nalgebra::DMatrix;
 use super::layer::{Layer, Role};
 use crate::error::Error;
 use crate::kernel::{Buffer, View, ViewMut};
-use crate::real::Real;
+use crate::real::{Precision, Real};
 
 /// A layer in its place.
 #[derive(Clone)]
@@ -15,8 +15,6 @@ pub(crate) struct Node {
     pub layer: Layer,
     /// The length of a padded row of this layer's values.
     pub stride: usize,
-    /// The sum of `stride` over the computed layers before this one.
-    pub place: usize,
     /// Where its biases start.
     pub biases: usize,
     /// Its columns in a dataset's inputs or targets.
@@ -50,7 +48,7 @@ impl Node {
 
 /// One direction of a connection, in its place.
 #[derive(Clone)]
-pub(crate) struct Link<T> {
+pub(crate) struct Link {
     pub from: usize,
     pub to: usize,
     /// 0 or 1 ticks.
@@ -62,14 +60,14 @@ pub(crate) struct Link<T> {
     pub start: usize,
     /// Where their transpose starts, in the backward pass's buffer. Links from inputs need none.
     pub transposed_start: usize,
-    /// 1 where units are joined and 0 elsewhere, laid out like the weights.
-    pub mask: Option<Buffer<T>>,
+    /// 1 where units are joined and 0 elsewhere, over the same bytes as the weights. So an `f64` has two.
+    pub mask: Option<Buffer<f32>>,
     /// The link whose weights are the transpose of these. It may be this one.
     pub twin: Option<usize>,
     pub frozen: bool,
 }
 
-impl<T: Real> Link<T> {
+impl Link {
     pub(crate) fn range(&self) -> Range<usize> {
         self.start..self.start + self.senders * self.stride
     }
@@ -81,16 +79,18 @@ impl<T: Real> Link<T> {
 
     #[inline(always)]
     pub(crate) fn joins(&self, sender: usize, receiver: usize) -> bool {
-        self.mask.as_ref().is_none_or(|mask| !mask[sender * self.stride + receiver].is_zero())
+        self.mask.as_ref().is_none_or(|mask| {
+            mask[(sender * self.stride + receiver) << usize::from(mask.len() > self.range().len())] > 0.0
+        })
     }
 
     #[inline(always)]
-    pub(crate) fn view<'a>(&self, buffer: &'a [T]) -> View<'a, T> {
+    pub(crate) fn view<'a, T: Real>(&self, buffer: &'a [T]) -> View<'a, T> {
         View::new(&buffer[self.start..], self.senders, self.receivers, self.stride)
     }
 
     #[inline(always)]
-    pub(crate) fn view_mut<'a>(&self, buffer: &'a mut [T]) -> ViewMut<'a, T> {
+    pub(crate) fn view_mut<'a, T: Real>(&self, buffer: &'a mut [T]) -> ViewMut<'a, T> {
         ViewMut::new(&mut buffer[self.start..], self.senders, self.receivers, self.stride)
     }
 
@@ -99,11 +99,13 @@ impl<T: Real> Link<T> {
         DMatrix::from_fn(self.receivers, self.senders, |receiver, sender| self.joins(sender, receiver))
     }
 
-    /// Takes a [`Wiring::Mask`](super::Wiring::Mask).
-    pub(crate) fn set_mask(&mut self, joined: &DMatrix<bool>) {
-        let mut mask = Buffer::zeros(self.senders * self.stride);
-        for (row, sender) in mask.chunks_mut(self.stride).zip(joined.column_iter()) {
-            row.iter_mut().zip(&sender).for_each(|(value, &joined)| *value = joined.into());
+    pub(super) fn set_mask(&mut self, joined: &DMatrix<bool>, precision: Precision) {
+        let words = precision.size() / size_of::<f32>();
+        let mut mask = Buffer::zeros(self.range().len() * words);
+        for (row, sender) in
+            mask.chunks_mut(self.stride * words).zip(joined.as_slice().chunks(self.receivers))
+        {
+            row.chunks_mut(words).zip(sender).for_each(|(value, &joined)| value.fill(joined.into()));
         }
         self.mask = Some(mask);
     }

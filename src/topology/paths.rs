@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 use super::graph::Topology;
 use super::layer::Role;
 use crate::error::{Error, Result};
-use crate::real::Real;
 
 /// The first tick at which an output layer can respond to an input layer.
 #[derive(Clone, Copy, Default)]
@@ -15,7 +14,7 @@ pub(crate) struct Crossing {
     pub ticks: usize,
 }
 
-impl<T: Real> Topology<T> {
+impl Topology {
     /// Sorts the computed layers so that connections without a delay point forwards.
     pub(super) fn order_of_computing(&self) -> Result<Vec<usize>> {
         let immediate = |links: &[usize]| -> Vec<_> {

@@ -74,9 +74,8 @@ impl<'a, T: Real, L: Loss<T>> EarlyStopping<'a, T, L> {
 impl<T: Real, L: Loss<T>> Observer<Net<T>> for EarlyStopping<'_, T, L> {
     fn start(&mut self, net: &Net<T>) -> Result<()> {
         // The best net of an earlier run counts only if this run goes on from it.
-        self.best.take_if(|best| {
-            best.2.topology().id != net.topology().id || best.2.parameters() != net.parameters()
-        });
+        self.best
+            .take_if(|best| best.2.model.id() != net.model.id() || best.2.parameters() != net.parameters());
         self.waited = 0;
         self.keep_if_best(net)
     }
@@ -88,7 +87,7 @@ impl<T: Real, L: Loss<T>> Observer<Net<T>> for EarlyStopping<'_, T, L> {
     }
 
     fn finish(&mut self, net: &mut Net<T>) -> Result<()> {
-        self.best.iter().for_each(|best| net.model.clone_from(&best.2.model));
+        self.best.iter().for_each(|best| net.model.restore(&best.2.model));
         Ok(())
     }
 }

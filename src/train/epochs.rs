@@ -9,6 +9,7 @@ use crate::error::{Error, Result, not_empty};
 use crate::kernel::first_not_finite;
 use crate::net::Net;
 use crate::optim::{Optimizer, Stop};
+use crate::pass::check_cases;
 use crate::real::Real;
 
 impl<T: Real> Net<T> {
@@ -130,7 +131,6 @@ struct NetTraining<'a, T> {
     /// The blocks of the first epoch, until that is run.
     prepared: Option<usize>,
     has_dropout: bool,
-    is_observed: bool,
 }
 
 impl<'a, T: Real> NetTraining<'a, T> {
@@ -142,8 +142,7 @@ impl<'a, T: Real> NetTraining<'a, T> {
         observed: bool,
     ) -> Result<Self> {
         let has_dropout = net.layers().any(|layer| layer.dropout > 0.0);
-        let mut training =
-            Self { source, optimizer, stop, prepared: None, has_dropout, is_observed: observed };
+        let mut training = Self { source, optimizer, stop, prepared: None, has_dropout };
         let blocks = training.start_epoch()?;
         training.optimizer.start(net, stop, blocks, observed)?;
         Ok(Self { prepared: Some(blocks), ..training })
@@ -155,7 +154,7 @@ impl<'a, T: Real> NetTraining<'a, T> {
             let first = run.curve.points().next().map_or(f64::INFINITY, |point| point.1);
             if run.error > 1e6 * first.max(1.0) { Err(self.diverged()) } else { Ok(run) }
         });
-        let result = net.note(result);
+        let result = net.model.note(result);
         if let Err(Error::Diverged { .. }) = result {
             // The observer may hold better weights. The divergence is the error that matters.
             let _ = observer.finish(net);
@@ -191,7 +190,7 @@ impl<T: Real> Training<Net<T>> for NetTraining<'_, T> {
             // A bad case in a late block must not leave the net half trained. A state is known only in its turn.
             let mut known =
                 (0..blocks).map(|block| self.source.block(block)).filter(|cases| cases.state.is_none());
-            known.try_for_each(|cases| net.model.check_cases(cases).map(drop))?;
+            known.try_for_each(|cases| check_cases(&net.model, cases).map(drop))?;
         }
         let (mut error, is_exact) = (0.0, blocks == 1 && !self.has_dropout);
         for block in 0..blocks {
@@ -221,12 +220,11 @@ impl<T: Real> Training<Net<T>> for NetTraining<'_, T> {
 
     fn finish(&mut self, net: &mut Net<T>, observer: &mut dyn Observer<Net<T>>) -> Result<bool> {
         // Saturated units can keep the error finite when a weight is not.
-        let gains_finite = net.model.clock.gains.iter().all(|&gain| T::of(gain).is_finite());
-        if !gains_finite || first_not_finite(&net.model.parameters).is_some() {
+        let gains_finite = net.model.clock().gains().iter().all(|&gain| T::of(gain).is_finite());
+        if !gains_finite || first_not_finite(net.model.parameters()).is_some() {
             return Err(self.diverged());
         }
-        let before = self.is_observed.then(|| net.model.parameters.clone());
-        observer.finish(net)?;
-        Ok(before.is_some_and(|before| *before != *net.model.parameters))
+        let before = net.model.revision();
+        observer.finish(net).map(|()| net.model.revision() != before)
     }
 }

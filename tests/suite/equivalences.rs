@@ -3,7 +3,7 @@
 use ravine::nalgebra::DMatrix;
 use ravine::*;
 
-use crate::support::{assert_close, at_every_level, random_dataset, uniform};
+use crate::support::{assert_close, assert_refused, at_every_level, random_dataset, uniform};
 
 #[test]
 fn an_iterative_net_equals_its_unrolled_layered_net() -> Result<()> {
@@ -242,6 +242,47 @@ fn a_net_is_the_same_in_the_other_precision() -> Result<()> {
         let mut huge: Network = Network::layered(&[1, 1], 1)?;
         huge.set_parameters(&[1e300, 0.0])?;
         assert!(huge.cast::<f32>().is_err());
+        Ok(())
+    })
+}
+
+#[test]
+fn views_and_slices_in_any_layout_give_the_same_bits() -> Result<()> {
+    let layers =
+        [Layer::input("in", 5), Layer::hidden("mid", 200), Layer::output("x", 17), Layer::output("y", 2)];
+    let net = Network::<f32>::new(&Blueprint::chain(layers), 1)?;
+    at_every_level(|| {
+        for cases in [0, 1, 15, 16, 37, 1_500] {
+            let (whole, mut room) =
+                (uniform::<f32>(2 * cases + 3, 11, 1), DMatrix::from_element(2 * cases + 3, 41, 7.0));
+            // By columns, within a larger matrix, and then with gaps both ways.
+            for steps in [(0, 0), (1, 1)] {
+                let inputs = whole.view_with_steps((2, 1), (cases, 5), steps);
+                let expected = net.predict_batch(&inputs.into_owned())?;
+                room.fill(7.0);
+                net.predict_batch_into(&inputs, &mut room.view_with_steps_mut((1, 2), (cases, 19), steps))?;
+                assert_eq!(room.view_with_steps((1, 2), (cases, 19), steps), expected);
+                assert_eq!(
+                    room.iter().filter(|&&value| value != 7.0).count(),
+                    cases * 19,
+                    "nothing else is written"
+                );
+
+                let mut rows = vec![0.0; cases * 19];
+                net.predict_rows(inputs.transpose().as_slice(), &mut rows)?;
+                assert_eq!(rows, expected.transpose().as_slice());
+            }
+        }
+        assert_refused!(
+            net.predict_rows(&[0.0; 9], &mut [0.0; 38]),
+            Error::Size { expected: 10, actual: 9, .. }
+        );
+        assert_refused!(
+            net.predict_rows(&[0.0; 10], &mut [0.0; 19]),
+            Error::Size { expected: 38, actual: 19, .. }
+        );
+        let bad = [0., 0., 0., 0., 0., 0., 0., f32::NAN, 0., 0.];
+        assert_refused!(net.predict_rows(&bad, &mut [0.0; 38]), Error::NotFinite { row: 1, column: 2, .. });
         Ok(())
     })
 }

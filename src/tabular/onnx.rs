@@ -1,9 +1,10 @@
 //! The table models as ONNX graphs, with their scaling and encoding.
 
-use super::graph::Graph;
-use super::proto::{DOUBLE, FLOAT, STRING};
+use super::encoding::Feature;
+use super::fit::Pipeline;
+use super::{Classifier, Regressor};
 use crate::error::{Error, Result};
-use crate::tabular::{Classifier, Feature, Pipeline, Regressor};
+use crate::onnx::{DOUBLE, FLOAT, Graph, STRING, add_net};
 
 impl Pipeline {
     /// Returns the graph so far, and the net's outputs.
@@ -40,7 +41,7 @@ impl Pipeline {
         let parts: Vec<String> =
             parts.iter().map(|part| graph.apply_with("Cast", &[part], &[("to", FLOAT)])).collect();
         let inputs = graph.apply_with("Concat", &parts, &[("axis", 1)]);
-        let outputs = self.net.add_to(&mut graph, &inputs)?;
+        let outputs = add_net(&mut graph, &self.net.model, &inputs)?;
         Ok((graph, outputs))
     }
 }

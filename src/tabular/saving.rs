@@ -1,35 +1,11 @@
-//! The sparse coder and the table models in files.
+//! The table models in files.
 
-use super::archive::Archive;
-use super::{Activations, saved_as_archive};
+use super::encoding::Encoding;
+use super::fit::Pipeline;
+use super::{Classifier, Regressor};
 use crate::error::{Result, same_size};
-use crate::net::Network;
-use crate::real::Real;
-use crate::sparse::{Map, SparseCoder};
-use crate::tabular::{Classifier, Encoding, Pipeline, Regressor};
-
-impl<T: Real> SparseCoder<T> {
-    fn pack(&self) -> Archive {
-        let mut archive = Archive::new("SparseCoder");
-        archive.describe("map", self.map());
-        archive.describe("encoder", self.encoder());
-        archive.describe("inputs", self.input_count());
-        archive.put(
-            "weights",
-            &[self.map().neurons(), self.input_count()],
-            self.weights().transpose().iter().copied(),
-        );
-        archive
-    }
-
-    fn unpack(archive: &Archive) -> Result<Self> {
-        let (map, inputs): (Map, usize) = (archive.description("map")?, archive.description("inputs")?);
-        let weights = archive.take("weights", &[map.neurons(), inputs])?;
-        Self::from_unit_rows(inputs, map, &weights)?.with_encoder(archive.description("encoder")?)
-    }
-}
-
-saved_as_archive!(SparseCoder<T>);
+use crate::net::{Activations, Network};
+use crate::save::{Archive, saved_as_archive};
 
 impl Pipeline {
     fn pack(&self, kind: &str) -> Archive {

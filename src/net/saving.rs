@@ -5,11 +5,11 @@ use std::path::Path;
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use super::archive::Archive;
+use super::{Kind, Net};
 use crate::activation::{Activation, ActivationKind, AnyActivation};
 use crate::error::Result;
-use crate::net::{Kind, Net};
 use crate::real::Real;
+use crate::save::Archive;
 use crate::topology::{Blueprint, Connection, Init, Integration, Layer, Role, Wiring};
 
 /// Your own activations, for loading a net that uses them. A file can name an activation, but not rebuild it.
@@ -62,14 +62,14 @@ impl<T: Real> Net<T> {
     }
 
     /// The archive of a net of either kind.
-    pub(super) fn archive(&self) -> Archive {
+    pub(crate) fn archive(&self) -> Archive {
         let mut archive = Archive::new(self.kind_name());
         self.pack_into(&mut archive);
         archive
     }
 
-    pub(super) fn pack_into(&self, archive: &mut Archive) {
-        archive.is_sound &= !self.model.has_diverged;
+    pub(crate) fn pack_into(&self, archive: &mut Archive) {
+        archive.is_sound &= !self.model.has_diverged();
         let Blueprint { layers, connections, .. } = self.topology().blueprint();
         let layers = layers.into_iter().enumerate().map(|(number, layer)| {
             if let Ok(biases) = self.biases(&layer.name) {
@@ -101,16 +101,16 @@ impl<T: Real> Net<T> {
         let connections: Vec<_> = connections.collect();
         archive.describe("layers", layers);
         archive.describe("connections", connections);
-        archive.describe("seed", self.model.seed);
+        archive.describe("seed", self.model.seed());
         if self.model.is_iterative() {
-            let clock = &self.model.clock;
-            archive.put("gains", &[clock.ticks()], clock.gains.iter().copied());
+            let clock = self.model.clock();
+            archive.put("gains", &[clock.ticks()], clock.gains().iter().copied());
             archive.describe(
                 "clock",
                 SavedClock {
                     ticks: clock.ticks(),
                     target_ticks: clock.target_ticks(),
-                    time_step: clock.time_step,
+                    time_step: clock.time_step(),
                 },
             );
         }
@@ -198,6 +198,27 @@ impl<T: Real> Net<T> {
         self.archive().save(path.as_ref())
     }
 
+    /// An ONNX model that computes [`predict_batch`](Self::predict_batch) in `f32`, which every runtime can load.
+    ///
+    /// Its input is named `inputs` and its output `outputs`, each with one row per case.
+    ///
+    /// # Errors
+    /// If a layer has an activation of your own or noisy states, if a weight is too large for the precision, or if
+    /// the model would exceed ONNX's 2 GiB.
+    #[cfg(feature = "onnx")]
+    pub fn to_onnx(&self) -> Result<Vec<u8>> {
+        self.to_onnx_as::<f32>()
+    }
+
+    /// [`to_onnx`](Self::to_onnx) in the precision `U`. Few runtimes have every operator in `f64`.
+    ///
+    /// # Errors
+    /// As for `to_onnx`.
+    #[cfg(feature = "onnx")]
+    pub fn to_onnx_as<U: Real>(&self) -> Result<Vec<u8>> {
+        crate::onnx::export(&self.model.cast::<U>()?)
+    }
+
     /// The bytes that [`save`](Self::save) writes.
     pub fn to_bytes(&self) -> Vec<u8> {
         self.archive().to_bytes()
@@ -248,9 +269,11 @@ impl<T: Real, K: Kind> Net<T, K> {
             Self::build(&parts.blueprint, clock.as_ref().map_or(1, |clock| clock.1.ticks), parts.seed)?;
         parts.fill(&mut net)?;
         if let Some((gains, saved)) = clock {
-            net.model.set_gains(&gains)?;
-            net.model.set_target_ticks(saved.target_ticks)?;
-            net.model.set_time_step(saved.time_step)?;
+            net.model.edit_clock(|clock, topology| {
+                clock.set_gains(topology, &gains)?;
+                clock.set_target_ticks(topology, &mut saved.target_ticks.into_iter())?;
+                clock.set_time_step(saved.time_step)
+            })?;
         }
         Ok(net)
     }

@@ -1,0 +1,31 @@
+//! The element-wise formulas that several parts of the engine need, so that each is compiled once.
+
+use super::view::{View, ViewMut};
+use crate::lanewise;
+use crate::real::Real;
+
+impl<T: Real> ViewMut<'_, T> {
+    pub(crate) fn copy_from(&mut self, from: View<T>) {
+        self.scaled_from(1.0, from);
+    }
+
+    pub(crate) fn scaled_from(&mut self, factor: f64, from: View<T>) {
+        let mut out = self.reborrow();
+        lanewise!(write = [out], read = [from], given = [factor], { out = factor * from });
+    }
+
+    pub(crate) fn magnitudes_from(&mut self, from: View<T>) {
+        let mut out = self.reborrow();
+        lanewise!(write = [out], read = [from], { out = from.abs() });
+    }
+
+    pub(crate) fn scale(&mut self, factor: f64) {
+        let mut out = self.reborrow();
+        lanewise!(write = [out], given = [factor], { out *= factor });
+    }
+
+    pub(crate) fn multiply_by(&mut self, factors: View<T>) {
+        let mut out = self.reborrow();
+        lanewise!(write = [out], read = [factors], { out *= factors });
+    }
+}

@@ -1,0 +1,178 @@
+//! What a net holds. Whatever changes it leaves cut weights at 0, symmetric ones equal, and its program up to date.
+
+mod clock;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+pub(crate) use clock::{Clock, check_ticks};
+
+use crate::data::check_finite_row;
+use crate::error::{Error, Result, same_size};
+use crate::kernel::Buffer;
+use crate::program::Program;
+use crate::real::{Precision, Real};
+use crate::topology::{Blueprint, Kind, Node, Topology};
+
+#[derive(Clone)]
+pub(crate) struct Model<T> {
+    /// Differs between any two models whose topologies or ticks differ, so that what is derived from one can be kept.
+    id: u64,
+    topology: Arc<Topology>,
+    program: Arc<Program>,
+    parameters: Buffer<T>,
+    clock: Clock,
+    /// Of dropout and noise.
+    seed: u64,
+    /// Counts the times that the parameters were replaced.
+    revision: u64,
+    has_diverged: bool,
+}
+
+fn fresh_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+impl<T: Real> Model<T> {
+    /// An iterative net has `ticks`.
+    #[inline(never)]
+    pub(crate) fn new(blueprint: &Blueprint, ticks: Option<usize>, seed: u64) -> Result<Self> {
+        let kind = if ticks.is_some() { Kind::Iterative } else { Kind::Layered };
+        let (topology, mut clock) =
+            (Topology::new(blueprint, kind, Precision::of::<T>(), seed)?, Clock::new());
+        ticks.map_or(Ok(()), |ticks| clock.set_ticks(&topology, ticks))?;
+        let mut parameters = Buffer::zeros(topology.len);
+        topology.draw_parameters(blueprint, seed, &mut |at, value| parameters[at] = T::of(value))?;
+        topology.constrain_weights(&mut parameters);
+        let (program, topology) = (Program::of(&topology).into(), topology.into());
+        Ok(Self {
+            id: fresh_id(),
+            topology,
+            program,
+            parameters,
+            clock,
+            seed,
+            revision: 0,
+            has_diverged: false,
+        })
+    }
+
+    /// One that runs as this one does, on another blueprint or in another precision, and has these parameters.
+    pub(crate) fn rebuilt<U: Real>(
+        &self,
+        blueprint: &Blueprint,
+        values: impl FnOnce(&Topology) -> Vec<U>,
+    ) -> Result<Model<U>> {
+        let mut model = Model::new(blueprint, self.is_iterative().then(|| self.clock.ticks()), self.seed)?;
+        model.set_parameters(&values(&model.topology))?;
+        Ok(Model { clock: self.clock.clone(), has_diverged: self.has_diverged, ..model })
+    }
+
+    pub(crate) fn cast<U: Real>(&self) -> Result<Model<U>> {
+        let values = self.topology.gather(&self.parameters).into_iter().map(|value| U::of(value.as_f64()));
+        self.rebuilt(&self.topology.blueprint(), |_| values.collect())
+    }
+
+    pub(crate) fn id(&self) -> u64 {
+        self.id
+    }
+
+    pub(crate) fn topology(&self) -> &Arc<Topology> {
+        &self.topology
+    }
+
+    /// Changes masks, frozen links or noise. Each parameter keeps its place.
+    pub(crate) fn edit_topology(&mut self, edit: impl FnOnce(&mut Topology)) {
+        edit(Arc::make_mut(&mut self.topology));
+        (self.id, self.program) = (fresh_id(), Program::of(&self.topology).into());
+        self.topology.constrain_weights(&mut self.parameters);
+    }
+
+    pub(crate) fn program(&self) -> &Program {
+        &self.program
+    }
+
+    pub(crate) fn is_iterative(&self) -> bool {
+        self.topology.kind == Kind::Iterative
+    }
+
+    pub(crate) fn parameters(&self) -> &[T] {
+        &self.parameters
+    }
+
+    /// Lends the parameters, padding and all, and the gains.
+    #[inline]
+    pub(crate) fn edit_parameters(&mut self, edit: impl FnOnce(&Topology, &mut [T], &mut [f64])) {
+        edit(&self.topology, &mut self.parameters, self.clock.gains_mut());
+        self.topology.constrain_weights(&mut self.parameters);
+        (self.revision, self.has_diverged) = (self.revision + 1, false);
+    }
+
+    pub(crate) fn set_parameters(&mut self, values: &[T]) -> Result<()> {
+        same_size("number of parameters", self.topology.parameter_count(), values.len())?;
+        check_finite_row("parameters", values)?;
+        self.edit_parameters(|topology, parameters, _| topology.scatter(values, parameters));
+        Ok(())
+    }
+
+    /// Takes the parameters and gains that an earlier copy of this model has.
+    pub(crate) fn restore(&mut self, earlier: &Self) {
+        *self = Self { revision: self.revision + 1, ..earlier.clone() };
+    }
+
+    /// The two units must be joined, or the weight 0.
+    pub(crate) fn set_weight(&mut self, link: usize, sender: usize, receiver: usize, weight: T) {
+        let links = &self.topology.links;
+        self.parameters[links[link].at(sender, receiver)] = weight;
+        links[link].twin.inspect(|&twin| self.parameters[links[twin].at(receiver, sender)] = weight);
+        self.revision += 1;
+    }
+
+    pub(crate) fn biases_mut(&mut self, layer: &str) -> Result<&mut [T]> {
+        let node: &Node = self.topology.computed_node(layer)?;
+        self.revision += 1;
+        Ok(&mut self.parameters[node.biases..][..node.size()])
+    }
+
+    pub(crate) fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub(crate) fn clock(&self) -> &Clock {
+        &self.clock
+    }
+
+    pub(crate) fn edit_clock(
+        &mut self,
+        edit: impl FnOnce(&mut Clock, &Topology) -> Result<()>,
+    ) -> Result<()> {
+        let ticks = self.clock.ticks();
+        edit(&mut self.clock, &self.topology)?;
+        if ticks != self.clock.ticks() {
+            self.id = fresh_id();
+        }
+        Ok(())
+    }
+
+    pub(crate) fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    pub(crate) fn reseed(&mut self, seed: u64) {
+        self.seed = seed;
+    }
+
+    /// Whether training has spoilt the weights, so that they must not replace a good file.
+    #[cfg(feature = "formats")]
+    pub(crate) fn has_diverged(&self) -> bool {
+        self.has_diverged
+    }
+
+    /// Passes on the result of training, and remembers if it has spoilt the weights.
+    #[inline]
+    pub(crate) fn note<R>(&mut self, result: Result<R>) -> Result<R> {
+        self.has_diverged |= matches!(result, Err(Error::Diverged { updates: 1.. }));
+        result
+    }
+}

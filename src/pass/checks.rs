@@ -1,0 +1,129 @@
+//! Whether a net, its cases and a rule go together. Passes rely on these checks.
+
+use super::carried::check_state;
+use super::rule::{BackwardRule, Feedback};
+use crate::data::{Cases, Dataset, State};
+use crate::error::{Error, Result, same_size};
+use crate::model::{Model, check_ticks};
+use crate::real::Real;
+use crate::topology::{Kind, Layer, Link, Node, Topology};
+
+/// Checks that the cases fit the net, and returns the ticks that the longest of them takes.
+#[inline]
+pub(crate) fn check_cases<T: Real>(model: &Model<T>, cases: Cases<T>) -> Result<usize> {
+    same_size("number of inputs per case", model.topology().inputs, cases.dataset.inputs.columns())?;
+    same_size("number of targets per case", model.topology().outputs, cases.dataset.targets.columns())?;
+    if cases.dataset.timeline.is_none() && cases.state.is_none() {
+        return Ok(model.clock().ticks());
+    }
+    check_in_time(model, cases)
+}
+
+#[inline(never)]
+fn check_in_time<T: Real>(model: &Model<T>, cases: Cases<T>) -> Result<usize> {
+    if !model.is_iterative() {
+        return Err(Error::Unsupported {
+            what: "a sequence, or a carried state,".into(),
+            needs: "an IterativeNet",
+        });
+    }
+    let topology = model.topology();
+    let ticks = (0..cases.len()).map(|position| cases.ticks_of(position).unwrap_or(model.clock().ticks()));
+    let (shortest, longest) =
+        ticks.clone().fold((usize::MAX, 1), |ends, ticks| (ends.0.min(ticks), ends.1.max(ticks)));
+    match cases.state {
+        // A short stretch is fine, since what it starts goes on in the next.
+        Some(state) => {
+            check_state(model.program(), state, cases.len())?;
+            check_in_step(model.clock().gains(), state, cases.window.0, ticks)?;
+        }
+        None => {
+            topology.check_ticks(shortest)?;
+            // The targets must not all come before the input can arrive.
+            let ends = cases.dataset.ends_of_scored_events();
+            if !ends.clone().any(|end| end >= topology.slowest.ticks) {
+                ends.max().map_or(Ok(()), |last| topology.check_ticks(last))?;
+            }
+        }
+    }
+    check_ticks(topology, longest.max(topology.slowest.ticks)).map(|()| longest)
+}
+
+/// Cases that run side by side share each tick's gain, so those that go on must be due the same gains.
+fn check_in_step<T: Real>(
+    gains: &[f64],
+    state: &State<T>,
+    skipped: usize,
+    ticks: impl Iterator<Item = usize>,
+) -> Result<()> {
+    let going_on = state.ticks.iter().zip(ticks).filter(|&(_, more)| more > 0).map(|(&done, _)| done);
+    let (least, most) = (going_on.min().unwrap_or(usize::MAX), state.ticks());
+    let to_come = gains.get(least..).unwrap_or_default();
+    if most < skipped {
+        let needs = "the state at which the one before it ended; pass that to Source::carry";
+        Err(Error::Unsupported { what: "a later window".into(), needs })
+    } else if least < most && to_come.iter().any(|&gain| gain != to_come[0]) {
+        let what = format!("going on side by side after {least} and after {most} ticks");
+        Err(Error::Unsupported {
+            what,
+            needs: "gains that have stopped changing by then, or a state for each case",
+        })
+    } else {
+        Ok(())
+    }
+}
+
+/// Refuses windows in which the error cannot get back to some weights that are meant to learn.
+pub(crate) fn check_window(topology: &Topology, ticks: usize) -> Result<()> {
+    let is_cut_off = |link: &&Link| !link.frozen && topology.nodes[link.to].delay_to_output >= ticks;
+    topology.links.iter().find(is_cut_off).map_or(Ok(()), |link| {
+        let problem =
+            "cannot learn in windows this short; lengthen them, or make the connections above it immediate";
+        Err(topology.link_error(link.from, link.to, problem))
+    })
+}
+
+/// Checks that a rule can train the net.
+#[inline(never)]
+pub(crate) fn check_rule<T: Real>(topology: &Topology, rule: &dyn BackwardRule<T>) -> Result<()> {
+    if topology.kind == Kind::Iterative && rule.feedback() == Feedback::Votes {
+        return Err(Error::Unsupported {
+            what: "propagating desired states".into(),
+            needs: "a layered Network",
+        });
+    }
+    if let Some(node) = topology.nodes.iter().find(|node| node.layer.is_lone_softmax()) {
+        return Err(node.error("is a softmax over one unit, which is always 1; use Logistic"));
+    }
+    topology.output_nodes().find(|node| !rule.suits(&node.layer)).map_or(Ok(()), |node| {
+        let what = format!("{} on {}", rule.name(), describe(node));
+        Err(Error::Unsupported { what, needs: "another activation there, or another loss" })
+    })
+}
+
+/// Checks each output layer's targets against a range.
+#[inline]
+pub(crate) fn check_targets<T: Real>(
+    topology: &Topology,
+    dataset: &Dataset<T>,
+    range_of: impl Fn(&Layer) -> (f64, f64),
+) -> Result<()> {
+    #[cold]
+    fn refuse(node: &Node, (least, greatest): (f64, f64), actual: f64) -> Error {
+        let expected = format!(
+            "values from {least} to {greatest} (scale them, or use a Linear layer with squared error)"
+        );
+        Error::Range { what: format!("targets of {}", describe(node)), expected, actual }
+    }
+    for node in topology.output_nodes() {
+        let range = range_of(&node.layer);
+        if let Some(actual) = dataset.target_outside(node.columns.clone(), range) {
+            return Err(refuse(node, range, actual));
+        }
+    }
+    Ok(())
+}
+
+fn describe(node: &Node) -> String {
+    format!("the {} layer {:?}", node.layer.activation_name(), node.layer.name())
+}

@@ -1,0 +1,29 @@
+//! The sparse coder in files.
+
+use super::{Map, SparseCoder};
+use crate::error::Result;
+use crate::real::Real;
+use crate::save::{Archive, saved_as_archive};
+
+impl<T: Real> SparseCoder<T> {
+    fn pack(&self) -> Archive {
+        let mut archive = Archive::new("SparseCoder");
+        archive.describe("map", self.map());
+        archive.describe("encoder", self.encoder());
+        archive.describe("inputs", self.input_count());
+        archive.put(
+            "weights",
+            &[self.map().neurons(), self.input_count()],
+            self.weights().transpose().iter().copied(),
+        );
+        archive
+    }
+
+    fn unpack(archive: &Archive) -> Result<Self> {
+        let (map, inputs): (Map, usize) = (archive.description("map")?, archive.description("inputs")?);
+        let weights = archive.take("weights", &[map.neurons(), inputs])?;
+        Self::from_unit_rows(inputs, map, &weights)?.with_encoder(archive.description("encoder")?)
+    }
+}
+
+saved_as_archive!(SparseCoder<T>);
