@@ -79,9 +79,9 @@ impl Workload {
         0.01 / self.cases as f64
     }
 
-    pub fn optimizer<T: Real>(&self) -> Result<GradientDescent<T, &'static dyn Loss<T>>> {
+    pub fn optimizer<T: Real>(&self) -> Result<GradientDescent<T>> {
         let continuous = self.name == CONTINUOUS.name;
-        let loss: &dyn Loss<T> = if continuous { &CrossEntropy } else { &SquaredError };
+        let loss: &'static dyn Loss<T> = if continuous { &CrossEntropy } else { &SquaredError };
         GradientDescent::new(self.step_size(), 0.9)?.with_loss(loss).with_gain_step(if continuous {
             0.0
         } else {

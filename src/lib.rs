@@ -7,11 +7,11 @@ pub mod cluster;
 mod data;
 mod error;
 #[cfg(feature = "formats")]
+mod files;
+#[cfg(feature = "formats")]
 pub mod formats;
 mod instances;
 mod kernel;
-#[cfg(feature = "formats")]
-mod lasting;
 mod loss;
 mod model;
 mod net;
@@ -24,8 +24,6 @@ pub mod plot;
 mod program;
 mod random;
 mod real;
-#[cfg(feature = "formats")]
-mod save;
 pub mod sparse;
 #[cfg(feature = "formats")]
 pub mod tabular;
@@ -36,19 +34,16 @@ mod train;
 pub use activation::{
     Activation, ActivationKind, LeakyRelu, Linear, Logistic, Relu, Softmax, Tanh, Threshold,
 };
-pub use data::{Cases, Dataset, Event, Split, State};
+pub use data::{Blocks, Cases, Dataset, Event, Generator, Sampled, Source, Split, State, Windows};
 pub use error::{Error, Result};
 pub use kernel::{Lanes, View, ViewMut, Width};
-#[cfg(feature = "formats")]
-pub use lasting::RecordedSweep;
 pub use loss::{CrossEntropy, Loss, Outputs, Radius, SquaredError, Targets};
 #[cfg(feature = "formats")]
 pub use net::Activations;
 pub use net::{Damage, Iterative, IterativeNet, Kind, Layered, Net, Network, Trajectory, Unit, UnitMut};
 pub use optim::{
-    Adam, AdaptiveMoments, AdaptiveRates, Averaging, DeltaBarDelta, DesiredStatePropagation, DesiredStates,
-    GradientDescent, Learner, Momentum, Optimizer, OptimizerState, Resilient, Rprop, Schedule, Stop, Update,
-    UpdateRule,
+    Adam, Averaging, DeltaBarDelta, DesiredStatePropagation, DesiredStates, GradientDescent, Learner,
+    OptimizerState, Rprop, Schedule, Setting, Update, UpdateRule,
 };
 pub use pass::{BackPropagation, BackwardRule, BackwardStep, Feedback, Gradient, Votes};
 pub use random::Random;
@@ -56,10 +51,9 @@ pub use real::Real;
 pub use topology::{Blueprint, Connection, Init, Integration, Layer, Role, Wiring};
 #[cfg(feature = "progress")]
 pub use train::ProgressBar;
-pub use train::{
-    Blocks, Curve, EarlyStopping, Generator, Observer, Outcome, Progress, Run, Sampled, Source, Sweep,
-    Windows,
-};
+#[cfg(feature = "formats")]
+pub use train::RecordedSweep;
+pub use train::{Curve, EarlyStopping, Observer, Optimizer, Outcome, Progress, Run, Stop, Sweep};
 pub use {nalgebra, rand};
 
 /// Where nets run: working memory and vector instructions.

@@ -19,8 +19,11 @@
 mod job;
 mod pooled;
 mod share;
+mod stopping;
 mod sweep;
 
 pub use job::Cluster;
 pub use pooled::Pooled;
 pub use share::Share;
+
+pub use {stopping::PooledStopping, sweep::ClusterSweep};

@@ -1,15 +1,16 @@
 //! Data-parallel training.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{ControlFlow, Deref, DerefMut};
+use std::time::Instant;
 
 use super::Cluster;
-use crate::data::Cases;
+use crate::data::{Cases, Source};
 use crate::error::{Error, Result};
-use crate::loss::Loss;
 use crate::net::Net;
-use crate::optim::{Optimizer, OptimizerState, Stop};
+use crate::optim::OptimizerState;
 use crate::real::Real;
-use crate::train::EarlyStopping;
+use crate::train::nets::train_net;
+use crate::train::{Observer, Optimizer, Outcome, Progress, Run, Stop};
 
 /// An [`Optimizer`] that sums its gradient and its error over all ranks. See [`Cluster::pool`].
 ///
@@ -17,10 +18,8 @@ use crate::train::EarlyStopping;
 pub struct Pooled<'a, O> {
     cluster: &'a Cluster,
     optimizer: O,
-    /// The topology on which the ranks were last compared.
+    /// The model on which the ranks were last compared.
     checked: Option<u64>,
-    /// Whether any rank has a clock or an observer. If none has, they need not ask each other after an epoch.
-    may_end: bool,
     /// The two ends of the all-reduce: the error, the number of cases, the gains' gradient, and the weights'.
     own: Vec<f64>,
     sums: Vec<f64>,
@@ -31,7 +30,7 @@ impl Cluster {
     ///
     /// Every rank must start with the same net and the same settings. Training checks that, and they then stay alike.
     pub fn pool<O>(&self, optimizer: O) -> Pooled<'_, O> {
-        Pooled { cluster: self, optimizer, checked: None, may_end: true, own: Vec::new(), sums: Vec::new() }
+        Pooled { cluster: self, optimizer, checked: None, own: Vec::new(), sums: Vec::new() }
     }
 }
 
@@ -42,15 +41,8 @@ impl<O> Pooled<'_, O> {
         O: Optimizer<T>,
     {
         self.cluster.agree("the net", net.to_bytes())?;
-        self.cluster.agree("the optimizer's settings", self.optimizer.describe())?;
-        let state = self.optimizer.state();
-        let memory = state
-            .memory
-            .iter()
-            .flat_map(|memory| net.topology().gather(memory))
-            .map(|value| value.as_f64().to_bits());
         self.cluster
-            .agree("the optimizer's state", (state.epochs, state.updates, memory.collect::<Vec<_>>()))?;
+            .agree("the optimizer's settings or state", self.optimizer.state().checkpoint_bytes(net)?)?;
         self.cluster.agree_on_level()?;
         self.checked = Some(net.model.id());
         Ok(())
@@ -58,46 +50,36 @@ impl<O> Pooled<'_, O> {
 }
 
 impl<T: Real, O: Optimizer<T>> Optimizer<T> for Pooled<'_, O> {
-    fn start(&mut self, net: &Net<T>, stop: Stop, blocks: usize, observed: bool) -> Result<()> {
-        self.optimizer.start(net, stop, blocks, observed)?;
-        self.compare(net)?;
-        self.cluster.agree("the stop rule", format!("{stop:?}"))?;
-        self.cluster.agree("the blocks per epoch (see Cluster::share)", blocks)?;
-        self.may_end = stop.time.is_some() || self.cluster.gather(observed.into()).contains(&1);
-        Ok(())
-    }
-
     fn backward(&mut self, net: &Net<T>, cases: Cases<T>) -> Result<f64> {
         if self.checked != Some(net.model.id()) {
             self.compare(net)?;
         }
-        // Divergence on one rank is passed on as a NaN, so that all ranks return it.
-        let error = match self.optimizer.backward(net, cases) {
-            Err(Error::Diverged { .. }) => f64::NAN,
-            other => other?,
-        };
+        let (error, gains) = (or_nan(self.optimizer.backward(net, cases))?, net.model.clock().gains().len());
         let state = self.optimizer.state();
-        let without = || Error::Unsupported {
-            what: "pooling".into(),
-            needs: "an optimizer that keeps its gradient in its state",
-        };
-        let gradient = state.gradient.as_mut().ok_or_else(without)?;
         self.own.clear();
-        self.own.extend([error, cases.len() as f64]);
-        self.own.extend(&gradient.sum.gains);
-        self.own.extend(gradient.sum.values.iter().map(|slope| slope.as_f64()));
-        if cases.dataset.is_placeholder {
-            self.own.fill(0.0);
+        if cases.dataset.len() > 1 || !cases.dataset.weight(0).is_zero() {
+            self.own.extend([error, cases.len() as f64]);
+            if let Some(gradient) = state.gradient() {
+                self.own.extend(
+                    gradient
+                        .gains()
+                        .iter()
+                        .copied()
+                        .chain(gradient.sum.values.iter().map(|slope| slope.as_f64())),
+                );
+            }
         }
+        self.own.resize(2 + gains + net.topology().len, 0.0);
         self.sums.resize(self.own.len(), 0.0);
         self.cluster.add_up(&self.own, &mut self.sums);
 
-        let [error, count, slopes @ ..] = &self.sums[..] else { unreachable!("two numbers were added") };
-        let (gains, slopes) = slopes.split_at(gradient.sum.gains.len());
-        gradient.sum.gains.copy_from_slice(gains);
-        gradient.sum.values.iter_mut().zip(slopes).for_each(|(own, &sum)| *own = T::of(sum));
-        (gradient.sum.error, gradient.cases, state.pending) = (*error, *count as usize, error.is_finite());
-        if error.is_finite() { Ok(*error) } else { Err(Error::Diverged { updates: state.updates }) }
+        let (totals, slopes) = self.sums.split_at(2);
+        if let Some(gradient) = state.gradient() {
+            gradient.sum.gains.copy_from_slice(&slopes[..gains]);
+            gradient.sum.values.iter_mut().zip(&slopes[gains..]).for_each(|(own, &sum)| *own = T::of(sum));
+            (gradient.sum.error, gradient.cases) = (totals[0], totals[1] as usize);
+        }
+        state.finite(totals[0])
     }
 
     fn update(&mut self, net: &mut Net<T>) -> Result<()> {
@@ -108,12 +90,74 @@ impl<T: Real, O: Optimizer<T>> Optimizer<T> for Pooled<'_, O> {
         self.optimizer.state()
     }
 
-    fn describe(&mut self) -> String {
-        self.optimizer.describe()
+    fn evaluate(&mut self, net: &Net<T>, cases: Cases<T>) -> Result<f64> {
+        let error = self.cluster.sum(&[or_nan(self.optimizer.evaluate(net, cases))?])?[0];
+        self.state().finite(error)
     }
 
-    fn should_end(&mut self, wish: bool) -> bool {
-        self.may_end && self.cluster.gather(wish.into()).contains(&1)
+    fn train(
+        &mut self,
+        net: &mut Net<T>,
+        source: &mut dyn Source<T>,
+        stop: Stop,
+        observer: Option<&mut dyn Observer<Net<T>>>,
+    ) -> Result<Run> {
+        let cluster = self.cluster;
+        self.compare(net)?;
+        cluster.agree("the stop rule", format!("{stop:?}"))?;
+        cluster
+            .agree("the blocks per epoch (see Cluster::share)", source.start_epoch(self.state().epochs())?)?;
+        // Without a clock or an observer on any rank, they need not ask each other after an epoch.
+        if stop.time.is_none() && !cluster.gather(observer.is_some().into()).contains(&1) {
+            return train_net(net, source, self, stop, None);
+        }
+        let mut vote = Vote { cluster, observer, stop, started: Instant::now(), is_out_of_time: false };
+        let mut run = train_net(net, source, self, Stop { time: None, ..stop }, Some(&mut vote))?;
+        if vote.is_out_of_time && run.outcome == Outcome::Stopped {
+            run.outcome = Outcome::OutOfTime;
+        }
+        Ok(run)
+    }
+}
+
+/// Divergence on one rank is passed on as a NaN, so that all ranks return it.
+fn or_nan(error: Result<f64>) -> Result<f64> {
+    if let Err(Error::Diverged { .. }) = error { Ok(f64::NAN) } else { error }
+}
+
+/// Ends a run on all ranks once the clock or the observer of any wishes it.
+struct Vote<'a, 'b, T> {
+    cluster: &'a Cluster,
+    observer: Option<&'a mut (dyn Observer<Net<T>> + 'b)>,
+    stop: Stop,
+    started: Instant,
+    is_out_of_time: bool,
+}
+
+impl<T: Real> Observer<Net<T>> for Vote<'_, '_, T> {
+    fn start(&mut self, net: &Net<T>) -> Result<()> {
+        self.observer.as_mut().map_or(Ok(()), |observer| observer.start(net))
+    }
+
+    fn observe(&mut self, progress: &Progress<Net<T>>) -> Result<ControlFlow<()>> {
+        let wish = self
+            .observer
+            .as_mut()
+            .map_or(Ok(ControlFlow::Continue(())), |observer| observer.observe(progress))?;
+        let is_late = self.stop.time.is_some_and(|time| self.started.elapsed() >= time);
+        let votes = self.cluster.gather(if wish.is_break() { 2 } else { is_late.into() }).into_iter().max();
+        self.is_out_of_time = votes == Some(1);
+        Ok(if votes == Some(0) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+    }
+
+    fn finish(&mut self, net: &mut Net<T>) -> Result<()> {
+        let before = net.model.revision();
+        self.observer.as_mut().map_or(Ok(()), |observer| observer.finish(net))?;
+        // A changed net is measured again, and all ranks must take part in that.
+        if self.cluster.gather((net.model.revision() != before).into()).contains(&1) {
+            net.model.edit_parameters(|_, _, _| {});
+        }
+        Ok(())
     }
 }
 
@@ -128,13 +172,5 @@ impl<O> Deref for Pooled<'_, O> {
 impl<O> DerefMut for Pooled<'_, O> {
     fn deref_mut(&mut self) -> &mut O {
         &mut self.optimizer
-    }
-}
-
-impl<'a, T: Real, L: Loss<T>> EarlyStopping<'a, T, L> {
-    /// Sums the validation error over the ranks, for when each holds a [share](Cluster::share) of those cases.
-    pub fn pooled(mut self, cluster: &'a Cluster) -> Self {
-        self.pool = Some(Box::new(|error| Ok(cluster.sum(&[error])?[0])));
-        self
     }
 }

@@ -3,16 +3,15 @@
 use nalgebra::DMatrix;
 
 use super::Cluster;
-use crate::data::{Cases, Dataset, check_finite};
+use crate::data::{Blocks, Cases, Dataset, Source, check_finite};
 use crate::error::{Result, not_empty, same_size};
 use crate::real::Real;
-use crate::train::{Blocks, Source};
 
 /// The [`Source`] of one rank's cases. See [`Cluster::share`].
 #[derive(Clone, Debug)]
 pub struct Share<'a, T = f64> {
     own: Option<Blocks<'a, T>>,
-    /// What this rank steps on when it has no cases left. It counts for nothing.
+    /// What this rank steps on when it has no cases left. A lone case of weight 0 counts for nothing.
     placeholder: Dataset<T>,
     rank: u64,
     block_size: usize,
@@ -37,9 +36,9 @@ impl Cluster {
             same_size("number of inputs, as on another rank", inputs, own[1])?;
             same_size("number of targets, as on another rank", targets, own[2])?;
         }
-        let mut placeholder = Dataset::new(DMatrix::zeros(1, inputs), DMatrix::zeros(1, targets))?
+        let placeholder = Dataset::new(DMatrix::zeros(1, inputs), DMatrix::zeros(1, targets))?
+            .with_criticalities(&DMatrix::zeros(1, targets))?
             .with_weights(&[T::zero()])?;
-        placeholder.is_placeholder = true;
         Ok(Share {
             own: dataset.map(|dataset| dataset.blocks(most_cases)),
             placeholder,

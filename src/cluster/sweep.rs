@@ -1,16 +1,21 @@
 //! Sweeps over ranks. Rank 0 hands out each trial when a thread somewhere is free, since runs differ in length.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::sync::{Mutex, mpsc};
 use std::time::Duration;
 
 use mpi::traits::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::Cluster;
 use super::job::PIECE;
 use crate::error::Result;
+use crate::files::{Record, decode, encode};
 use crate::kernel::{SimdLevel, Threads, Workspace};
-use crate::save::{Record, decode, encode};
+use crate::train::Sweep;
+use crate::train::recorded::{Encoded, RecordedSweep};
 
 const TRIAL: i32 = 2;
 const RESULT: i32 = 3;
@@ -18,18 +23,43 @@ const NO_MORE: u64 = u64::MAX;
 /// MPI is called from the main thread alone, which sleeps this long between looks for messages.
 const PAUSE: Duration = Duration::from_micros(500);
 
+/// A [`Sweep`] that is spread [across](Sweep::across) a cluster. Its settings and results must work with serde.
+pub struct ClusterSweep<'a, S>(RecordedSweep<'a, S>, &'a Cluster);
+
+impl<S: Sync + Serialize> Sweep<S> {
+    /// Spreads the trials over all ranks, and over the threads of each. Every rank gets all the results, with the
+    /// same bits as on one thread. A trial that fails ends the job.
+    pub fn across<'a>(&'a self, cluster: &'a Cluster) -> ClusterSweep<'a, S> {
+        ClusterSweep(RecordedSweep { sweep: self, path: None }, cluster)
+    }
+}
+
+impl<S: Sync + Serialize> ClusterSweep<'_, S> {
+    /// As [`Sweep::recorded`]. Rank 0 keeps the file.
+    pub fn recorded(self, path: impl Into<PathBuf>) -> Self {
+        Self(self.0.sweep.recorded(path), self.1)
+    }
+
+    /// As [`RecordedSweep::run`].
+    ///
+    /// # Errors
+    /// If the ranks have different sweeps or SIMD levels.
+    pub fn run<R: Serialize + DeserializeOwned>(
+        &self,
+        trial: impl Fn(&S, u64) -> Result<R> + Sync,
+    ) -> Result<Vec<Vec<R>>> {
+        self.0.run_by(trial, |encoded| self.1.sweep(encoded))
+    }
+}
+
 impl Cluster {
     /// Runs the trials that rank 0's record lacks, and returns all their results on every rank.
-    pub(crate) fn sweep(
-        &self,
-        header: &[u8],
-        open: impl FnOnce() -> Result<Record>,
-        trial: &(dyn Fn(usize) -> Result<Vec<u8>> + Sync),
-    ) -> Result<Vec<Vec<u8>>> {
+    fn sweep(&self, Encoded { header, open, trial }: Encoded) -> Result<Vec<Vec<u8>>> {
         self.agree("the sweep's settings", header)?;
         self.agree_on_level()?;
         let threads = self.gather(Threads::All.count() as u64);
-        let mut record = (self.rank() == 0).then(open).transpose().unwrap_or_else(|error| self.fail(error));
+        let mut record =
+            (self.rank() == 0).then(|| open(header)).transpose().unwrap_or_else(|error| self.fail(error));
         let ((start, queue), (finish, finished)) = (mpsc::channel::<usize>(), mpsc::channel());
         let (queue, level) = (Mutex::new(queue), SimdLevel::current());
         std::thread::scope(|scope| {

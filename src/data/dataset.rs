@@ -40,9 +40,6 @@ pub struct Dataset<T = f64> {
     pub(crate) timeline: Option<Timeline>,
     /// One per case.
     pub(crate) names: Option<Vec<String>>,
-    /// Whether it only stands in for a rank's missing cases.
-    #[cfg(feature = "mpi")]
-    pub(crate) is_placeholder: bool,
 }
 
 fn ranges_of<T: Real>(targets: &Records<T>, criticalities: Option<&Records<T>>) -> Vec<(f64, f64)> {
@@ -111,8 +108,6 @@ impl<T: Real> Dataset<T> {
             weights: None,
             timeline: None,
             names: None,
-            #[cfg(feature = "mpi")]
-            is_placeholder: false,
         })
     }
 

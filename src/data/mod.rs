@@ -2,10 +2,15 @@
 
 mod cases;
 mod dataset;
+#[cfg(feature = "formats")]
+mod fann;
 mod records;
+mod sampled;
 mod sequence;
+mod source;
 mod split;
 mod state;
+mod windows;
 
 pub use cases::Cases;
 pub use dataset::Dataset;
@@ -16,3 +21,9 @@ pub(crate) use sequence::EventRows;
 pub(crate) use sequence::Timeline;
 pub use split::Split;
 pub use state::State;
+
+pub use {
+    sampled::Sampled,
+    source::{Blocks, Generator, Source},
+    windows::Windows,
+};

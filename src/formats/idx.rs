@@ -6,8 +6,8 @@ use std::path::Path;
 
 use nalgebra::DMatrix;
 
-use super::source::Content;
 use crate::error::{Error, Result, same_size};
+use crate::files::Content;
 use crate::real::Real;
 
 /// An array from an IDX file: images, or their labels.

@@ -4,11 +4,8 @@
 //! Every reader takes a path or any [`Read`](std::io::Read), plain or gzipped, and refuses more than 2 GiB
 //! after unpacking. Sizes that a file claims are checked against what it holds before anything is allocated.
 
-mod fann;
 mod idx;
 mod lens;
-mod source;
 
 pub use idx::Idx;
 pub use lens::LensExamples;
-pub(crate) use source::Content;

@@ -11,6 +11,7 @@ mod saving;
 mod sequences;
 mod split;
 mod ticking;
+mod training;
 mod trajectory;
 mod unit;
 

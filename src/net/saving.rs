@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{Kind, Net};
 use crate::activation::{Activation, ActivationKind, AnyActivation};
 use crate::error::Result;
+use crate::files::Archive;
 use crate::real::Real;
-use crate::save::Archive;
 use crate::topology::{Blueprint, Connection, Init, Integration, Layer, Role, Wiring};
 
 /// Your own activations, for loading a net that uses them. A file can name an activation, but not rebuild it.

@@ -1,7 +1,7 @@
 //! Back-propagation of desired states (§6).
 
 use super::learner::Learner;
-use super::momentum::Momentum;
+use super::momentum::GradientDescentRule;
 use crate::error::Result;
 use crate::lanewise;
 use crate::loss::SquaredError;
@@ -71,7 +71,8 @@ impl<T: Real> BackwardRule<T> for DesiredStates {
     }
 }
 
-/// The report's second procedure: [`DesiredStates`] with [`Momentum`]. More settings are on [`Learner`].
+/// The report's second procedure: [`DesiredStates`] with the update of [`GradientDescent`](crate::GradientDescent).
+/// More settings are on [`Learner`].
 ///
 /// ```
 /// use ravine::{Blueprint, Dataset, DesiredStatePropagation, Init, Network, Stop};
@@ -83,7 +84,7 @@ impl<T: Real> BackwardRule<T> for DesiredStates {
 /// assert!(net.train(&copy, &mut optimizer, Stop::error_below(0.015).or_epochs(300))?.solved());
 /// # Ok::<(), ravine::Error>(())
 /// ```
-pub type DesiredStatePropagation<T = f64> = Learner<T, DesiredStates, Momentum>;
+pub type DesiredStatePropagation<T = f64> = Learner<T, DesiredStates>;
 
 impl<T: Real> DesiredStatePropagation<T> {
     /// The [printed](DesiredStates::Printed) rule, with step size `ε` and momentum `α`.
@@ -91,11 +92,12 @@ impl<T: Real> DesiredStatePropagation<T> {
     /// # Errors
     /// Unless `ε` is above 0, and `α` is at least 0 and less than 1.
     pub fn new(step_size: f64, momentum: f64) -> Result<Self> {
-        Self::from_rules(DesiredStates::Printed, Momentum::new(momentum)?, step_size)
+        let mut learner = Learner::from_rules(DesiredStates::Printed, GradientDescentRule, step_size)?;
+        learner.set_momentum(momentum).map(|()| learner.renamed())
     }
 
     /// Chooses the form of the rule.
     pub fn with_form(self, form: DesiredStates) -> Self {
-        Self { backward: form, ..self }
+        self.with_backward_rule(form)
     }
 }

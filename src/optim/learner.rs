@@ -1,27 +1,27 @@
 //! An optimizer made of a backward rule and an update rule.
 
 use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
-use super::core::Core;
-use super::optimizer::Optimizer;
 use super::schedule::Schedule;
 use super::state::OptimizerState;
 use super::steps::{Averaging, Group};
-use super::update::{MOST_MEMORY, UpdateRule};
-use crate::data::Cases;
-use crate::error::{Allowed, Result, within_limit};
-use crate::net::Net;
-use crate::pass::BackwardRule;
+use super::update::UpdateRule;
+use crate::error::{Allowed, Result};
+use crate::loss::Loss;
+use crate::pass::{BackPropagation, BackwardRule};
 use crate::real::Real;
 
-/// The [`Optimizer`] that joins any [`BackwardRule`] to any [`UpdateRule`].
+/// The [`Optimizer`](crate::Optimizer) that joins any [`BackwardRule`] to any [`UpdateRule`].
 ///
-/// [`GradientDescent`](crate::GradientDescent), [`Adam`](crate::Adam) and the other optimizers are such pairs, and
-/// share these settings:
+/// [`GradientDescent`](crate::GradientDescent), [`Adam`](crate::Adam) and the others are this type, with `R` only to
+/// tell them apart. It dereferences to its [`OptimizerState`], which saves checkpoints. They share these settings:
 ///
 /// | Setting | Default | Range |
 /// |---|---|---|
-/// | [step size](Self::set_step_size) `ε` | | above 0 |
+/// | [step size](OptimizerState::set_step_size) `ε` | | above 0 |
 /// | [steps by fan-in](Self::with_fan_in_steps) | off | |
 /// | factor on `ε` for [weights](Self::with_step_factor) or [biases](Self::with_bias_step_factor) | 1 | 0 or more |
 /// | [gain step](Self::with_gain_step) `ε_G` | 0 | 0 or more |
@@ -31,50 +31,72 @@ use crate::real::Real;
 /// | [averaging](Self::with_averaging) | over ticks | |
 ///
 /// ```
-/// use ravine::{BackPropagation, Learner, Momentum, SquaredError};
+/// use ravine::{Adam, CrossEntropy, Learner, Rprop};
 ///
-/// // The same as `GradientDescent::new(0.1, 0.9)`.
-/// let optimizer: Learner<f64, _, _> = Learner::from_rules(BackPropagation(SquaredError), Momentum::new(0.9)?, 0.1)?;
-/// assert_eq!(optimizer.step_size(), 0.1);
+/// let chosen: Learner = if "adam" == "rprop" { Rprop::new(0.1)?.into_any() } else { Adam::new(0.01)?.into_any() };
+/// assert_eq!(chosen.with_loss(CrossEntropy).with_clipping(1.0)?.step_size(), 0.01);
 /// # Ok::<(), ravine::Error>(())
 /// ```
-#[derive(Clone)]
-pub struct Learner<T, B, U> {
-    pub(crate) backward: B,
-    pub(crate) update: U,
-    pub(crate) core: Core<T>,
-}
+pub struct Learner<T = f64, R: ?Sized = dyn UpdateRule<T>>(OptimizerState<T>, PhantomData<fn(&R)>);
 
-impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T>> Learner<T, B, U> {
+impl<T: Real, R: UpdateRule<T> + 'static> Learner<T, R> {
     /// Joins two rules.
     ///
     /// # Errors
     /// If the step size is out of range, or the update rule asks for too much memory.
-    pub fn from_rules(backward: B, update: U, step_size: f64) -> Result<Self> {
-        within_limit("values that an update rule keeps per weight", MOST_MEMORY, update.memory() as u128)?;
-        let core = Core::new(Allowed::Positive.check("step size", step_size)?);
-        Ok(Self { backward, update, core })
+    pub fn from_rules(backward: impl BackwardRule<T> + 'static, update: R, step_size: f64) -> Result<Self> {
+        OptimizerState::new(Arc::new(backward), Arc::new(update), step_size)
+            .map(|state| Self(state, PhantomData))
+    }
+}
+
+impl<T: Real, R: UpdateRule<T> + ?Sized> Learner<T, R> {
+    /// Back-propagates this loss.
+    pub fn with_loss(self, loss: impl Loss<T> + 'static) -> Self {
+        self.with_backward_rule(BackPropagation(loss))
+    }
+}
+
+impl<T: Real, R: ?Sized> Learner<T, R> {
+    /// The same optimizer in the type that all can have, for a choice at run time.
+    pub fn into_any(self) -> Learner<T> {
+        self.renamed()
     }
 
-    /// `ε`.
-    pub fn step_size(&self) -> f64 {
-        self.core.settings.step_size
+    pub(super) fn renamed<S: ?Sized>(self) -> Learner<T, S> {
+        Learner(self.0, PhantomData)
     }
 
-    /// Changes `ε` from the next update on. Velocities are kept.
+    /// As [`OptimizerState::set_step_size`]. Unlike a dereferenced call, it can take `optimizer.step_size() / 2.0`.
+    pub fn set_step_size(&mut self, step_size: f64) -> Result<()> {
+        self.0.set_step_size(step_size)
+    }
+
+    /// As [`OptimizerState::set_momentum`].
+    pub fn set_momentum(&mut self, momentum: f64) -> Result<()> {
+        self.0.set_momentum(momentum)
+    }
+
+    /// Moves the weights in the direction that this rule finds.
+    pub fn with_backward_rule(mut self, rule: impl BackwardRule<T> + 'static) -> Self {
+        (self.0.backward_rule, self.0.fitted) = (Arc::new(rule), None);
+        self
+    }
+
+    /// Sets the weight decay, which applies to biases too. Each rule's equation says what it means there.
     ///
     /// # Errors
-    /// If it is out of range.
-    pub fn set_step_size(&mut self, step_size: f64) -> Result<()> {
-        self.core.settings.step_size = Allowed::Positive.check("step size", step_size)?;
-        Ok(())
+    /// If the rule has none, or it is out of the rule's range.
+    pub fn with_decay(mut self, decay: f64) -> Result<Self> {
+        self.set("decay", decay).map(|()| self)
     }
 
     /// Divides the step of each unit's incoming weights and bias by its [fan-in](crate::Unit::fan_in) (§4.3),
     /// so that an update moves every unit's total input about equally. The report takes `ε = 1` with it.
     pub fn with_fan_in_steps(mut self) -> Self {
-        self.core.settings.step_rule.by_fan_in = true;
-        Self { core: self.core.unfitted(), ..self }
+        self.settings.step_rule.by_fan_in = true;
+        self.fitted = None;
+        self
     }
 
     /// Multiplies the step of one connection's weights. The names are checked at the next step.
@@ -94,12 +116,9 @@ impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T>> Learner<T, B, U> {
     }
 
     fn with_factor(mut self, group: Group, factor: f64) -> Result<Self> {
-        self.core
-            .settings
-            .step_rule
-            .factors
-            .push((group, Allowed::NotNegative.check("step factor", factor)?));
-        Ok(Self { core: self.core.unfitted(), ..self })
+        self.settings.step_rule.factors.push((group, Allowed::NotNegative.check("step factor", factor)?));
+        self.fitted = None;
+        Ok(self)
     }
 
     /// Learns an iterative net's gains by `ΔG_t = −ε_G·∂E/∂G_t` (§7.2), with no momentum and no decay.
@@ -107,7 +126,7 @@ impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T>> Learner<T, B, U> {
     /// # Errors
     /// If the step is out of range.
     pub fn with_gain_step(mut self, gain_step: f64) -> Result<Self> {
-        self.core.settings.gain_step = Allowed::NotNegative.check("gain step", gain_step)?;
+        self.settings.gain_step = Allowed::NotNegative.check("gain step", gain_step)?;
         Ok(self)
     }
 
@@ -116,18 +135,18 @@ impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T>> Learner<T, B, U> {
     /// # Errors
     /// If the schedule's numbers are out of range.
     pub fn with_schedule(mut self, schedule: Schedule) -> Result<Self> {
-        self.core.settings.schedule = schedule.check()?;
-        self.core.settings.schedule_start = self.core.state.updates;
+        self.settings.schedule = schedule.check()?;
+        self.settings.schedule_start = self.updates;
         Ok(self)
     }
 
     /// Shortens the gradient, after any averaging, whenever its [length](crate::Gradient::norm) exceeds `most`.
-    /// With [`Momentum`](crate::Momentum) and a bound of 1, this is Lens's bounded momentum.
+    /// With [`GradientDescent`](crate::GradientDescent) and a bound of 1, this is Lens's bounded momentum.
     ///
     /// # Errors
     /// Unless the bound is above 0.
     pub fn with_clipping(mut self, most: f64) -> Result<Self> {
-        self.core.settings.clipping = Some(Allowed::Positive.check("greatest length of the gradient", most)?);
+        self.settings.clipping = Some(Allowed::Positive.check("greatest length of the gradient", most)?);
         Ok(self)
     }
 
@@ -137,47 +156,39 @@ impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T>> Learner<T, B, U> {
     /// Unless both are finite and in that order.
     pub fn with_bounds(mut self, least: f64, greatest: f64) -> Result<Self> {
         Allowed::Positive.check("upper less lower bound on the weights", greatest - least)?;
-        self.core.settings.bounds = Some((least, greatest));
+        self.settings.bounds = Some((least, greatest));
         Ok(self)
     }
 
     /// Chooses what the summed gradient is divided by.
     pub fn with_averaging(mut self, averaging: Averaging) -> Self {
-        self.core.settings.averaging = averaging;
+        self.settings.averaging = averaging;
         self
     }
 }
 
-impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T>> Optimizer<T> for Learner<T, B, U> {
-    fn backward(&mut self, net: &Net<T>, cases: Cases<T>) -> Result<f64> {
-        self.core.backward(&self.backward, net, cases)
-    }
+impl<T, R: ?Sized> Deref for Learner<T, R> {
+    type Target = OptimizerState<T>;
 
-    fn update(&mut self, net: &mut Net<T>) -> Result<()> {
-        self.core.update(&self.update, net)
-    }
-
-    fn state(&mut self) -> &mut OptimizerState<T> {
-        &mut self.core.state
-    }
-
-    fn start(&mut self, net: &Net<T>, stop: super::Stop, _: usize, _: bool) -> Result<()> {
-        if stop.epochs == Some(0) { Ok(()) } else { self.core.check_can_move(&self.backward, net) }
-    }
-
-    fn describe(&mut self) -> String {
-        let rules = format!("{} by {}", self.backward.name(), self.update.name());
-        format!("{rules} {:?} {:?}", self.update.settings(), self.core.settings)
+    fn deref(&self) -> &OptimizerState<T> {
+        &self.0
     }
 }
 
-impl<T, B: fmt::Debug, U: fmt::Debug> fmt::Debug for Learner<T, B, U> {
+impl<T, R: ?Sized> DerefMut for Learner<T, R> {
+    fn deref_mut(&mut self) -> &mut OptimizerState<T> {
+        &mut self.0
+    }
+}
+
+impl<T: Real, R: ?Sized> Clone for Learner<T, R> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), PhantomData)
+    }
+}
+
+impl<T: Real, R: ?Sized> fmt::Debug for Learner<T, R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Learner")
-            .field("backward", &self.backward)
-            .field("update", &self.update)
-            .field("step_size", &self.core.settings.step_size)
-            .field("state", &self.core.state)
-            .finish_non_exhaustive()
+        self.0.fmt(f)
     }
 }

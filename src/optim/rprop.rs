@@ -8,14 +8,35 @@ use crate::loss::SquaredError;
 use crate::pass::BackPropagation;
 use crate::real::Real;
 
-/// The [`UpdateRule`] that uses only the gradient's sign.
+/// Back-propagation that uses only the gradient's sign, for training on the whole set.
 ///
 /// Each weight's step starts at `ε`. It grows by 1.2 while the sign holds. When the sign flips it is halved, and
 /// the weight waits for one update. It stays between `1e-5·ε` and `500·ε`.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Resilient;
+///
+/// ```
+/// use ravine::{Network, Rprop, Stop, tasks};
+///
+/// let mut net: Network = Network::layered(&[4, 2, 4], 1)?;
+/// assert!(net.train(&tasks::encoder(4)?, &mut Rprop::new(0.1)?, Stop::error_below(0.12).or_epochs(100))?.solved());
+/// # Ok::<(), ravine::Error>(())
+/// ```
+pub type Rprop<T = f64> = Learner<T, RpropRule>;
 
-impl<T: Real> UpdateRule<T> for Resilient {
+impl<T: Real> Rprop<T> {
+    /// Takes the first step `ε`, commonly 0.1. More settings are on [`Learner`].
+    ///
+    /// # Errors
+    /// Unless it is above 0.
+    pub fn new(step_size: f64) -> Result<Self> {
+        Self::from_rules(BackPropagation(SquaredError), RpropRule, step_size)
+    }
+}
+
+/// The update rule of [`Rprop`].
+pub struct RpropRule;
+
+impl<T: Real> UpdateRule<T> for RpropRule {
+    #[inline(never)]
     fn update(&self, update: Update<T>) {
         let Update { weights: mut w, gradient, steps, memory: [mut last_sign, mut factor, ..], .. } = update;
         lanewise!(write = [w, last_sign, factor], read = [gradient, steps], {
@@ -35,26 +56,5 @@ impl<T: Real> UpdateRule<T> for Resilient {
 
     fn name(&self) -> &str {
         "iRPROP"
-    }
-}
-
-/// [`BackPropagation`] with [`Resilient`] steps, for training on the whole set. More settings are on [`Learner`].
-///
-/// ```
-/// use ravine::{Network, Rprop, Stop, tasks};
-///
-/// let mut net: Network = Network::layered(&[4, 2, 4], 1)?;
-/// assert!(net.train(&tasks::encoder(4)?, &mut Rprop::new(0.1)?, Stop::error_below(0.12).or_epochs(100))?.solved());
-/// # Ok::<(), ravine::Error>(())
-/// ```
-pub type Rprop<T = f64, L = SquaredError> = Learner<T, BackPropagation<L>, Resilient>;
-
-impl<T: Real> Rprop<T> {
-    /// Takes the first step `ε`, commonly 0.1.
-    ///
-    /// # Errors
-    /// Unless it is above 0.
-    pub fn new(step_size: f64) -> Result<Self> {
-        Self::from_rules(BackPropagation(SquaredError), Resilient, step_size)
     }
 }

@@ -1,14 +1,14 @@
 //! The step sizes that make a split net learn as the whole one would (§4.2).
 
-use super::core::{Core, Settings};
 use super::momentum::GradientDescent;
+use super::state::Settings;
 use crate::error::{Error, Result};
 use crate::kernel::Buffer;
-use crate::loss::Loss;
 use crate::net::{Network, spread};
+use crate::pass::Gradient;
 use crate::real::Real;
 
-impl<T: Real, L: Loss<T> + Clone> GradientDescent<T, L> {
+impl<T: Real> GradientDescent<T> {
     /// [Splits the units](Network::split_units) of a layer `n` ways, and returns the new net with an optimizer
     /// under which it goes on exactly as `net` would under this one.
     ///
@@ -20,27 +20,26 @@ impl<T: Real, L: Loss<T> + Clone> GradientDescent<T, L> {
     /// As for [`Network::split_units`], or if this optimizer is for another net. Steps by fan-in, clipping, bounds
     /// and dropout in that layer are refused, since each treats the copies unlike the whole.
     pub fn split_units(&self, net: &Network<T>, layer: &str, n: usize) -> Result<(Network<T>, Self)> {
-        let Settings { step_rule, clipping, bounds, .. } = &self.core.settings;
+        let Settings { step_rule, clipping, bounds, .. } = &self.settings;
         if step_rule.by_fan_in || clipping.is_some() || bounds.is_some() || net.layer(layer)?.dropout > 0.0 {
             return Err(Error::Unsupported {
                 what: "splitting units exactly".into(),
                 needs: "steps that do not follow fan-in, and no clipping, bounds or dropout",
             });
         }
-        self.core.check_layout(net)?;
+        self.check_layout(&net.model)?;
         let split = net.split_units(layer, n)?;
         let mut optimizer = self.clone().with_bias_step_factor(layer, n as f64)?;
         for (from, to) in net.connections().filter(|&(from, to)| from == layer || to == layer) {
             optimizer =
                 optimizer.with_step_factor(from, to, if to == layer { n as f64 } else { 1.0 / n as f64 })?;
         }
-        let Core { settings, mut state, .. } = optimizer.core;
-        for velocities in &mut state.memory {
+        for velocities in &mut optimizer.memory {
             let values = spread(net.topology(), split.topology(), velocities);
             *velocities = Buffer::zeros(split.topology().len);
             split.topology().scatter(&values, velocities);
         }
-        optimizer.core = Core::resumed(settings, state, &split);
+        optimizer.gradient = Some(Gradient::zeros(&split.model, false));
         Ok((split, optimizer))
     }
 }

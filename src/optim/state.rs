@@ -1,46 +1,105 @@
-//! What an optimizer remembers between steps, and between calls of `train`.
+//! An optimizer's rules, settings and memory, and the two halves of its step.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::reach::Reach;
-use crate::data::State;
+use super::schedule::Schedule;
+use super::steps::{Averaging, StepRule, Steps};
+use super::update::{MOST_MEMORY, UpdateRule, Updater};
+use crate::data::{Cases, State};
+use crate::error::{Allowed, Error, Result, within_limit};
 use crate::kernel::Buffer;
-use crate::pass::Gradient;
+use crate::model::Model;
+use crate::pass::{
+    BackwardRule, Gradient, Request, check_cases, check_rule, check_targets, check_window, measure, sum_over,
+};
 use crate::real::Real;
 
-/// An optimizer's counters, its last gradient and its memory of each weight.
-///
-/// Shuffles and generated cases are drawn from the epoch count, so there is no other random state.
-#[derive(Clone)]
-pub struct OptimizerState<T = f64> {
-    pub(crate) epochs: u64,
-    pub(crate) updates: u64,
-    pub(crate) gradient: Option<Gradient<T>>,
-    /// Whether `gradient` has yet to be applied.
-    pub(crate) pending: bool,
-    /// Whether only the error is wanted, so that there is no dropout. It is kept here so that it reaches an optimizer
-    /// through any wrapper, with nothing for the wrapper to pass on.
-    pub(crate) is_measuring: bool,
-    pub(crate) reach: Reach,
-    /// Velocities and the like, each laid out like the parameters.
-    pub(crate) memory: Vec<Buffer<T>>,
+/// What every update rule has.
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "formats", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Settings {
+    pub step_size: f64,
+    pub step_rule: StepRule,
+    pub schedule: Schedule,
+    /// The updates made before the schedule was given.
+    #[cfg_attr(feature = "formats", serde(default))]
+    pub schedule_start: u64,
+    pub gain_step: f64,
+    pub averaging: Averaging,
+    pub clipping: Option<f64>,
+    pub bounds: Option<(f64, f64)>,
 }
 
-impl<T> Default for OptimizerState<T> {
-    fn default() -> Self {
-        Self {
-            epochs: 0,
-            updates: 0,
-            gradient: None,
-            pending: false,
-            is_measuring: false,
-            reach: Reach::default(),
-            memory: Vec::new(),
-        }
-    }
+/// Everything that a run needs in order to go on: the rules, their settings, the counters, and a memory of each
+/// weight. Shuffles and generated cases are drawn from the epoch count, so there is no other random state.
+///
+/// Every optimizer lends it, a boxed or wrapped one through [`state`](crate::Optimizer::state).
+///
+/// ```
+/// use ravine::{Adam, GradientDescent, Optimizer};
+///
+/// let mut chosen: Box<dyn Optimizer> = match "sgd" {
+///     "adam" => Box::new(Adam::new(0.01)?),
+///     _ => Box::new(GradientDescent::new(0.1, 0.5)?),
+/// };
+/// chosen.state().set_momentum(0.9)?;
+/// assert_eq!(chosen.state().setting("momentum"), Some(0.9));
+/// # Ok::<(), ravine::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct OptimizerState<T = f64> {
+    pub(super) backward_rule: Arc<dyn BackwardRule<T>>,
+    pub(super) update_rule: Arc<dyn UpdateRule<T>>,
+    /// One for each of the update rule's own settings.
+    pub(super) rule_settings: Vec<f64>,
+    pub(super) settings: Settings,
+    pub(super) epochs: u64,
+    pub(super) updates: u64,
+    /// Velocities and the like, each laid out like the parameters.
+    pub(super) memory: Vec<Buffer<T>>,
+    /// The last one, which also says what net the memory is for.
+    pub(super) gradient: Option<Gradient<T>>,
+    /// The model that the rules were checked against, and its steps. A change of rules or factors takes this away.
+    pub(super) fitted: Option<(u64, Steps<T>)>,
+    /// Whether `gradient` has yet to be applied.
+    is_pending: bool,
+    reach: Reach,
+    ended: Option<State<T>>,
 }
 
 impl<T: Real> OptimizerState<T> {
+    #[inline(never)]
+    pub(super) fn new(
+        backward_rule: Arc<dyn BackwardRule<T>>,
+        update_rule: Arc<dyn UpdateRule<T>>,
+        step_size: f64,
+    ) -> Result<Self> {
+        within_limit(
+            "values that an update rule keeps per weight",
+            MOST_MEMORY,
+            update_rule.memory() as u128,
+        )?;
+        Ok(Self {
+            rule_settings: update_rule.settings().iter().map(|setting| setting.default).collect(),
+            settings: Settings {
+                step_size: Allowed::Positive.check("step size", step_size)?,
+                ..Settings::default()
+            },
+            backward_rule,
+            update_rule,
+            epochs: 0,
+            updates: 0,
+            memory: Vec::new(),
+            gradient: None,
+            fitted: None,
+            is_pending: false,
+            reach: Reach::default(),
+            ended: None,
+        })
+    }
+
     /// The epochs that `train` has finished with this optimizer, over all calls.
     pub fn epochs(&self) -> u64 {
         self.epochs
@@ -51,22 +110,198 @@ impl<T: Real> OptimizerState<T> {
         self.updates
     }
 
-    /// Where the cases of the last step ended, if they [started from a state](crate::Cases::starting_from).
-    pub fn ended(&self) -> Option<&State<T>> {
-        self.gradient.as_ref().map(|gradient| &gradient.sum.ended).filter(|state| !state.ticks.is_empty())
+    /// `ε`.
+    pub fn step_size(&self) -> f64 {
+        self.settings.step_size
+    }
+
+    /// Changes `ε` from the next update on. Velocities are kept.
+    ///
+    /// # Errors
+    /// Unless it is above 0.
+    pub fn set_step_size(&mut self, step_size: f64) -> Result<()> {
+        Allowed::Positive.check("step size", step_size).map(|checked| self.settings.step_size = checked)
+    }
+
+    /// One of the update rule's [own settings](UpdateRule::settings), if it has one of this name.
+    pub fn setting(&self, name: &str) -> Option<f64> {
+        Some(
+            self.rule_settings
+                [self.update_rule.settings().iter().position(|setting| setting.name == name)?],
+        )
+    }
+
+    /// Changes a [`setting`](Self::setting) from the next update on. Velocities are kept.
+    ///
+    /// # Errors
+    /// If the rule has no such setting, or the value is out of its range.
+    #[inline(never)]
+    pub fn set(&mut self, name: &str, value: f64) -> Result<()> {
+        let settings = self.update_rule.settings();
+        let place =
+            settings.iter().position(|setting| setting.name == name).ok_or_else(|| Error::Unsupported {
+                what: format!("setting the {name} of {}", self.update_rule.name()),
+                needs: "a rule that has one",
+            })?;
+        settings[place].check(value).map(|()| self.rule_settings[place] = value)
+    }
+
+    /// `α`, which is 0 for a rule without it.
+    pub fn momentum(&self) -> f64 {
+        self.setting("momentum").unwrap_or(0.0)
+    }
+
+    /// [Sets](Self::set) `α`.
+    ///
+    /// # Errors
+    /// If the rule has none, or unless it is at least 0 and less than 1.
+    pub fn set_momentum(&mut self, momentum: f64) -> Result<()> {
+        self.set("momentum", momentum)
     }
 
     /// The gradient that the next update will use. It is there between the two halves of a step.
     pub fn gradient(&mut self) -> Option<&mut Gradient<T>> {
-        self.gradient.as_mut().filter(|_| self.pending)
+        self.gradient.as_mut().filter(|gradient| self.is_pending && gradient.error().is_finite())
+    }
+
+    /// Where the last cases ended, if they [started from a state](Cases::starting_from).
+    pub fn ended(&self) -> Option<&State<T>> {
+        self.ended.as_ref()
+    }
+
+    /// Refuses a net for whose weights the memory would be misplaced.
+    pub(super) fn check_layout(&self, model: &Model<T>) -> Result<()> {
+        if self.gradient.as_ref().is_none_or(|gradient| gradient.topology.same_layout(model.topology())) {
+            return Ok(());
+        }
+        let what = "a net with other layers or connections than this optimizer has seen".into();
+        Err(Error::Unsupported { what, needs: "an optimizer of its own" })
+    }
+
+    /// Meets a net for the first time, or follows a change of its masks, frozen weights or ticks.
+    #[inline(always)]
+    fn fit_to(&mut self, model: &Model<T>) -> Result<()> {
+        #[cold]
+        fn anew<T: Real>(state: &mut OptimizerState<T>, model: &Model<T>) -> Result<()> {
+            check_rule(model.topology(), &*state.backward_rule)?;
+            state.check_layout(model)?;
+            state.fitted = Some((model.id(), Steps::new(&state.settings.step_rule, model.topology())?));
+            (state.gradient, state.is_pending, state.reach) =
+                (Some(Gradient::zeros(model, true)), false, Reach::UNTRIED);
+            Ok(())
+        }
+        if self.fitted.as_ref().is_some_and(|fitted| fitted.0 == model.id()) {
+            Ok(())
+        } else {
+            anew(self, model)
+        }
+    }
+
+    /// Refuses a run in which no update could move a weight.
+    pub(crate) fn start_run(&mut self, model: &Model<T>) -> Result<()> {
+        self.fit_to(model)?;
+        let Settings { schedule, schedule_start, step_size, gain_step, .. } = self.settings;
+        let why = if gain_step > 0.0 && model.is_iterative() {
+            return Ok(());
+        } else if schedule.has_run_out(self.updates.saturating_sub(schedule_start)) {
+            "the schedule has brought the step size to 0; give the optimizer a new one with with_schedule"
+        } else if self.fitted.iter().all(|(_, steps)| step_size * steps.greatest_factor < 1e-30) {
+            "every weight and bias is frozen, or has a step too small to count"
+        } else {
+            return Ok(());
+        };
+        Err(Error::CannotLearn { why })
+    }
+
+    #[inline]
+    pub(crate) fn end_epoch(&mut self, model: &Model<T>) -> Result<()> {
+        self.epochs += 1;
+        self.reach.check(model.topology().nodes.len())
+    }
+
+    #[inline]
+    pub(crate) fn finite(&self, error: f64) -> Result<f64> {
+        if error.is_finite() { Ok(error) } else { Err(Error::Diverged { updates: self.updates }) }
+    }
+
+    #[inline(never)]
+    pub(crate) fn evaluate(&mut self, model: &Model<T>, cases: Cases<T>) -> Result<f64> {
+        let sum = measure(model, &*self.backward_rule, Request::Error, cases)?.sum;
+        self.ended = cases.state.map(|_| sum.ended);
+        self.finite(sum.error)
+    }
+
+    #[inline(never)]
+    pub(crate) fn backward(&mut self, model: &Model<T>, cases: Cases<T>) -> Result<f64> {
+        let (ticks, (least, greatest)) = (check_cases(model, cases)?, self.backward_rule.target_range());
+        check_targets(model.topology(), cases.dataset, |layer| {
+            (least.max(layer.activation.range.0), greatest.min(layer.activation.range.1))
+        })?;
+        if cases.state.is_some() {
+            check_window(model.topology(), cases.window.1)?;
+        }
+        self.fit_to(model)?;
+        let gradient = self.gradient.as_mut().expect("fitted above");
+        let request =
+            Request::Gradient { with_gains: self.settings.gain_step > 0.0, draw: Some(self.updates) };
+        sum_over(model, &*self.backward_rule, request, cases, ticks, gradient);
+        match cases.state {
+            Some(_) => std::mem::swap(self.ended.get_or_insert_with(State::default), &mut gradient.sum.ended),
+            None => self.ended = None,
+        }
+        self.is_pending = true;
+        let error = gradient.error();
+        self.finite(error)
+    }
+
+    #[inline(never)]
+    pub(crate) fn update(&mut self, model: &mut Model<T>) -> Result<()> {
+        let is_ready =
+            self.gradient().is_some() && self.fitted.as_ref().is_some_and(|fitted| fitted.0 == model.id());
+        let (true, Some(gradient), Some((_, steps))) = (is_ready, &mut self.gradient, &mut self.fitted)
+        else {
+            return Err(Error::Unsupported {
+                what: "an update".into(),
+                needs: "a backward pass on the same net first",
+            });
+        };
+        self.reach.note(gradient);
+        let settings = &self.settings;
+        let (ticks, cases) = settings.averaging.divisors(model.clock().ticks(), gradient.cases);
+        if ticks * cases != 1 || settings.clipping.is_some() {
+            let clipped = settings.clipping.map_or(1.0, |most| most / gradient.norm());
+            gradient.scale(clipped.min(1.0 / (ticks * cases) as f64));
+        }
+        if self.memory.is_empty() {
+            self.memory.resize_with(self.update_rule.memory().min(MOST_MEMORY), || {
+                Buffer::zeros(model.topology().len)
+            });
+        }
+        let factor = settings.schedule.factor(self.updates.saturating_sub(settings.schedule_start));
+        (self.updates, self.is_pending) = (self.updates + 1, false);
+        let updater = Updater {
+            rule: &*self.update_rule,
+            settings: &self.rule_settings,
+            gradient: &gradient.sum.values,
+            steps: steps.at(settings.step_size * factor),
+            number: self.updates,
+            bounds: settings.bounds,
+        };
+        model.edit_parameters(|topology, weights, gains| {
+            gains
+                .iter_mut()
+                .zip(gradient.gains())
+                .for_each(|(gain, slope)| *gain -= settings.gain_step * slope / cases as f64);
+            updater.run(topology, weights, &mut self.memory);
+        });
+        Ok(())
     }
 }
 
-impl<T> fmt::Debug for OptimizerState<T> {
+impl<T: Real> fmt::Debug for OptimizerState<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("OptimizerState")
-            .field("epochs", &self.epochs)
-            .field("updates", &self.updates)
-            .finish()
+        let Self { backward_rule, update_rule, rule_settings, settings, epochs, updates, .. } = self;
+        write!(f, "{} by {} {rule_settings:?}, {settings:?}, ", backward_rule.name(), update_rule.name())?;
+        write!(f, "after {epochs} epochs and {updates} updates")
     }
 }

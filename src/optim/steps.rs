@@ -36,7 +36,7 @@ impl Averaging {
 
 /// The weights that a factor on the step size applies to.
 #[derive(Clone, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "formats", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Group {
     Weights { from: String, to: String },
     Biases { layer: String },
@@ -44,7 +44,7 @@ pub(crate) enum Group {
 
 /// How the weights' step sizes differ from the common `ε`.
 #[derive(Clone, Debug, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "formats", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct StepRule {
     pub by_fan_in: bool,
     pub factors: Vec<(Group, f64)>,

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::error::{Error, Result};
 use crate::kernel::{Buffer, Threads, View, ViewMut, line};
 use crate::lanewise;
 use crate::real::Real;
@@ -12,7 +13,7 @@ pub(super) const MOST_MEMORY: usize = 4;
 
 /// The half of an [`Optimizer`](crate::Optimizer) that says how far each weight moves.
 ///
-/// A rule treats every weight alike and keeps nothing itself: the optimizer holds its memory. So the engine
+/// A rule treats every weight alike and keeps nothing itself: the optimizer holds its settings and memory. So the engine
 /// can share an update among threads and save it. Masks and symmetry are restored after every update.
 ///
 /// ```
@@ -38,15 +39,41 @@ pub trait UpdateRule<T: Real>: Send + Sync {
         0
     }
 
-    /// Its settings by name, for a checkpoint to save and restore.
-    fn settings(&mut self) -> Vec<(&str, &mut f64)> {
-        Vec::new()
+    /// The numbers that users can [set](crate::OptimizerState::set), and that a checkpoint keeps.
+    fn settings(&self) -> &[Setting] {
+        &[]
     }
 
     /// What a checkpoint calls it, so that a run is not resumed with another. Include any fixed settings in it.
     /// The default is the path of its type.
     fn name(&self) -> &str {
         std::any::type_name::<Self>()
+    }
+}
+
+/// A number that an [`UpdateRule`] takes.
+#[derive(Clone, Debug)]
+pub struct Setting {
+    /// What calls and checkpoints know it by.
+    pub name: &'static str,
+    /// Its value until it is set.
+    pub default: f64,
+    /// The values that it may have.
+    pub range: Range<f64>,
+}
+
+impl Setting {
+    pub(super) const fn share(name: &'static str, default: f64) -> Self {
+        Self { name, default, range: 0.0..1.0 }
+    }
+
+    pub(super) fn check(&self, actual: f64) -> Result<()> {
+        let expected = || format!("at least {} and less than {}", self.range.start, self.range.end);
+        self.range.contains(&actual).then_some(()).ok_or_else(|| Error::Range {
+            what: self.name.into(),
+            expected: expected(),
+            actual,
+        })
     }
 }
 
@@ -64,6 +91,8 @@ pub struct Update<'a, T> {
     pub steps: View<'a, T>,
     /// The rule's [`memory`](UpdateRule::memory). Views beyond the number that it asked for are empty.
     pub memory: [ViewMut<'a, T>; MOST_MEMORY],
+    /// The values of the rule's [`settings`](UpdateRule::settings), in order.
+    pub settings: &'a [f64],
     /// The number of this update, counted from 1.
     pub number: u64,
 }
@@ -71,6 +100,7 @@ pub struct Update<'a, T> {
 /// One update of all the weights that are not frozen.
 pub(super) struct Updater<'a, T> {
     pub rule: &'a dyn UpdateRule<T>,
+    pub settings: &'a [f64],
     pub gradient: &'a [T],
     /// Laid out like the parameters, or one cache line that holds for all.
     pub steps: &'a [T],
@@ -121,6 +151,7 @@ impl<T: Real> Updater<'_, T> {
             gradient: View::new(&self.gradient[first..], rows, columns, columns),
             steps,
             memory: [const { ViewMut::empty() }; MOST_MEMORY],
+            settings: self.settings,
             number: self.number,
         };
         for (view, values) in update.memory.iter_mut().zip(memories) {

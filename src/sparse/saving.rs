@@ -2,8 +2,8 @@
 
 use super::{Map, SparseCoder};
 use crate::error::Result;
+use crate::files::{Archive, saved_as_archive};
 use crate::real::Real;
-use crate::save::{Archive, saved_as_archive};
 
 impl<T: Real> SparseCoder<T> {
     fn pack(&self) -> Archive {

@@ -10,10 +10,9 @@ use crate::data::check_finite;
 use crate::error::{Result, not_empty, same_size};
 use crate::kernel::PaddedMatrix;
 use crate::kernel::threads::even_ranges;
-use crate::optim::Stop;
 use crate::random::{Purpose, stream};
 use crate::real::Real;
-use crate::train::{Epoch, Observer, Run, Training, run};
+use crate::train::{Epoch, Observer, Run, Stop, Training, run};
 
 const FIT_UPDATES: usize = 300;
 

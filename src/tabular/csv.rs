@@ -12,7 +12,7 @@ use super::number::Readings;
 use super::rows::{Row, rows, unindented};
 use super::table::Table;
 use crate::error::{Error, Result, within_limit};
-use crate::formats::Content;
+use crate::files::Content;
 
 const MOST_COLUMNS: usize = 1 << 16;
 

@@ -13,9 +13,9 @@ use crate::error::Result;
 use crate::kernel::with_scratch;
 use crate::loss::Loss;
 use crate::net::{Net, Network};
-use crate::optim::{Adam, Schedule, Stop};
+use crate::optim::{Adam, Schedule};
 use crate::topology::{Blueprint, Layer};
-use crate::train::{Observer, Progress};
+use crate::train::{Observer, Progress, Stop};
 
 /// A net with the encoding of its inputs.
 #[derive(Clone, Debug)]
@@ -58,7 +58,7 @@ impl Pipeline {
         encoding: Encoding,
         table: &Table,
         targets: Records<f32>,
-        Recipe { output, loss, dropout, decay }: Recipe<impl Loss<f32>>,
+        Recipe { output, loss, dropout, decay }: Recipe<impl Loss<f32> + 'static>,
         seed: u64,
         observer: &mut dyn Observer<()>,
     ) -> Result<Self> {

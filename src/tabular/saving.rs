@@ -4,8 +4,8 @@ use super::encoding::Encoding;
 use super::fit::Pipeline;
 use super::{Classifier, Regressor};
 use crate::error::{Result, same_size};
+use crate::files::{Archive, saved_as_archive};
 use crate::net::{Activations, Network};
-use crate::save::{Archive, saved_as_archive};
 
 impl Pipeline {
     fn pack(&self, kind: &str) -> Archive {

@@ -32,11 +32,7 @@ pub struct EarlyStopping<'a, T, L> {
     epochs: usize,
     waited: usize,
     best: Option<(usize, f64, Box<Net<T>>)>,
-    /// Turns this process's error into that of all.
-    pub(crate) pool: Option<Box<Pool<'a>>>,
 }
-
-type Pool<'a> = dyn Fn(f64) -> Result<f64> + 'a;
 
 impl<'a, T: Real, L: Loss<T>> EarlyStopping<'a, T, L> {
     /// Watches `loss` on the validation cases.
@@ -45,15 +41,7 @@ impl<'a, T: Real, L: Loss<T>> EarlyStopping<'a, T, L> {
     /// If `patience` is 0.
     pub fn new(validation: impl Into<Cases<'a, T>>, loss: L, patience: usize) -> Result<Self> {
         not_empty("epochs of patience", patience)?;
-        Ok(Self {
-            validation: validation.into(),
-            loss,
-            patience,
-            epochs: 0,
-            waited: 0,
-            best: None,
-            pool: None,
-        })
+        Ok(Self { validation: validation.into(), loss, patience, epochs: 0, waited: 0, best: None })
     }
 
     /// The best epoch, counted over all that this observer has seen, and its validation error.
@@ -61,29 +49,32 @@ impl<'a, T: Real, L: Loss<T>> EarlyStopping<'a, T, L> {
         self.best.as_ref().map(|best| (best.0, best.1))
     }
 
-    fn keep_if_best(&mut self, net: &Net<T>) -> Result<()> {
-        let error = net.error_with(&self.loss, self.validation)?;
-        let error = self.pool.as_ref().map_or(Ok(error), |pool| pool(error))?;
+    pub(crate) fn error(&self, net: &Net<T>) -> Result<f64> {
+        net.error_with(&self.loss, self.validation)
+    }
+
+    /// Takes the net's error at the start of a run, or else after an epoch.
+    pub(crate) fn judge(&mut self, net: &Net<T>, error: f64, is_start: bool) -> ControlFlow<()> {
+        (self.epochs, self.waited) =
+            if is_start { (self.epochs, 0) } else { (self.epochs + 1, self.waited + 1) };
+        // The best net of an earlier run counts only if this run goes on from it.
+        self.best.take_if(|best| {
+            is_start && (best.2.model.id() != net.model.id() || best.2.parameters() != net.parameters())
+        });
         if error < self.best().map_or(f64::INFINITY, |best| best.1) {
             (self.best, self.waited) = (Some((self.epochs, error, net.to_owned())), 0);
         }
-        Ok(())
+        if self.waited < self.patience { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     }
 }
 
 impl<T: Real, L: Loss<T>> Observer<Net<T>> for EarlyStopping<'_, T, L> {
     fn start(&mut self, net: &Net<T>) -> Result<()> {
-        // The best net of an earlier run counts only if this run goes on from it.
-        self.best
-            .take_if(|best| best.2.model.id() != net.model.id() || best.2.parameters() != net.parameters());
-        self.waited = 0;
-        self.keep_if_best(net)
+        self.error(net).map(|error| _ = self.judge(net, error, true))
     }
 
     fn observe(&mut self, progress: &Progress<Net<T>>) -> Result<ControlFlow<()>> {
-        (self.epochs, self.waited) = (self.epochs + 1, self.waited + 1);
-        self.keep_if_best(progress.model)?;
-        Ok(if self.waited < self.patience { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+        self.error(progress.model).map(|error| self.judge(progress.model, error, false))
     }
 
     fn finish(&mut self, net: &mut Net<T>) -> Result<()> {

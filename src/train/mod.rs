@@ -2,24 +2,25 @@
 
 mod early_stopping;
 mod epochs;
+pub(crate) mod nets;
 mod observer;
+mod optimizer;
 #[cfg(feature = "progress")]
 mod progress_bar;
+#[cfg(feature = "formats")]
+pub(crate) mod recorded;
 mod run;
-mod sampled;
-mod source;
+mod stop;
 mod sweep;
-mod windows;
 
 pub use early_stopping::EarlyStopping;
 pub(crate) use epochs::{Epoch, Training, run};
 pub use observer::{Observer, Progress};
+pub use optimizer::Optimizer;
 #[cfg(feature = "progress")]
 pub use progress_bar::ProgressBar;
-pub use run::{Curve, Outcome, Run};
-pub use sampled::Sampled;
-pub use source::{Blocks, Generator, Source};
-pub use sweep::Sweep;
 #[cfg(feature = "formats")]
-pub(crate) use sweep::run_each;
-pub use windows::Windows;
+pub use recorded::RecordedSweep;
+pub use run::{Curve, Outcome, Run};
+pub use stop::Stop;
+pub use sweep::Sweep;

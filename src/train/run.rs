@@ -19,7 +19,7 @@ pub enum Outcome {
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Run {
-    pub(super) outcome: Outcome,
+    pub(crate) outcome: Outcome,
     pub(super) epochs: usize,
     pub(super) error: f64,
     pub(super) curve: Curve,

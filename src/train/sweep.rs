@@ -76,7 +76,7 @@ impl<S: Sync> Sweep<S> {
 }
 
 /// Does numbered jobs on all threads, and returns their results in order, or the first error in that order.
-pub(crate) fn run_each<R: Send>(count: usize, job: impl Fn(usize) -> Result<R> + Sync) -> Result<Vec<R>> {
+pub(super) fn run_each<R: Send>(count: usize, job: impl Fn(usize) -> Result<R> + Sync) -> Result<Vec<R>> {
     let (mut results, failed): (Vec<_>, _) = ((0..count).map(|_| None).collect(), AtomicBool::new(false));
     // Jobs are handed out in order, and the flag is read as they are, so none before a failure is skipped.
     let jobs = results.iter_mut().enumerate().map(|next| (!failed.load(Relaxed)).then_some(next));

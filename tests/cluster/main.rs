@@ -108,6 +108,14 @@ fn training(cluster: &Cluster) -> Result<()> {
         _ => net.train(share.clone(), &mut pooled, stop)?,
     };
     assert_same(&net, &reference);
+    let short = Stop::never().or_time(Duration::from_millis(20));
+    assert_eq!(net.train(share.clone(), &mut pooled, short)?.outcome(), Outcome::OutOfTime);
+    match cluster.rank() {
+        0 => {
+            net.train_with(share.clone(), &mut pooled, stop, &mut EarlyStopping::new(&all, CrossEntropy, 2)?)?
+        }
+        _ => net.train(share.clone(), &mut pooled, stop)?,
+    };
     let (mut net, mut optimizer) = fresh(1)?;
     let expected = net.train_with(
         &all,

@@ -56,7 +56,6 @@ impl<T: Real> BackwardRule<T> for NoOutputSlope {
     }
 }
 
-#[derive(Clone)]
 struct AdaGrad;
 
 impl<T: Real> UpdateRule<T> for AdaGrad {
@@ -90,7 +89,7 @@ fn the_checker_passes_a_right_derivative_and_names_a_wrong_one() -> Result<()> {
 fn any_backward_rule_combines_with_any_update_rule() -> Result<()> {
     let optimizers: [Box<dyn Optimizer>; 4] = [
         Box::new(Learner::from_rules(NoOutputSlope, AdaGrad, 0.5)?),
-        Box::new(Learner::from_rules(NoOutputSlope, Momentum::new(0.5)?, 0.2)?),
+        Box::new(GradientDescent::new(0.2, 0.5)?.with_backward_rule(NoOutputSlope)),
         Box::new(Learner::from_rules(BackPropagation(SquaredError), AdaGrad, 0.5)?),
         Box::new(GradientDescent::new(0.5, 0.5)?.with_loss(PseudoHuber)),
     ];
@@ -163,7 +162,6 @@ fn your_own_activation_cannot_pass_for_a_built_in_one() {
 #[cfg(feature = "formats")]
 #[test]
 fn a_checkpoint_tells_rules_of_your_own_apart() -> Result<()> {
-    #[derive(Clone)]
     struct Idle;
 
     impl UpdateRule<f64> for Idle {

@@ -38,9 +38,9 @@ fn files_of_the_first_format_still_load() -> Result<()> {
     Ok(())
 }
 
-fn resumes_exactly<B: BackwardRule<f32>, U: UpdateRule<f32> + Clone>(
-    fresh: impl Fn() -> Result<Learner<f32, B, U>>,
-    tune: impl Fn(Learner<f32, B, U>) -> Result<Learner<f32, B, U>>,
+fn resumes_exactly<R>(
+    fresh: impl Fn() -> Result<Learner<f32, R>>,
+    tune: impl Fn(Learner<f32, R>) -> Result<Learner<f32, R>>,
 ) -> Result<()> {
     let layers = [Layer::input("in", 3), Layer::hidden("mid", 9).dropout(0.2), Layer::output("out", 2)];
     let skip = Connection::new("in", "out").wiring(Wiring::Random(0.5));
@@ -53,15 +53,17 @@ fn resumes_exactly<B: BackwardRule<f32>, U: UpdateRule<f32> + Clone>(
     optimizer.save_checkpoint(&net, folder.path().join("run"))?;
     let run = net.train(data.blocks(4).shuffled(1), &mut optimizer, Stop::epochs(6))?;
 
-    let (mut loaded, mut resumed) = (Network::load(folder.path().join("run"))?, fresh()?);
+    // As if it were chosen at run time.
+    let mut resumed: Box<dyn Optimizer<f32>> = Box::new(fresh()?);
+    let mut loaded = Network::load(folder.path().join("run"))?;
     assert_refused!(
-        resumed.resume(&net, folder.path().join("run")),
+        resumed.state().resume(&net, folder.path().join("run")),
         Error::Format { .. },
         "load the net from this file"
     );
-    resumed.resume(&loaded, folder.path().join("run"))?;
+    resumed.state().resume(&loaded, folder.path().join("run"))?;
     assert_eq!(loaded.train(data.blocks(4).shuffled(1), &mut resumed, Stop::epochs(6))?, run);
-    assert_eq!(resumed.checkpoint_bytes(&loaded)?, optimizer.checkpoint_bytes(&net)?);
+    assert_eq!(resumed.state().checkpoint_bytes(&loaded)?, optimizer.checkpoint_bytes(&net)?);
     Ok(())
 }
 

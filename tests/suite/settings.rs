@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use ravine::nalgebra::dmatrix;
 use ravine::*;
 
-use crate::support::{assert_close, assert_refused, biases_after, logistic, lone, random_dataset};
+use crate::support::{assert_close, assert_refused, biases_after, logistic, lone, random_dataset, xor};
 
 #[test]
 fn schedules_rise_and_fall_as_stated() {
@@ -82,28 +82,47 @@ fn an_update_needs_its_own_backward_pass() -> Result<()> {
     Ok(())
 }
 
+#[cfg(feature = "formats")]
 #[test]
-fn optimizers_that_differ_are_described_differently() -> Result<()> {
-    let descent = || GradientDescent::new(0.1, 0.5);
-    let desired = || DesiredStatePropagation::new(0.1, 0.5);
-    let optimizers: [Box<dyn Optimizer>; 9] = [
-        Box::new(descent()?),
-        Box::new(descent()?.with_loss(&SquaredError as &dyn Loss<f64>).with_clipping(1.0)?),
-        Box::new(descent()?.with_loss(&CrossEntropy as &dyn Loss<f64>).with_clipping(1.0)?),
-        Box::new(GradientDescent::new(0.1, 0.6)?),
-        Box::new(desired()?),
-        Box::new(desired()?.with_form(DesiredStates::Slope)),
-        Box::new(DeltaBarDelta::new(0.1, 0.5)?),
-        Box::new(DeltaBarDelta::new(0.1, 0.6)?),
-        Box::new(Adam::new(0.1)?),
-    ];
-    let descriptions = optimizers.map(|mut optimizer| Optimizer::describe(&mut optimizer));
-    assert_eq!(descriptions.iter().collect::<std::collections::HashSet<_>>().len(), 9);
-    // Checkpoints hold these names, so they must never change.
-    assert!(descriptions[0].starts_with("squared error by momentum"));
-    assert!(
-        descriptions[4].starts_with("desired states by") && descriptions[6].contains("by delta-bar-delta")
-    );
+fn checkpoints_know_the_rules_by_names_that_never_change() -> Result<()> {
+    let (net, desired): (Network, _) =
+        (Network::layered(&[1, 1], 0)?, DesiredStatePropagation::new(0.1, 0.5)?);
+    for (optimizer, names) in [
+        (GradientDescent::new(0.1, 0.5)?.into_any(), ["squared error", "momentum"]),
+        (desired.clone().into_any(), ["desired states", "momentum"]),
+        (desired.with_form(DesiredStates::Slope).into_any(), ["desired states with the slope", "momentum"]),
+        (
+            DeltaBarDelta::new(0.1, 0.5)?.into_any().with_loss(CrossEntropy),
+            ["cross-entropy", "delta-bar-delta"],
+        ),
+        (Adam::new(0.1)?.into_any(), ["squared error", "Adam"]),
+        (Rprop::new(0.1)?.into_any(), ["squared error", "iRPROP"]),
+    ] {
+        let text = String::from_utf8_lossy(&optimizer.checkpoint_bytes(&net)?).replace('\\', "");
+        assert!(text.contains(&format!("\"backward_rule\":{:?}", names[0])), "{text}");
+        assert!(text.contains(&format!("\"update_rule\":{:?}", names[1])), "{text}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_rule_takes_only_the_settings_that_it_has() -> Result<()> {
+    assert_refused!(Rprop::<f64>::new(0.1)?.with_decay(0.1), Error::Unsupported { .. }, "decay", "iRPROP");
+    assert_refused!(Adam::<f64>::new(0.1)?.set_momentum(0.5), Error::Unsupported { .. }, "momentum");
+    assert_eq!(Adam::<f64>::new(0.1)?.with_decay(2.0)?.setting("decay"), Some(2.0));
+    Ok(())
+}
+
+#[test]
+fn evaluating_leaves_the_step_that_is_under_way() -> Result<()> {
+    let (mut net, mut optimizer): (Network, _) =
+        (Network::layered(&[2, 3, 1], 0)?, Adam::new(0.1)?.with_loss(CrossEntropy));
+    let (mut twin, other) = (net.clone(), random_dataset(7, 2, 1));
+    optimizer.clone().step(&mut twin, xor().cases())?;
+    optimizer.backward(&net, xor().cases())?;
+    assert_eq!(optimizer.evaluate(&net, other.cases())?, net.error_with(&CrossEntropy, &other)?);
+    optimizer.update(&mut net)?;
+    assert_eq!(net.parameters(), twin.parameters());
     Ok(())
 }
 
@@ -156,7 +175,7 @@ fn a_schedule_starts_when_it_is_given_and_survives_a_checkpoint() -> Result<()> 
     twin.train(&data, &mut GradientDescent::new(0.1, 0.0)?.with_schedule(schedule)?, Stop::epochs(6))?;
     net.train(&data, &mut used, Stop::epochs(3))?;
     #[cfg(feature = "formats")]
-    used.resume_from_bytes(&net, &used.checkpoint_bytes(&net)?)?;
+    used.checkpoint_bytes(&net).and_then(|saved| used.resume_from_bytes(&net, &saved))?;
     net.train(&data, &mut used, Stop::epochs(3).or_epochs(7))?;
     assert_eq!((net.parameters(), used.state().updates()), (twin.parameters(), 16));
     Ok(())

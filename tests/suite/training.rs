@@ -162,6 +162,8 @@ fn nets_are_shared_between_threads() -> Result<()> {
     }
     let net = shareable(IterativeNet::<f32>::new(&Blueprint::layered(&[3, 4, 2]), 2, 1)?);
     shareable((Network::<f64>::layered(&[1, 1], 1)?, xor::<f32>(), GradientDescent::<f64>::new(0.1, 0.1)?));
+    fn sendable(_: impl Send) {}
+    sendable(EarlyStopping::new(&xor::<f32>(), SquaredError, 1)?);
     let inputs = uniform(5, 3, 1);
     let answers = std::thread::scope(|scope| {
         [(); 2].map(|()| scope.spawn(|| net.predict_batch(&inputs).unwrap())).map(|t| t.join().unwrap())

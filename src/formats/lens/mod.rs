@@ -8,9 +8,9 @@ use std::path::Path;
 
 use grammar::{Example, Range, Values};
 
-use super::source::Content;
 use crate::data::{Dataset, Event, EventRows};
 use crate::error::{Allowed, Error, Result, within_limit};
+use crate::files::Content;
 use crate::real::Real;
 
 const MOST_VALUES: usize = 1 << 28;

@@ -3,9 +3,9 @@
 use std::io::Read;
 use std::path::Path;
 
-use super::source::Content;
 use crate::data::{Dataset, Records};
 use crate::error::Result;
+use crate::files::Content;
 use crate::real::Real;
 
 impl<T: Real> Dataset<T> {

@@ -1,15 +1,18 @@
 //! What the training loop asks of an optimizer.
 
-use super::state::OptimizerState;
+use super::nets::train_net;
+use super::observer::Observer;
+use super::run::Run;
 use super::stop::Stop;
-use crate::data::Cases;
+use crate::data::{Cases, Source};
 use crate::error::Result;
 use crate::net::Net;
+use crate::optim::{Learner, OptimizerState};
 use crate::real::Real;
 
 /// Something that improves a net, one step at a time.
 ///
-/// A step has two halves, so that a stop test, clipping or an exchange between machines can go between them.
+/// A step has two halves, so that a stop test or a change of the gradient can go between them.
 /// [`Learner`](crate::Learner) implements this trait for any pair of a
 /// [`BackwardRule`](crate::BackwardRule) and an [`UpdateRule`](crate::UpdateRule); implement it yourself to
 /// wrap another optimizer.
@@ -54,49 +57,68 @@ pub trait Optimizer<T: Real = f64> {
         Ok(error)
     }
 
-    /// Is called when a run starts, with its stop rule, the blocks of its first epoch, and whether it has an observer.
-    /// A wrapper can check here that it is able to do the run.
+    /// The error that `backward` would return if there were no dropout, for the cost of a forward pass. It changes
+    /// neither the net nor the direction. A run's goal is judged by it.
     ///
     /// # Errors
-    /// An error is returned from the run, which then changes nothing.
-    fn start(&mut self, _net: &Net<T>, _stop: Stop, _blocks: usize, _observed: bool) -> Result<()> {
-        Ok(())
+    /// If the cases do not fit the net, or the error is not finite.
+    fn evaluate(&mut self, net: &Net<T>, cases: Cases<'_, T>) -> Result<f64> {
+        self.state().evaluate(&net.model, cases)
     }
 
-    /// Whether the run ends, given whether this process's clock or observer wishes it to. Optimizers that work
-    /// together must all give the same answer.
-    fn should_end(&mut self, wish: bool) -> bool {
-        wish
-    }
-
-    /// Its rules and settings as text, so that two optimizers can be compared.
-    fn describe(&mut self) -> String {
-        String::new()
+    /// A whole run, as [`Net::train_with`] asks for. A wrapper can act around it.
+    ///
+    /// # Errors
+    /// As for `train_with`.
+    fn train(
+        &mut self,
+        net: &mut Net<T>,
+        source: &mut dyn Source<T>,
+        stop: Stop,
+        observer: Option<&mut dyn Observer<Net<T>>>,
+    ) -> Result<Run> {
+        train_net(net, source, &mut &mut *self, stop, observer)
     }
 }
 
-impl<T: Real, O: Optimizer<T> + ?Sized> Optimizer<T> for Box<O> {
+impl<T: Real, R: ?Sized> Optimizer<T> for Learner<T, R> {
     fn backward(&mut self, net: &Net<T>, cases: Cases<T>) -> Result<f64> {
-        (**self).backward(net, cases)
+        self.state().backward(&net.model, cases)
     }
 
     fn update(&mut self, net: &mut Net<T>) -> Result<()> {
-        (**self).update(net)
+        self.state().update(&mut net.model)
     }
 
     fn state(&mut self) -> &mut OptimizerState<T> {
-        (**self).state()
-    }
-
-    fn start(&mut self, net: &Net<T>, stop: Stop, blocks: usize, observed: bool) -> Result<()> {
-        (**self).start(net, stop, blocks, observed)
-    }
-
-    fn should_end(&mut self, wish: bool) -> bool {
-        (**self).should_end(wish)
-    }
-
-    fn describe(&mut self) -> String {
-        (**self).describe()
+        self
     }
 }
+
+macro_rules! passes_on {
+    ($($Pointer:ty),*) => {$(
+        impl<T: Real, O: Optimizer<T> + ?Sized> Optimizer<T> for $Pointer {
+            fn backward(&mut self, net: &Net<T>, cases: Cases<T>) -> Result<f64> {
+                (**self).backward(net, cases)
+            }
+
+            fn update(&mut self, net: &mut Net<T>) -> Result<()> {
+                (**self).update(net)
+            }
+
+            fn state(&mut self) -> &mut OptimizerState<T> {
+                (**self).state()
+            }
+
+            fn evaluate(&mut self, net: &Net<T>, cases: Cases<T>) -> Result<f64> {
+                (**self).evaluate(net, cases)
+            }
+
+            fn train(&mut self, net: &mut Net<T>, source: &mut dyn Source<T>, stop: Stop, observer: Option<&mut dyn Observer<Net<T>>>) -> Result<Run> {
+                (**self).train(net, source, stop, observer)
+            }
+        }
+    )*};
+}
+
+passes_on!(&mut O, Box<O>);

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::archive::Archive;
+use super::state::{OptimizerState, Settings};
 use crate::error::Result;
+use crate::files::Archive;
 use crate::kernel::Buffer;
 use crate::net::Net;
-use crate::optim::{Core, Learner, OptimizerState, Settings, UpdateRule};
-use crate::pass::BackwardRule;
+use crate::pass::Gradient;
 use crate::real::Real;
 
 #[derive(Serialize, Deserialize)]
@@ -24,12 +24,12 @@ struct SavedOptimizer {
     memories: usize,
 }
 
-impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T> + Clone> Learner<T, B, U> {
+impl<T: Real> OptimizerState<T> {
     /// Saves the net with this optimizer's settings, schedule, counters and memory. The file is also a plain saved
     /// net. If this fails, any old file stays whole.
     ///
     /// # Errors
-    /// If the optimizer has worked on a net of another shape, if a weight is not finite, or if the file cannot be written.
+    /// If the optimizer has worked on a net of another shape, if training has diverged, or if the file cannot be written.
     pub fn save_checkpoint(&self, net: &Net<T>, path: impl AsRef<Path>) -> Result<()> {
         self.pack(net)?.save(path.as_ref())
     }
@@ -43,33 +43,26 @@ impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T> + Clone> Learner<T, B, U> {
     }
 
     fn pack(&self, net: &Net<T>) -> Result<Archive> {
-        self.core.check_layout(net)?;
-        let (mut archive, state) = (net.archive(), &self.core.state);
-        for (number, memory) in state.memory.iter().enumerate() {
+        self.check_layout(&net.model)?;
+        let mut archive = net.archive();
+        for (number, memory) in self.memory.iter().enumerate() {
             archive.put(
                 format_args!("memory.{number}"),
                 &[net.parameter_count()],
                 net.topology().gather(memory),
             );
         }
-        archive.describe(
-            "optimizer",
-            SavedOptimizer {
-                backward_rule: self.backward.name().into(),
-                update_rule: self.update.name().into(),
-                rule_settings: self
-                    .update
-                    .clone()
-                    .settings()
-                    .into_iter()
-                    .map(|(name, value)| (name.into(), *value))
-                    .collect(),
-                settings: self.core.settings.clone(),
-                epochs: state.epochs,
-                updates: state.updates,
-                memories: state.memory.len(),
-            },
-        );
+        let names = self.update_rule.settings().iter().map(|setting| setting.name.into());
+        let saved = SavedOptimizer {
+            backward_rule: self.backward_rule.name().into(),
+            update_rule: self.update_rule.name().into(),
+            rule_settings: names.zip(self.rule_settings.iter().copied()).collect(),
+            settings: self.settings.clone(),
+            epochs: self.epochs,
+            updates: self.updates,
+            memories: self.memory.len(),
+        };
+        archive.describe("optimizer", saved);
         Ok(archive)
     }
 
@@ -106,27 +99,21 @@ impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T> + Clone> Learner<T, B, U> {
     }
 
     fn take_up(&mut self, net: &Net<T>, archive: &Archive) -> Result<()> {
-        let (saved, mut update): (SavedOptimizer, _) =
-            (archive.description("optimizer")?, self.update.clone());
-        let (ours, theirs) =
-            ([self.backward.name(), self.update.name()], [&saved.backward_rule, &saved.update_rule]);
-        let mut settings = update.settings();
-        let fits = settings.len() == saved.rule_settings.len()
-            && settings.iter().all(|(name, _)| saved.rule_settings.contains_key(*name));
+        let saved: SavedOptimizer = archive.description("optimizer")?;
+        let (ours, theirs) = (
+            [self.backward_rule.name(), self.update_rule.name()],
+            [&saved.backward_rule, &saved.update_rule],
+        );
         // Files from 0.1.0 call every unnamed rule "your own", which tells no two apart.
         let is_same = |(ours, theirs): (&str, &String)| {
             ours == theirs || (theirs.starts_with("your own") && ours.contains("::"))
         };
-        if !ours.into_iter().zip(theirs).all(is_same)
-            || !fits
-            || ![0, self.update.memory()].contains(&saved.memories)
-        {
-            return Err(archive.error(
-                format!("an optimizer with the rules {ours:?}"),
-                format!("{theirs:?} with {:?}", saved.rule_settings),
-            ));
+        let fits = saved.rule_settings.len() == self.rule_settings.len()
+            && [0, self.update_rule.memory()].contains(&saved.memories);
+        if !(fits && ours.into_iter().zip(theirs).all(is_same)) {
+            let found = format!("{theirs:?} with {:?}", saved.rule_settings);
+            return Err(archive.error(format!("an optimizer with the rules {ours:?}"), found));
         }
-        settings.iter_mut().for_each(|(name, value)| **value = saved.rule_settings[*name]);
         if !archive.includes(&net.archive()) {
             return Err(
                 archive.error("the net that was given", "another one; load the net from this file first")
@@ -134,7 +121,8 @@ impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T> + Clone> Learner<T, B, U> {
         }
 
         let mut state =
-            OptimizerState { epochs: saved.epochs, updates: saved.updates, ..OptimizerState::default() };
+            Self::new(self.backward_rule.clone(), self.update_rule.clone(), saved.settings.step_size)?;
+        saved.rule_settings.iter().try_for_each(|(name, &value)| state.set(name, value))?;
         for number in 0..saved.memories {
             let mut memory = Buffer::zeros(net.topology().len);
             net.topology().scatter(
@@ -143,8 +131,9 @@ impl<T: Real, B: BackwardRule<T>, U: UpdateRule<T> + Clone> Learner<T, B, U> {
             );
             state.memory.push(memory);
         }
-        self.core = Core::resumed(saved.settings, state, net);
-        self.update = update;
+        (state.settings, state.epochs, state.updates) = (saved.settings, saved.epochs, saved.updates);
+        state.gradient = Some(Gradient::zeros(&net.model, false));
+        *self = state;
         Ok(())
     }
 }

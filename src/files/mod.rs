@@ -1,11 +1,12 @@
-//! Saving and loading, as safetensors files. `docs/file-format.md` describes them.
+//! Bytes on disk: what users hand in, saved models (see `docs/file-format.md`), and the records of sweeps.
 
 mod archive;
-mod checkpoint;
+mod content;
 mod record;
 mod replace;
 
 pub(crate) use archive::Archive;
+pub(crate) use content::Content;
 pub(crate) use record::{Record, decode, encode};
 
 /// Gives a type its four methods, from `fn pack(&self) -> Archive` and `fn unpack(&Archive) -> Result<Self>`.

@@ -1,21 +1,47 @@
-//! Back-propagation of an error (§1.3).
+//! A net's error, its gradient, and its training.
 
-use super::learner::Learner;
-use crate::data::Cases;
+use super::Net;
+use crate::data::{Cases, Source};
 use crate::error::Result;
 use crate::loss::{Loss, SquaredError};
-use crate::net::Net;
 use crate::pass::{BackPropagation, Gradient, Request, measure};
 use crate::real::Real;
-
-impl<T: Real, L, U> Learner<T, BackPropagation<L>, U> {
-    /// Descends another loss.
-    pub fn with_loss<M: Loss<T>>(self, loss: M) -> Learner<T, BackPropagation<M>, U> {
-        Learner { backward: BackPropagation(loss), update: self.update, core: self.core.unfitted() }
-    }
-}
+use crate::train::{Observer, Optimizer, Run, Stop};
 
 impl<T: Real> Net<T> {
+    /// Trains until `stop` says so. Given a `&Dataset`, each epoch is one update from the gradient summed over
+    /// all its cases; see [`Source`] for the others.
+    ///
+    /// The optimizer keeps its state, so ten calls of one epoch give the same bits as one call of ten.
+    ///
+    /// # Errors
+    /// If the cases do not fit the net, if the optimizer has worked on a net of another shape, if a target is
+    /// out of its layer's [range](crate::Activation::range), or if the run
+    /// [cannot learn](crate::Error::CannotLearn) or [diverges](crate::Error::Diverged). Running out of epochs is an
+    /// [`Outcome`](crate::Outcome), not an error.
+    pub fn train(
+        &mut self,
+        mut source: impl Source<T>,
+        optimizer: &mut dyn Optimizer<T>,
+        stop: Stop,
+    ) -> Result<Run> {
+        optimizer.train(self, &mut source, stop, None)
+    }
+
+    /// [`train`](Self::train) with an [`Observer`].
+    ///
+    /// # Errors
+    /// As for `train`, or the observer's.
+    pub fn train_with(
+        &mut self,
+        mut source: impl Source<T>,
+        optimizer: &mut dyn Optimizer<T>,
+        stop: Stop,
+        observer: &mut dyn Observer<Self>,
+    ) -> Result<Run> {
+        optimizer.train(self, &mut source, stop, Some(observer))
+    }
+
     /// The [`SquaredError`], summed over the cases.
     ///
     /// # Errors

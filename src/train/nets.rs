@@ -1,0 +1,108 @@
+//! A net's epoch: a step for each block of cases.
+
+use super::epochs::{Epoch, Training, run};
+use super::observer::Observer;
+use super::optimizer::Optimizer;
+use super::run::Run;
+use super::stop::Stop;
+use crate::data::Source;
+use crate::error::{Error, Result, not_empty};
+use crate::kernel::first_not_finite;
+use crate::net::Net;
+use crate::pass::check_cases;
+use crate::real::Real;
+
+#[inline(never)]
+pub(crate) fn train_net<T: Real>(
+    net: &mut Net<T>,
+    source: &mut dyn Source<T>,
+    optimizer: &mut dyn Optimizer<T>,
+    stop: Stop,
+    observer: Option<&mut dyn Observer<Net<T>>>,
+) -> Result<Run> {
+    if stop.epochs != Some(0) {
+        optimizer.state().start_run(&net.model)?;
+    }
+    let (mut nobody, has_dropout) = ((), net.layers().any(|layer| layer.dropout > 0.0));
+    let observer: &mut dyn Observer<Net<T>> = match observer {
+        Some(observer) => observer,
+        None => &mut nobody,
+    };
+    let mut training = NetTraining { source, optimizer, stop, has_dropout };
+    let result = run(net, &mut training, stop, observer).and_then(|run| {
+        let first = run.curve.points().next().map_or(f64::INFINITY, |point| point.1);
+        if run.error > 1e6 * first.max(1.0) { Err(training.diverged()) } else { Ok(run) }
+    });
+    let result = net.model.note(result);
+    if let Err(Error::Diverged { .. }) = result {
+        // The observer may hold better weights. The divergence is the error that matters.
+        let _ = observer.finish(net);
+    }
+    result
+}
+
+struct NetTraining<'a, T> {
+    source: &'a mut dyn Source<T>,
+    optimizer: &'a mut dyn Optimizer<T>,
+    stop: Stop,
+    has_dropout: bool,
+}
+
+impl<T: Real> NetTraining<'_, T> {
+    #[inline]
+    fn start_epoch(&mut self) -> Result<usize> {
+        let blocks = self.source.start_epoch(self.optimizer.state().epochs())?;
+        not_empty("number of blocks in an epoch", blocks).map(|()| blocks)
+    }
+
+    #[inline]
+    fn carry(&mut self) {
+        self.optimizer.state().ended().inspect(|ended| self.source.carry(ended));
+    }
+
+    fn diverged(&mut self) -> Error {
+        Error::Diverged { updates: self.optimizer.state().updates() }
+    }
+}
+
+impl<T: Real> Training<Net<T>> for NetTraining<'_, T> {
+    fn epoch(&mut self, net: &mut Net<T>) -> Result<Epoch> {
+        let blocks = self.start_epoch()?;
+        if blocks > 1 {
+            // A bad case in a late block must not leave the net half trained. A state is known only in its turn.
+            let mut known =
+                (0..blocks).map(|block| self.source.block(block)).filter(|cases| cases.state.is_none());
+            known.try_for_each(|cases| check_cases(&net.model, cases).map(drop))?;
+        }
+        let (mut error, is_exact) = (0.0, blocks == 1 && !self.has_dropout);
+        for block in 0..blocks {
+            error += self.optimizer.backward(net, self.source.block(block))?;
+            if is_exact && self.stop.is_solved_by(error) {
+                return Ok(Epoch::AlreadySolved(error));
+            }
+            self.carry();
+            self.optimizer.update(net)?;
+        }
+        self.optimizer.state().end_epoch(&net.model)?;
+        Ok(if is_exact { Epoch::Exact(error) } else { Epoch::Running(error) })
+    }
+
+    fn measure(&mut self, net: &Net<T>) -> Result<f64> {
+        let mut error = 0.0;
+        for block in 0..self.start_epoch()? {
+            error += self.optimizer.evaluate(net, self.source.block(block))?;
+            self.carry();
+        }
+        Ok(error)
+    }
+
+    fn finish(&mut self, net: &mut Net<T>, observer: &mut dyn Observer<Net<T>>) -> Result<bool> {
+        // Saturated units can keep the error finite when a weight is not.
+        let gains_are_finite = net.model.clock().gains().iter().all(|&gain| T::of(gain).is_finite());
+        if !gains_are_finite || first_not_finite(net.model.parameters()).is_some() {
+            return Err(self.diverged());
+        }
+        let before = net.model.revision();
+        observer.finish(net).map(|()| net.model.revision() != before)
+    }
+}
