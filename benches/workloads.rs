@@ -1,10 +1,11 @@
 //! The training workloads, shared by `cargo bench` and the comparison with other libraries.
 
+use ravine::extend::Loss;
 use ravine::nalgebra::DMatrix;
 use ravine::rand::{RngExt, SeedableRng};
 use ravine::{
-    Blueprint, Connection, CrossEntropy, Dataset, GradientDescent, Integration, IterativeNet, Layer, Loss,
-    Net, Network, Random, Real, Result, SquaredError, Wiring,
+    Blueprint, Connection, CrossEntropy, Dataset, GradientDescent, Integration, IterativeNet, Layer, Net,
+    Network, Random, Real, Result, SquaredError, Wiring,
 };
 
 /// A net of logistic units, and how many cases make one step.

@@ -7,9 +7,8 @@ use anstream::println;
 use clap::Parser;
 use ravine::nalgebra::{DMatrix, RowDVector};
 use ravine::plot::{Chart, Figure};
-use ravine::{
-    Adam, Blueprint, Connection, CrossEntropy, Dataset, Event, IterativeNet, Layer, Schedule, Softmax, Stop,
-};
+use ravine::training::Schedule;
+use ravine::{Adam, Blueprint, Connection, CrossEntropy, Dataset, Event, IterativeNet, Layer, Softmax, Stop};
 
 #[derive(Parser)]
 struct Options {

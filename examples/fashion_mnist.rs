@@ -7,9 +7,8 @@ use clap::Parser;
 use ravine::analysis::accuracy;
 use ravine::compute::SimdLevel;
 use ravine::formats::Idx;
-use ravine::{
-    Adam, Blueprint, CrossEntropy, Dataset, Layer, Network, ProgressBar, Relu, Schedule, Softmax, Stop,
-};
+use ravine::training::{ProgressBar, Schedule};
+use ravine::{Adam, Blueprint, CrossEntropy, Dataset, Layer, Network, Relu, Softmax, Stop};
 
 const EPOCHS: usize = 7;
 const BLOCK: usize = 128;

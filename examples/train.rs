@@ -10,7 +10,8 @@ use std::time::Instant;
 use anstream::println;
 use clap::{Parser, ValueEnum};
 use ravine::tabular::{Classifier, Column, Regressor};
-use ravine::{ProgressBar, Result, Split};
+use ravine::training::ProgressBar;
+use ravine::{Result, Split};
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Task {

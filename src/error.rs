@@ -7,6 +7,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong. Unless a variant says otherwise, the failed call has changed nothing.
 ///
+/// There is one rule for when. A call that returns a `Result` checks all that it can know, before it changes anything.
+/// A call that does not, such as [`Layer::dropout`](crate::Layer::dropout), only describes, and the call that uses the
+/// description checks it.
+///
 /// `Debug` prints the same sentence as `Display`, so `?` in `main` and `unwrap` show a readable message.
 #[derive(thiserror::Error)]
 #[non_exhaustive]

@@ -31,30 +31,46 @@ pub mod tasks;
 mod topology;
 mod train;
 
-pub use activation::{
-    Activation, ActivationKind, LeakyRelu, Linear, Logistic, Relu, Softmax, Tanh, Threshold,
-};
-pub use data::{Blocks, Cases, Dataset, Event, Generator, Sampled, Source, Split, State, Windows};
+pub use activation::{LeakyRelu, Linear, Logistic, Relu, Softmax, Tanh, Threshold};
+pub use data::{Dataset, Event, Split, State};
 pub use error::{Error, Result};
-pub use kernel::{Lanes, View, ViewMut, Width};
-pub use loss::{CrossEntropy, Loss, Outputs, Radius, SquaredError, Targets};
-#[cfg(feature = "formats")]
-pub use net::Activations;
-pub use net::{Damage, Iterative, IterativeNet, Kind, Layered, Net, Network, Trajectory, Unit, UnitMut};
-pub use optim::{
-    Adam, Averaging, DeltaBarDelta, DesiredStatePropagation, DesiredStates, GradientDescent, Learner,
-    OptimizerState, Rprop, Schedule, Setting, Update, UpdateRule,
-};
-pub use pass::{BackPropagation, BackwardRule, BackwardStep, Feedback, Gradient, Votes};
+pub use loss::{CrossEntropy, Radius, SquaredError};
+pub use net::{Damage, IterativeNet, Net, Network, Unit};
+pub use optim::{Adam, DeltaBarDelta, DesiredStatePropagation, GradientDescent, Rprop};
 pub use random::Random;
 pub use real::Real;
-pub use topology::{Blueprint, Connection, Init, Integration, Layer, Role, Wiring};
-#[cfg(feature = "progress")]
-pub use train::ProgressBar;
-#[cfg(feature = "formats")]
-pub use train::RecordedSweep;
-pub use train::{Curve, EarlyStopping, Observer, Optimizer, Outcome, Progress, Run, Stop, Sweep};
+pub use topology::{Blueprint, Connection, Init, Integration, Layer, Wiring};
+pub use train::{EarlyStopping, Optimizer, Run, Stop, Sweep};
 pub use {nalgebra, rand};
+
+/// More control over a run: where its cases come from, its optimizer's settings and state, and watching it.
+pub mod training {
+    pub use crate::data::{Blocks, Cases, Generator, Sampled, Source, Windows};
+    pub use crate::optim::{Averaging, DesiredStates, Learner, OptimizerState, Schedule};
+    pub use crate::pass::Gradient;
+    #[cfg(feature = "progress")]
+    pub use crate::train::ProgressBar;
+    #[cfg(feature = "formats")]
+    pub use crate::train::RecordedSweep;
+    pub use crate::train::{Curve, Observer, Outcome, Progress};
+}
+
+/// The types that a net's methods take and return.
+pub mod nets {
+    pub use crate::net::{Iterative, Kind, Layered, Trajectory, UnitMut};
+    pub use crate::topology::Role;
+}
+
+/// The four traits for an activation, a loss or a rule of your own, and what [`lanewise!`] formulas work on.
+pub mod extend {
+    pub use crate::activation::{Activation, ActivationKind};
+    pub use crate::kernel::{Lanes, Operand, View, ViewMut, Width};
+    pub use crate::loss::{Loss, Outputs, Targets};
+    #[cfg(feature = "formats")]
+    pub use crate::net::Activations;
+    pub use crate::optim::{Setting, Update, UpdateRule};
+    pub use crate::pass::{BackPropagation, BackwardRule, BackwardStep, Feedback, Votes};
+}
 
 /// Where nets run: working memory and vector instructions.
 pub mod compute {

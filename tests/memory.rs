@@ -7,6 +7,7 @@ use std::cell::Cell;
 
 use ravine::compute::Workspace;
 use ravine::nalgebra::DMatrix;
+use ravine::training::Generator;
 use ravine::*;
 
 thread_local! {

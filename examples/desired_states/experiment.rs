@@ -3,7 +3,8 @@
 use ravine::analysis::Summary;
 use ravine::plot::Chart;
 use ravine::tasks::{OFF, ON, encoder};
-use ravine::{Dataset, DesiredStatePropagation, DesiredStates, GradientDescent, Optimizer, Result};
+use ravine::training::DesiredStates;
+use ravine::{Dataset, DesiredStatePropagation, GradientDescent, Optimizer, Result};
 
 use crate::lab::conventions::{PATIENCE, layers, pairs, solve};
 use crate::lab::{Lab, Section};

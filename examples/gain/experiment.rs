@@ -1,10 +1,11 @@
 //! Iterative nets that learn how sharply to respond at each tick.
 
 use ravine::analysis::Summary;
+use ravine::nets::Role;
 use ravine::plot::{self, Chart};
+use ravine::training::Averaging;
 use ravine::{
-    Averaging, Blueprint, Connection, Dataset, GradientDescent, IterativeNet, Layer, Result, Role, Stop,
-    Wiring, tasks,
+    Blueprint, Connection, Dataset, GradientDescent, IterativeNet, Layer, Result, Stop, Wiring, tasks,
 };
 
 use crate::lab::conventions::{INIT, goal, pairs};

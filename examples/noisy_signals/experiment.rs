@@ -5,9 +5,10 @@ use ravine::nalgebra::{DMatrix, DMatrixView};
 use ravine::plot::{Figure, Panels};
 use ravine::rand::SeedableRng;
 use ravine::tasks::{Track, riser_probability, spectrograms};
+use ravine::training::{Generator, Schedule, Source};
 use ravine::{
-    Adam, Blueprint, CrossEntropy, Dataset, Generator, GradientDescent, Layer, Network, Random, Relu, Result,
-    Schedule, Softmax, Source, Stop,
+    Adam, Blueprint, CrossEntropy, Dataset, GradientDescent, Layer, Network, Random, Relu, Result, Softmax,
+    Stop,
 };
 
 use crate::lab::conventions::layers;

@@ -20,7 +20,8 @@ use crate::real::Real;
 /// [`check_gradient`](crate::analysis::check_gradient).
 ///
 /// ```
-/// use ravine::{Activation, View, ViewMut, Blueprint, Layer, Network, Real, lanewise};
+/// use ravine::extend::{Activation, View, ViewMut};
+/// use ravine::{Blueprint, Layer, Network, Real, lanewise};
 ///
 /// struct Softsign;
 ///

@@ -40,7 +40,7 @@ impl fmt::Display for GradientCheck {
 
 /// Compares the gradient of every weight, bias and gain with `(E(w + h) − E(w − h)) / 2h`.
 ///
-/// Use it to test your own [`Activation`](crate::Activation) or [`Loss`]. It takes two forward passes per
+/// Use it to test your own [`Activation`](crate::extend::Activation) or [`Loss`]. It takes two forward passes per
 /// parameter, so keep the net small, and it needs `f64`. Frozen weights are left out. A function with a kink
 /// fails if a case lies within about 1e-7 of the kink.
 ///

@@ -36,7 +36,7 @@ impl<'a, T: Real> Cases<'a, T> {
     /// gradient flows back into earlier passes.
     ///
     /// The state is only read. To move it on, use [`IterativeNet::advance`](crate::IterativeNet::advance), or in
-    /// training take [where the step ended](crate::OptimizerState::ended).
+    /// training take [where the step ended](crate::training::OptimizerState::ended).
     pub fn starting_from(self, state: &'a State<T>) -> Self {
         Self { state: Some(state), ..self }
     }

@@ -120,7 +120,8 @@ impl<T: Real> Source<T> for Blocks<'_, T> {
 ///
 /// ```
 /// use ravine::rand::RngExt;
-/// use ravine::{Dataset, Generator, GradientDescent, Network, Stop};
+/// use ravine::training::Generator;
+/// use ravine::{Dataset, GradientDescent, Network, Stop};
 ///
 /// let is_positive = Generator::new(1, |random| {
 ///     let x: f64 = random.random_range(-1.0..1.0);

@@ -5,7 +5,7 @@ use std::ops::Range;
 /// The states at which an [`IterativeNet`](crate::IterativeNet) has arrived, for one case or for several side by
 /// side. The default stands for a net that has not yet run.
 ///
-/// See [`IterativeNet::tick`](crate::IterativeNet::tick) and [`Cases::starting_from`](crate::Cases::starting_from).
+/// See [`IterativeNet::tick`](crate::IterativeNet::tick) and [`Cases::starting_from`](crate::training::Cases::starting_from).
 #[derive(Clone, Debug, Default)]
 pub struct State<T = f64> {
     /// The sizes of the pieces of one case's values.

@@ -28,7 +28,7 @@ impl<S: Simd, T: Real> sealed::Parts for (S, T) {
 
 impl<S: Simd, T: Real> Width for (S, T) {}
 
-/// Several neighbouring values of a [`View`](crate::View), which a [`lanewise!`](crate::lanewise) formula
+/// Several neighbouring values of a [`View`](crate::extend::View), which a [`lanewise!`](crate::lanewise) formula
 /// treats as one number.
 ///
 /// `+`, `-`, `*` and `/` work between lanes, and between lanes and an `f64`. A NaN comes out of every
@@ -131,6 +131,7 @@ impl<W: Width> Lanes<W> {
 
 /// Lanes, or an `f64` that stands for itself in every lane.
 pub trait Operand<W: Width>: Copy {
+    /// Itself as lanes of the same width as `other`.
     fn like(self, other: Lanes<W>) -> Lanes<W>;
 }
 

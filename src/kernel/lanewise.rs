@@ -14,15 +14,16 @@ use crate::real::Real;
 ///
 /// | Part | Names variables of type | Inside the formula |
 /// |---|---|---|
-/// | `write` | [`ViewMut`](crate::ViewMut) | [`Lanes`](crate::Lanes) that can be read and assigned |
-/// | `read` | [`View`](crate::View) | [`Lanes`](crate::Lanes) |
+/// | `write` | [`ViewMut`](crate::extend::ViewMut) | [`Lanes`](crate::extend::Lanes) that can be read and assigned |
+/// | `read` | [`View`](crate::extend::View) | [`Lanes`](crate::extend::Lanes) |
 /// | `given` | `f64` | `f64` |
 ///
 /// `read` and `given` are optional, and the formula sees no other variables. If it ends in a value, the
 /// macro returns the sum of that value over all elements, as an `f64`.
 ///
 /// ```
-/// use ravine::{View, ViewMut, Real, lanewise};
+/// use ravine::extend::{View, ViewMut};
+/// use ravine::{Real, lanewise};
 ///
 /// /// Moves `y` a share of the way to `goal`, and returns the squared distance that is left.
 /// fn approach<T: Real>(mut y: ViewMut<T>, goal: View<T>, share: f64) -> f64 {
@@ -45,11 +46,11 @@ macro_rules! lanewise {
         impl $crate::expansion::Formula<WRITES, READS> for Given {
             #[inline(always)]
             #[allow(unused_mut, unused_assignments, unused_variables)]
-            fn apply<W: $crate::Width>(
+            fn apply<W: $crate::extend::Width>(
                 self,
-                writes: &mut [$crate::Lanes<W>; WRITES],
-                [$($($read),*)?]: [$crate::Lanes<W>; READS],
-            ) -> Option<$crate::Lanes<W>> {
+                writes: &mut [$crate::extend::Lanes<W>; WRITES],
+                [$($($read),*)?]: [$crate::extend::Lanes<W>; READS],
+            ) -> Option<$crate::extend::Lanes<W>> {
                 let Given { $($($given),*)? } = self;
                 let [$(mut $write),*] = *writes;
                 let term = $crate::expansion::Term::term($body);

@@ -37,7 +37,7 @@ pub(crate) use arena::{Arena, Slot, Space};
 pub(crate) use buffer::{Buffer, line, reinterpret};
 pub(crate) use catalogue::Catalogue;
 pub(crate) use factor::Factor;
-pub use lanes::{Lanes, Width};
+pub use lanes::{Lanes, Operand, Width};
 pub(crate) use lanewise::first_not_finite;
 pub use lanewise::{Formula, Term, map};
 pub use level::SimdLevel;

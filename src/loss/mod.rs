@@ -38,7 +38,8 @@ pub struct Outputs<'a, T> {
 /// An error measure `E`, with its derivative.
 ///
 /// ```
-/// use ravine::{ViewMut, Dataset, Loss, Network, Outputs, Real, Targets, lanewise};
+/// use ravine::extend::{ViewMut, Loss, Outputs, Targets};
+/// use ravine::{Dataset, Network, Real, lanewise};
 ///
 /// struct Quartic;
 ///

@@ -193,7 +193,7 @@ impl<T: Real> Net<T> {
     }
 
     /// Keeps training from changing a connection's weights, or lets it again. Signals still pass through, and
-    /// the biases still learn unless their [step factor](crate::Learner::with_bias_step_factor) is 0.
+    /// the biases still learn unless their [step factor](crate::training::Learner::with_bias_step_factor) is 0.
     ///
     /// # Errors
     /// If there is no such connection.

@@ -13,7 +13,7 @@ use crate::topology::Blueprint;
 ///
 /// This equals a layered net with one layer per tick, all sharing one set of weights. Inputs are clamped from
 /// the start, and the other units start at their [initial state](crate::Layer::initial_state). The gains
-/// `G_t` start at 1; set them, or [learn](crate::Learner::with_gain_step) them. Training, prediction and
+/// `G_t` start at 1; set them, or [learn](crate::training::Learner::with_gain_step) them. Training, prediction and
 /// access to the weights come from [`Net`].
 ///
 /// ```

@@ -16,9 +16,9 @@ impl<T: Real> Net<T> {
     ///
     /// # Errors
     /// If the cases do not fit the net, if the optimizer has worked on a net of another shape, if a target is
-    /// out of its layer's [range](crate::Activation::range), or if the run
+    /// out of its layer's [range](crate::extend::Activation::range), or if the run
     /// [cannot learn](crate::Error::CannotLearn) or [diverges](crate::Error::Diverged). Running out of epochs is an
-    /// [`Outcome`](crate::Outcome), not an error.
+    /// [`Outcome`](crate::training::Outcome), not an error.
     pub fn train(
         &mut self,
         mut source: impl Source<T>,

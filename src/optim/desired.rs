@@ -21,6 +21,7 @@ use crate::real::Real;
 /// `c_i = 0`. An output that also feeds other units follows the task alone. The rule is for layered nets whose
 /// states lie between 0 and 1, and the error that it reports is the [`SquaredError`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum DesiredStates {
     /// `δ_j = (y_j − d_j)·c_j`, as §6.2 prints it.
     Printed,

@@ -31,7 +31,8 @@ use crate::real::Real;
 /// | [averaging](Self::with_averaging) | over ticks | |
 ///
 /// ```
-/// use ravine::{Adam, CrossEntropy, Learner, Rprop};
+/// use ravine::training::Learner;
+/// use ravine::{Adam, CrossEntropy, Rprop};
 ///
 /// let chosen: Learner = if "adam" == "rprop" { Rprop::new(0.1)?.into_any() } else { Adam::new(0.01)?.into_any() };
 /// assert_eq!(chosen.with_loss(CrossEntropy).with_clipping(1.0)?.step_size(), 0.01);
@@ -140,7 +141,7 @@ impl<T: Real, R: ?Sized> Learner<T, R> {
         Ok(self)
     }
 
-    /// Shortens the gradient, after any averaging, whenever its [length](crate::Gradient::norm) exceeds `most`.
+    /// Shortens the gradient, after any averaging, whenever its [length](crate::training::Gradient::norm) exceeds `most`.
     /// With [`GradientDescent`](crate::GradientDescent) and a bound of 1, this is Lens's bounded momentum.
     ///
     /// # Errors

@@ -7,7 +7,7 @@ use crate::error::{Allowed, Result};
 /// A factor on the step size that depends on the number of updates made.
 ///
 /// ```
-/// use ravine::Schedule;
+/// use ravine::training::Schedule;
 ///
 /// let schedule = Schedule::Cosine { warm_up: 9, updates: 109 };
 /// assert_eq!([0, 9, 109].map(|made| schedule.factor(made)), [0.1, 1.0, 0.0]);

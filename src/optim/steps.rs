@@ -8,6 +8,7 @@ use crate::topology::Topology;
 /// What the summed gradient of the weights is divided by before an update. Gains are never divided by ticks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub enum Averaging {
     /// Nothing.
     None,

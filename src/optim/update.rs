@@ -17,7 +17,8 @@ pub(super) const MOST_MEMORY: usize = 4;
 /// can share an update among threads and save it. Masks and symmetry are restored after every update.
 ///
 /// ```
-/// use ravine::{Real, Update, UpdateRule, lanewise};
+/// use ravine::extend::{Update, UpdateRule};
+/// use ravine::{Real, lanewise};
 ///
 /// /// Moves every weight by one step size against the sign of its gradient.
 /// struct Manhattan;
@@ -39,7 +40,7 @@ pub trait UpdateRule<T: Real>: Send + Sync {
         0
     }
 
-    /// The numbers that users can [set](crate::OptimizerState::set), and that a checkpoint keeps.
+    /// The numbers that users can [set](crate::training::OptimizerState::set), and that a checkpoint keeps.
     fn settings(&self) -> &[Setting] {
         &[]
     }
@@ -85,7 +86,7 @@ impl Setting {
 pub struct Update<'a, T> {
     /// The values to change.
     pub weights: ViewMut<'a, T>,
-    /// `∂E/∂w`, or what the backward rule put in its place, after any [`Averaging`](crate::Averaging).
+    /// `∂E/∂w`, or what the backward rule put in its place, after any [`Averaging`](crate::training::Averaging).
     pub gradient: View<'a, T>,
     /// Each weight's step size `ε`.
     pub steps: View<'a, T>,

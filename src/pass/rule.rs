@@ -13,7 +13,8 @@ use crate::topology::Layer;
 /// gradient of `w_ji` (Eq. 5), and sends `δ` down (Eq. 6).
 ///
 /// ```
-/// use ravine::{BackwardRule, BackwardStep, Real, SquaredError};
+/// use ravine::extend::{BackwardRule, BackwardStep};
+/// use ravine::{Real, SquaredError};
 ///
 /// /// Back-propagation that takes every slope to be 1, so that it trains threshold units.
 /// struct StraightThrough;
@@ -52,6 +53,7 @@ pub trait BackwardRule<T: Real>: Send + Sync {
 
 /// What a layer sends back to the layers that feed it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Feedback {
     /// Its `δ`. The weighted sum arrives in [`BackwardStep::signal`].
     Deltas,

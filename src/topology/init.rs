@@ -13,7 +13,7 @@ use crate::real::Precision;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Init {
-    /// Uniform, in a [range](crate::Activation::initial_range) that suits each layer's size, mean fan-in and
+    /// Uniform, in a [range](crate::extend::Activation::initial_range) that suits each layer's size, mean fan-in and
     /// activation. Biases are zero.
     #[default]
     Scaled,

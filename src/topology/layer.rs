@@ -7,6 +7,7 @@ use crate::activation::{Activation, ActivationKind, AnyActivation, Logistic};
 /// What a layer is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub enum Role {
     /// Its states are clamped to a case's inputs.
     Input,
@@ -20,6 +21,7 @@ pub enum Role {
 /// [time step](crate::IterativeNet::set_time_step) `dt` at each tick. `s` is the weighted sum, and `G` the gain.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub enum Integration {
     /// Neither: `x = G·s` and `y = f(x)`.
     #[default]
@@ -33,7 +35,8 @@ pub enum Integration {
 /// A named group of units that share an activation. Every unit that is not an input has a bias.
 ///
 /// ```
-/// use ravine::{Layer, Linear, Role};
+/// use ravine::nets::Role;
+/// use ravine::{Layer, Linear};
 ///
 /// let layer = Layer::output("price", 1).activation(Linear);
 /// assert_eq!((layer.role(), layer.size(), layer.activation_name()), (Role::Output, 1, "linear"));

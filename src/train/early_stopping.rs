@@ -10,7 +10,7 @@ use crate::net::Net;
 use crate::real::Real;
 
 /// An [`Observer`] that ends a run after `patience` epochs without a new lowest error on validation cases.
-/// Whatever its [`Outcome`](crate::Outcome), the net is then set back to its best epoch, or to its start if no epoch
+/// Whatever its [`Outcome`](crate::training::Outcome), the net is then set back to its best epoch, or to its start if no epoch
 /// was better. So is a net that has [diverged](crate::Error::Diverged).
 ///
 /// ```

@@ -25,7 +25,8 @@ pub struct Progress<'a, M: ?Sized = Net> {
 ///
 /// ```
 /// use std::ops::ControlFlow;
-/// use ravine::{Dataset, GradientDescent, Network, Outcome, Progress, Stop};
+/// use ravine::training::{Outcome, Progress};
+/// use ravine::{Dataset, GradientDescent, Network, Stop};
 ///
 /// let not = Dataset::from_pairs(&[([0.], [1.]), ([1.], [0.])])?;
 /// let mut net: Network = Network::layered(&[1, 1], 0)?;

@@ -13,8 +13,8 @@ use crate::real::Real;
 /// Something that improves a net, one step at a time.
 ///
 /// A step has two halves, so that a stop test or a change of the gradient can go between them.
-/// [`Learner`](crate::Learner) implements this trait for any pair of a
-/// [`BackwardRule`](crate::BackwardRule) and an [`UpdateRule`](crate::UpdateRule); implement it yourself to
+/// [`Learner`](crate::training::Learner) implements this trait for any pair of a
+/// [`BackwardRule`](crate::extend::BackwardRule) and an [`UpdateRule`](crate::extend::UpdateRule); implement it yourself to
 /// wrap another optimizer.
 ///
 /// ```

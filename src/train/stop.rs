@@ -22,7 +22,7 @@ pub struct Stop {
 }
 
 impl Stop {
-    /// Goes on until an [`Observer`](crate::Observer) ends the run.
+    /// Goes on until an [`Observer`](crate::training::Observer) ends the run.
     pub fn never() -> Self {
         Self { error: None, epochs: None, time: None }
     }

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use mpirun::mpirun;
 use ravine::cluster::Cluster;
 use ravine::nalgebra::DMatrix;
+use ravine::training::{Averaging, Observer, Outcome, Progress};
 use ravine::*;
 
 const CASES: usize = 41;

@@ -1,5 +1,6 @@
 //! Stopping by the error on held-out cases.
 
+use ravine::training::Outcome;
 use ravine::*;
 
 #[test]

@@ -1,6 +1,11 @@
 //! An activation, a loss, a backward rule and an update rule, all from outside the crate.
 
 use ravine::analysis::check_gradient;
+use ravine::extend::{
+    Activation, BackPropagation, BackwardRule, BackwardStep, Loss, Outputs, Targets, Update, UpdateRule,
+    View, ViewMut,
+};
+use ravine::training::Learner;
 use ravine::*;
 
 use crate::support::{assert_refused, random_dataset, xor};

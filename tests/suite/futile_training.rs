@@ -1,5 +1,6 @@
 //! Training that cannot work is refused, and training that blows up is not kept.
 
+use ravine::training::Schedule;
 use ravine::*;
 
 use crate::support::{assert_refused, lone, random_dataset, xor};

@@ -4,8 +4,10 @@ use proptest::prelude::*;
 use ravine::analysis::{GradientCheck, check_gradient};
 use ravine::compute::Workspace;
 use ravine::nalgebra::DMatrix;
+use ravine::nets::Role;
 use ravine::rand::seq::IndexedRandom;
 use ravine::rand::{RngExt, SeedableRng};
+use ravine::training::Cases;
 use ravine::*;
 
 use crate::support::{levels, seeded, uniform};

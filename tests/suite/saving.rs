@@ -1,9 +1,11 @@
 //! Saved models and checkpoints.
 
 use proptest::prelude::*;
+use ravine::extend::Activations;
 use ravine::rand::SeedableRng;
 use ravine::sparse::{Encoder, SparseCoder};
 use ravine::tabular::{Classifier, Regressor, Value};
+use ravine::training::{Learner, Schedule};
 use ravine::*;
 
 use crate::gradients::{random_blueprint, random_cases, random_iterative};

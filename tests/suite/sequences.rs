@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use ravine::analysis::{case_results, check_gradient};
 use ravine::compute::Workspace;
 use ravine::rand::SeedableRng;
+use ravine::training::Source;
 use ravine::*;
 
 use crate::gradients::{random_iterative, random_sequences};

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use ravine::nalgebra::dmatrix;
+use ravine::training::{Averaging, DesiredStates, Progress, Schedule};
 use ravine::*;
 
 use crate::support::{assert_close, assert_refused, biases_after, logistic, lone, random_dataset, xor};

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use ravine::nalgebra::DMatrix;
+use ravine::training::{Generator, Outcome, Progress, Source};
 use ravine::*;
 
 use crate::support::{assert_close, assert_refused, random_dataset, uniform, xor};

@@ -1,6 +1,7 @@
 //! Small cases whose numbers can be followed by hand.
 
 use ravine::nalgebra::dmatrix;
+use ravine::training::{Averaging, DesiredStates};
 use ravine::*;
 
 use crate::support::{assert_close, logistic, random_dataset};
