@@ -42,5 +42,5 @@ fn mention<T: Real>() {
     ]);
 }
 
-#[used]
-static INSTANCES: [fn(); 2] = [mention::<f32>, mention::<f64>];
+/// It is exported but never read, so the linker drops whatever a program does not use.
+pub static INSTANCES: [fn(); 2] = [mention::<f32>, mention::<f64>];

@@ -80,6 +80,7 @@ pub mod compute {
 /// What [`lanewise!`] expands to.
 #[doc(hidden)]
 pub mod expansion {
+    pub use crate::instances::INSTANCES;
     pub use crate::kernel::{Formula, Term, map};
 }
 

@@ -5,6 +5,8 @@ use std::ptr::{null, null_mut};
 use fearless_simd::prelude::*;
 
 use super::buffer::line;
+use super::count;
+use super::lanes::sealed::Parts;
 use super::lanes::{Lanes, Width};
 use super::level::dispatch;
 use super::view::{View, ViewMut};
@@ -101,14 +103,14 @@ pub fn map<T: Real, F: Formula<WRITES, READS>, const WRITES: usize, const READS:
     };
     let mut job = Job { formula, rows, columns, to: [(null_mut(), 0); WRITES], from: [(null(), 0); READS] };
     let mut alike = true;
-    for (to, view) in job.to.iter_mut().zip(writes) {
-        alike &= view.rows == rows && view.columns == columns;
-        *to = (view.values.as_mut_ptr(), view.stride);
-    }
-    for (from, view) in job.from.iter_mut().zip(reads) {
-        alike &= view.rows == rows && view.columns == columns;
-        *from = (view.values.as_ptr(), view.stride);
-    }
+    count!(i < WRITES, 1, {
+        alike &= writes[i].rows == rows && writes[i].columns == columns;
+        job.to[i] = (writes[i].values.as_mut_ptr(), writes[i].stride);
+    });
+    count!(i < READS, 1, {
+        alike &= reads[i].rows == rows && reads[i].columns == columns;
+        job.from[i] = (reads[i].values.as_ptr(), reads[i].stride);
+    });
     assert!(alike, "lanewise! needs views of one shape");
     run(&job)
 }
@@ -132,63 +134,45 @@ fn run<T: Real, F: Formula<WRITES, READS>, const WRITES: usize, const READS: usi
 #[inline(always)]
 fn run_with<S: Simd, T: Real, F: Formula<WRITES, READS>, const WRITES: usize, const READS: usize>(
     simd: S,
-    &Job { formula, rows, columns, mut to, mut from }: &Job<T, F, WRITES, READS>,
+    &Job { formula, rows, columns, to, from }: &Job<T, F, WRITES, READS>,
 ) -> f64 {
-    let width = Lanes::<(S, T)>::LEN;
-    let zero = Lanes::<(S, T)>::splat(simd, T::zero());
-    let whole = columns - columns % width;
-    let lane_numbers = Lanes::<(S, T)>(SimdBase::from_fn(simd, |lane| T::of(lane as f64)));
-    let rest = zero.constant((columns % width) as f64);
-    let mut sum = zero;
-
-    // One vector of the current row. `keep` blanks the lanes that are padding.
+    let (width, zero) = (Lanes::<(S, T)>::LEN, Lanes::<(S, T)>::splat(simd, T::of(0.0)));
+    let (mut sum, mut has_sum) = (zero, false);
+    // One vector. `keep` blanks the lanes that are padding. Every formula is compiled for each level and each use of
+    // this, so it has no iterators or closures, which would take longer to compile than all the rest.
     macro_rules! visit {
-        ($column:expr, |$lanes:ident| $keep:expr) => {{
+        ($row:expr, $column:expr, |$lanes:ident| $keep:expr) => {{
             let (mut written, mut read) = ([zero; WRITES], [zero; READS]);
             // SAFETY: the vector starts within a row of each view, so it ends within that row's padding.
             unsafe {
-                for i in 0..WRITES {
-                    written[i] = Lanes::load(simd, to[i].0.add($column));
-                }
-                for i in 0..READS {
-                    read[i] = Lanes::load(simd, from[i].0.add($column));
-                }
+                count!(i < WRITES, 1, written[i] = Lanes::load(simd, to[i].0.add($row * to[i].1 + $column)));
+                count!(i < READS, 1, read[i] = Lanes::load(simd, from[i].0.add($row * from[i].1 + $column)));
                 if let Some($lanes) = formula.apply(&mut written, read) {
-                    sum += $keep;
+                    (sum, has_sum) = (sum + $keep, true);
                 }
-                for i in 0..WRITES {
+                count!(i < WRITES, 1, {
                     let $lanes = written[i];
-                    $keep.store(to[i].0.add($column));
-                }
+                    $keep.store(to[i].0.add($row * to[i].1 + $column));
+                });
             }
         }};
     }
-    macro_rules! each_row {
-        ($work:block) => {
-            for _ in 0..rows {
-                $work
-                to.iter_mut().for_each(|(row, stride)| *row = row.wrapping_add(*stride));
-                from.iter_mut().for_each(|(row, stride)| *row = row.wrapping_add(*stride));
-            }
-        };
-    }
     // Narrow layers are the common case in small nets, and an inner loop would double their cost.
-    if (1..=width).contains(&columns) {
-        let rest = zero.constant(columns as f64);
-        each_row!({ visit!(0, |lanes| lane_numbers.if_below(rest, lanes, zero)) });
-    } else {
-        each_row!({
-            let mut column = 0;
-            while column < whole {
-                visit!(column, |lanes| lanes);
-                column += width;
-            }
-            if whole < columns {
-                visit!(whole, |lanes| lane_numbers.if_below(rest, lanes, zero));
-            }
-        });
+    let whole = if columns == width { 0 } else { columns - columns % width };
+    if whole > 0 {
+        count!(row < rows, 1, count!(column < whole, width, visit!(row, column, |lanes| lanes)));
     }
-    sum.0.reduce_sum().as_f64()
+    if whole < columns {
+        let is_real = first_lanes::<S, T>(simd, columns - whole);
+        count!(row < rows, 1, visit!(row, whole, |lanes| Lanes::<(S, T)>(is_real.select(lanes.0, zero.0))));
+    }
+    if has_sum { sum.0.reduce_sum().as_f64() } else { 0.0 }
+}
+
+#[inline(always)]
+fn first_lanes<S: Simd, T: Real>(simd: S, count: usize) -> <<(S, T) as Parts>::Vector as SimdBase<S>>::Mask {
+    let numbers = Lanes::<(S, T)>(SimdBase::from_fn(simd, |lane| T::of(lane as f64)));
+    numbers.constant(count as f64).0.simd_gt(numbers.0)
 }
 
 /// The position of the first NaN or infinity.

@@ -53,5 +53,18 @@ pub(crate) use view::{padded, stride_for};
 pub use workspace::Workspace;
 pub(crate) use workspace::{with_cache, with_indices, with_scratch};
 
+/// `for $i in (0..$end).step_by($step)`, for kernels. They are compiled many times over, and this is far less work
+/// for the compiler than an iterator.
+macro_rules! count {
+    ($i:ident < $end:expr, $step:expr, $work:expr) => {{
+        let mut $i = 0;
+        while $i < $end {
+            $work;
+            $i += $step;
+        }
+    }};
+}
+use count;
+
 #[cfg(test)]
 mod tests;
