@@ -6,41 +6,50 @@
 
 use std::hint::black_box;
 
-use crate::activation::AnyActivation;
-use crate::sparse::SparseCoder;
-use crate::{
-    Adam, CrossEntropy, Dataset, DesiredStatePropagation, GradientDescent, IterativeNet, Net, Network,
-    Optimizer, Real, Rprop, Stop,
-};
+use crate::model::Model;
+use crate::optim::OptimizerState;
+use crate::train::nets::train_net;
+use crate::{Dataset, Net, Real};
 
-fn mention<T: Real>() {
-    let train = |net: &mut Net<T>, data: &Dataset<T>, optimizer: &mut dyn Optimizer<T>| {
-        (
-            net.train(data, optimizer, Stop::never()),
-            net.error(data),
-            net.predict_dataset(data),
-            net.predict(&[]),
-            net.predict_into(&[], &mut []),
-        )
-    };
-    let optimizers = || -> crate::Result<[Box<dyn Optimizer<T>>; 4]> {
-        Ok([
-            Box::new(GradientDescent::new(1.0, 0.0)?),
-            Box::new(DesiredStatePropagation::new(1.0, 0.0)?),
-            Box::new(Adam::new(1.0)?.with_loss(CrossEntropy)),
-            Box::new(Rprop::new(1.0)?),
-        ])
-    };
+/// What every program needs.
+fn engine<T: Real>() {
     black_box([
-        train as fn(_, _, _) -> _ as *const (),
-        optimizers as fn() -> _ as *const (),
-        Network::<T>::new as *const (),
-        IterativeNet::<T>::new as *const (),
-        AnyActivation::built_in as *const (),
-        Dataset::<T>::new as *const (),
-        SparseCoder::<T>::fit as *const (),
+        Model::<T>::new as *const (),
+        Dataset::<T>::from_records as *const (),
+        train_net::<T> as *const (),
+        OptimizerState::<T>::backward as *const (),
+        OptimizerState::<T>::update as *const (),
+        OptimizerState::<T>::evaluate as *const (),
+        Net::<T>::predict as *const (),
     ]);
+    // In a release build, a program compiles the rest that it uses. In a debug build that would be unoptimised.
+    #[cfg(debug_assertions)]
+    black_box(the_rest::<T> as fn(_, _) -> _);
+}
+
+#[cfg(debug_assertions)]
+fn the_rest<T: Real>(net: &mut crate::IterativeNet<T>, data: &Dataset<T>) -> crate::Result<()> {
+    use crate::*;
+    black_box((
+        activation::AnyActivation::built_in as fn(_) -> _,
+        sparse::SparseCoder::<T>::fit as fn(_, _, _) -> _,
+    ));
+    black_box((
+        DesiredStatePropagation::<T>::new(1.0, 0.0)?,
+        GradientDescent::<T>::new(1.0, 0.0)?,
+        Rprop::<T>::new(1.0)?,
+    ));
+    black_box((
+        Adam::<T>::new(1.0)?.with_loss(CrossEntropy),
+        DeltaBarDelta::<T>::new(1.0, 0.0)?.with_loss(Radius::new(CrossEntropy, 0.0, 0.0)?),
+    ));
+    black_box((
+        net.predict_dataset(data)?,
+        Dataset::new(net.predict_batch(&data.inputs())?, data.targets().into())?,
+    ));
+    net.predict_into(&[], &mut [])?;
+    net.tick(&mut State::default(), &[], &mut [])
 }
 
 /// It is exported but never read, so the linker drops whatever a program does not use.
-pub static INSTANCES: [fn(); 2] = [mention::<f32>, mention::<f64>];
+pub static INSTANCES: [fn(); 2] = [engine::<f32>, engine::<f64>];

@@ -1,6 +1,6 @@
 //! A safetensors file with a version, a description and a checksum.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::Path;
 
@@ -93,7 +93,7 @@ impl Archive {
         let views = tensors.map(|(name, t)| {
             (name, TensorView::new(t.dtype, t.shape.clone(), &t.bytes).expect("the shape fits"))
         });
-        safetensors::serialize(views, Some(HashMap::from([(KEY.into(), description)])))
+        safetensors::serialize(views, Some([(KEY.into(), description)].into_iter().collect()))
             .expect("the tensors are valid")
     }
 

@@ -22,6 +22,7 @@ macro_rules! saved_as_archive {
             }
 
             /// The bytes that [`save`](Self::save) writes.
+            #[inline]
             pub fn to_bytes(&self) -> Vec<u8> {
                 self.pack().to_bytes()
             }
@@ -39,6 +40,7 @@ macro_rules! saved_as_archive {
             ///
             /// # Errors
             /// As for `load`.
+            #[inline]
             pub fn from_bytes(bytes: &[u8]) -> crate::Result<Self> {
                 Self::unpack(&Archive::from_bytes(bytes, stringify!($Type))?)
             }

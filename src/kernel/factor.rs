@@ -35,7 +35,9 @@ impl<'a, T: Real> Factor<'a, T> {
     pub(crate) fn row(self, row: usize) -> Vec<f64> {
         let entries: Vec<_> = match self {
             Self::Dense(dense) => (0..dense.columns).map(|at| (at, dense.get(row, at))).collect(),
-            Self::Sparse(sparse) => sparse.row(row).collect(),
+            Self::Sparse(sparse) => {
+                sparse.entries(row).iter().map(|&(at, value)| (at as usize, value)).collect()
+            }
         };
         entries.into_iter().flat_map(|(column, value)| [column as f64, value.as_f64()]).collect()
     }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 
-use super::catalogue::with_constant;
+use super::catalogue::{Registers, with_constant};
+use super::count;
 use super::factor::Factor;
 use super::lanes::Lanes;
 use super::level::dispatch;
@@ -130,8 +131,10 @@ pub(crate) struct SparseView<'a, T> {
 }
 
 impl<T: Real> SparseView<'_, T> {
-    pub(super) fn row(self, position: usize) -> impl Iterator<Item = (usize, T)> {
-        self.matrix.row(self.rows.get(position))
+    #[inline]
+    pub(super) fn entries(&self, position: usize) -> &[(u32, T)] {
+        let row = self.rows.get(position);
+        &self.matrix.entries[self.matrix.starts[row]..self.matrix.starts[row + 1]]
     }
 
     #[inline(always)]
@@ -156,10 +159,13 @@ pub(super) fn add_product<T: Real>(mut out: ViewMut<T>, a: SparseView<T>, b: Vie
 
 #[inline(always)]
 fn by_panels<S: Simd, T: Real>(simd: S, out: &mut ViewMut<T>, a: &SparseView<T>, b: View<T>) {
-    let vectors = out.columns.div_ceil(Lanes::<(S, T)>::LEN);
-    for range in even_ranges(vectors, vectors.div_ceil(8)) {
+    let (vectors, most) =
+        (out.columns.div_ceil(Lanes::<(S, T)>::LEN), const { Registers::of::<S>().most_vectors(1) });
+    for range in even_ranges(vectors, vectors.div_ceil(most)) {
         let column = range.start * Lanes::<(S, T)>::LEN;
-        with_constant!(range.len(), [1 2 3 4 5 6 7 8], VECTORS => panel::<S, T, VECTORS>(simd, out, a, b, column));
+        with_constant!(range.len(), [1 2 3 4 5 6 7 8], VECTORS => if const { VECTORS <= Registers::of::<S>().most_vectors(1) } {
+            panel::<S, T, VECTORS>(simd, out, a, b, column)
+        });
     }
 }
 
@@ -173,40 +179,40 @@ fn panel<S: Simd, T: Real, const VECTORS: usize>(
     b: View<T>,
     column: usize,
 ) {
-    let width = Lanes::<(S, T)>::LEN;
-    let (out_values, out_stride) = (out.values.as_mut_ptr(), out.stride);
-    let out_at =
-        |row: usize, vector: usize| out_values.wrapping_add(row * out_stride + column + vector * width);
-    let b_at =
-        |row: usize, vector: usize| b.values.as_ptr().wrapping_add(row * b.stride + column + vector * width);
-    let mut held = [Lanes::<(S, T)>::splat(simd, T::zero()); VECTORS];
-    for (position, row) in a.rows.iter().enumerate() {
-        let entries = (a.matrix.row(row).map(|(at, value)| (at.wrapping_sub(a.first_column), value)))
-            .filter(|&(at, _)| at < a.columns);
-        // SAFETY: `add_product` has matched the view's rows and columns with the rows of `out` and `b`, the
-        // filter keeps each entry within the view, and the panel lies within the padded rows.
-        unsafe {
-            for (v, lanes) in held.iter_mut().enumerate() {
-                *lanes =
-                    Lanes::load(simd, if a.transposed { b_at(position, v) } else { out_at(position, v) });
-            }
-            if a.transposed {
-                for (at, value) in entries {
-                    for (v, lanes) in held.iter().enumerate() {
-                        let sum = Lanes::load(simd, out_at(at, v));
-                        Lanes::splat(simd, value).mul_add(*lanes, sum).store(out_at(at, v));
-                    }
-                }
-            } else {
-                for (at, value) in entries {
-                    for (v, sum) in held.iter_mut().enumerate() {
-                        *sum = Lanes::splat(simd, value).mul_add(Lanes::load(simd, b_at(at, v)), *sum);
-                    }
-                }
-                for (v, sum) in held.iter().enumerate() {
-                    sum.store(out_at(position, v));
+    let (width, out_stride) = (Lanes::<(S, T)>::LEN, out.stride);
+    let (out, b_first) =
+        (out.values.as_mut_ptr().wrapping_add(column), b.values.as_ptr().wrapping_add(column));
+    let mut held = [Lanes::<(S, T)>::splat(simd, T::of(0.0)); VECTORS];
+    // SAFETY: `add_product` has matched the view's rows and columns with the rows of `out` and `b`, each entry is
+    // checked to be within the view, and the panel lies within the padded rows.
+    unsafe {
+        count!(position < a.rows.len(), 1, {
+            let own =
+                if a.transposed { b_first.add(position * b.stride) } else { out.add(position * out_stride) };
+            count!(v < VECTORS, 1, held[v] = Lanes::load(simd, own.add(v * width)));
+            for &(at, value) in a.entries(position) {
+                let (at, value) = ((at as usize).wrapping_sub(a.first_column), Lanes::splat(simd, value));
+                if at < a.columns && a.transposed {
+                    let sums = out.add(at * out_stride);
+                    count!(
+                        v < VECTORS,
+                        1,
+                        value
+                            .mul_add(held[v], Lanes::load(simd, sums.add(v * width)))
+                            .store(sums.add(v * width))
+                    );
+                } else if at < a.columns {
+                    count!(
+                        v < VECTORS,
+                        1,
+                        held[v] =
+                            value.mul_add(Lanes::load(simd, b_first.add(at * b.stride + v * width)), held[v])
+                    );
                 }
             }
-        }
+            if !a.transposed {
+                count!(v < VECTORS, 1, held[v].store(own.cast_mut().add(v * width)));
+            }
+        });
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
+use super::count;
 use super::lanes::Lanes;
 use super::narrow;
 use crate::real::Real;
@@ -103,7 +104,7 @@ pub(super) unsafe fn cover<S: Simd, T: Real, const ROWS: usize, const VECTORS: u
             move |simd| {
                 let (mut column, mut tile, mut across) = (patch.first_column as usize, 0, patch.tiles_across);
                 // For a lone case, setting up the loop below would cost as much as the sums.
-                if ROWS == 1 && (across, patch.tiles_down, patch.first_row) == (1, 1, 0) {
+                if const { ROWS == 1 } && (across, patch.tiles_down, patch.first_row) == (1, 1, 0) {
                     return one_tile::<S, T, ROWS, VECTORS>(simd, operands, 0, column);
                 }
                 // One flat loop, because the compiler would prepare every address for nested ones in advance.
@@ -166,7 +167,6 @@ pub(super) unsafe fn cover_outer<S: Simd, T: Real, const VECTORS: usize>(operand
 }
 
 #[inline(always)]
-#[allow(clippy::needless_range_loop, reason = "the indices are the tile's coordinates")]
 unsafe fn one_tile<S: Simd, T: Real, const ROWS: usize, const VECTORS: usize>(
     simd: S,
     operands: &Operands<T>,
@@ -180,34 +180,26 @@ unsafe fn one_tile<S: Simd, T: Real, const ROWS: usize, const VECTORS: usize>(
     unsafe {
         if !operands.start.is_null() {
             let mut start = operands.start.add(row * operands.start_stride + column);
-            for r in 0..ROWS {
-                for v in 0..VECTORS {
-                    sums[r][v] = Lanes::load(simd, start.add(v * width));
-                }
+            count!(r < ROWS, 1, {
+                count!(v < VECTORS, 1, sums[r][v] = Lanes::load(simd, start.add(v * width)));
                 start = start.wrapping_add(operands.start_stride);
-            }
+            });
         }
         let (mut a, mut b) = (operands.a.add(row * operands.a_row_stride), operands.b.add(column));
-        for _ in 0..operands.depth {
+        count!(k < operands.depth, 1, {
             let mut b_row = [zero; VECTORS];
-            for v in 0..VECTORS {
-                b_row[v] = Lanes::load(simd, b.add(v * width));
-            }
-            for r in 0..ROWS {
+            count!(v < VECTORS, 1, b_row[v] = Lanes::load(simd, b.add(v * width)));
+            count!(r < ROWS, 1, {
                 let a_value = Lanes::<(S, T)>::splat(simd, *a.add(r * operands.a_row_stride));
-                for v in 0..VECTORS {
-                    sums[r][v] = a_value.mul_add(b_row[v], sums[r][v]);
-                }
-            }
+                count!(v < VECTORS, 1, sums[r][v] = a_value.mul_add(b_row[v], sums[r][v]));
+            });
             (a, b) = (a.wrapping_add(operands.a_column_stride), b.wrapping_add(operands.b_stride));
-        }
+        });
         let (mut out, out_stride) =
             (operands.out.add(row * operands.out_stride + column), operands.out_stride);
-        for r in 0..ROWS {
-            for v in 0..VECTORS {
-                sums[r][v].store(out.add(v * width));
-            }
+        count!(r < ROWS, 1, {
+            count!(v < VECTORS, 1, sums[r][v].store(out.add(v * width)));
             out = out.wrapping_add(out_stride);
-        }
+        });
     }
 }

@@ -109,6 +109,7 @@ impl Graph {
         )
     }
 
+    #[inline]
     pub(crate) fn into_bytes(self) -> Result<Vec<u8>> {
         let model = proto::Model {
             ir_version: 9,

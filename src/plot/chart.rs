@@ -159,6 +159,7 @@ impl Chart {
     ///
     /// # Errors
     /// If it has no points, or if a coordinate is NaN or beyond ±10³⁰⁰.
+    #[inline]
     pub fn figure(&self) -> Result<Figure> {
         let mut chart = self.clone();
         for series in &mut chart.series {

@@ -74,6 +74,7 @@ pub(super) fn printable(text: &str) -> String {
     text.replace(|letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}'), " ")
 }
 
+#[inline]
 pub(super) fn write(
     canvas: &Canvas,
     text: &str,

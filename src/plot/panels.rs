@@ -67,6 +67,7 @@ impl Panels {
     ///
     /// # Errors
     /// If there are no values or more than 2²⁰, or if one is not finite.
+    #[inline]
     pub fn hinton(&self) -> Result<Figure> {
         let (least, greatest) = self.range()?;
         let largest = greatest.max(-least).max(f64::MIN_POSITIVE);
@@ -82,6 +83,7 @@ impl Panels {
     ///
     /// # Errors
     /// As for [`hinton`](Self::hinton).
+    #[inline]
     pub fn activity(&self) -> Result<Figure> {
         let (least, greatest) = self.range()?;
         let white = greatest.max(-least).max(f64::MIN_POSITIVE);
@@ -137,6 +139,7 @@ struct Square {
 }
 
 /// Draws one matrix on a grey ground, given the middle of its top edge and the side of a cell.
+#[inline]
 fn draw_panel(canvas: &Canvas, squares: &DMatrix<Square>, (centre, top): (i32, i32), cell: i32) -> Drawn {
     let (width, height) = (squares.ncols() as i32 * cell, squares.nrows() as i32 * cell);
     let fill = |(x, y): (i32, i32), (width, height): (i32, i32), inset: i32, grey: u8| {

@@ -42,6 +42,7 @@ impl Classifier {
     /// # Errors
     /// If the target is absent, has a missing value or more than 1,000 labels; if there is no other column; or if
     /// a column [mixes numbers and words](Column::is_numeric).
+    #[inline]
     pub fn fit(table: &Table, target: &str, seed: u64) -> Result<Self> {
         Self::fit_with(table, target, seed, &mut ())
     }
@@ -58,6 +59,7 @@ impl Classifier {
     ///
     /// # Errors
     /// As for `fit`, or the observer's.
+    #[inline]
     pub fn fit_with(table: &Table, target: &str, seed: u64, observer: &mut dyn Observer<()>) -> Result<Self> {
         let encoding = Encoding::of(table, target)?;
         let target = encoding.target(table)?;
@@ -103,6 +105,7 @@ impl Classifier {
     ///
     /// # Errors
     /// If a column is absent, or one that held numbers in training holds something else.
+    #[inline]
     pub fn probabilities(&self, table: &Table) -> Result<DMatrix<f32>> {
         self.pipeline.outputs(table)
     }
@@ -111,6 +114,7 @@ impl Classifier {
     ///
     /// # Errors
     /// As for [`probabilities`](Self::probabilities).
+    #[inline]
     pub fn predict(&self, table: &Table) -> Result<Vec<&str>> {
         Ok(self.probabilities(table)?.row_iter().map(|row| self.likeliest(row.iter())).collect())
     }
@@ -120,6 +124,7 @@ impl Classifier {
     ///
     /// # Errors
     /// If either length is wrong, or a value is not of its column's kind.
+    #[inline]
     pub fn predict_row(&self, values: &[Value], probabilities: &mut [f32]) -> Result<&str> {
         self.pipeline.outputs_of_row(values, probabilities)?;
         Ok(self.likeliest(probabilities.iter()))
@@ -133,6 +138,7 @@ impl Classifier {
     ///
     /// # Errors
     /// As for [`probabilities`](Self::probabilities), or if a target is absent.
+    #[inline]
     pub fn confusion(&self, table: &Table) -> Result<Confusion> {
         let target = self.pipeline.encoding.target(table)?;
         let (written, plain) = (target.categories(), numeric_labels(target));
@@ -148,6 +154,7 @@ impl Classifier {
     ///
     /// # Errors
     /// As for [`confusion`](Self::confusion).
+    #[inline]
     pub fn score(&self, table: &Table) -> Result<f64> {
         Ok(self.confusion(table)?.accuracy())
     }

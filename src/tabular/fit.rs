@@ -91,11 +91,13 @@ impl Pipeline {
         self.encoding.columns.iter().map(|(name, _)| name.as_str())
     }
 
+    #[inline]
     pub(super) fn outputs(&self, table: &Table) -> Result<DMatrix<f32>> {
         let inputs = self.encoding.inputs(table)?;
         self.net.predict_batch(&inputs.matrix())
     }
 
+    #[inline]
     pub(super) fn outputs_of_row(&self, values: &[Value], outputs: &mut [f32]) -> Result<()> {
         with_scratch(self.net.input_count(), |inputs| {
             self.encoding.write_row(values, inputs)?;

@@ -8,6 +8,7 @@ use crate::onnx::{DOUBLE, FLOAT, Graph, STRING, add_net};
 
 impl Pipeline {
     /// Returns the graph so far, and the net's outputs.
+    #[inline]
     fn graph(&self, output_names: &[&str]) -> Result<(Graph, String)> {
         let (mut graph, mut parts) = (Graph::default(), Vec::new());
         let columns_axis = graph.index(1);
@@ -54,6 +55,7 @@ impl Classifier {
     ///
     /// # Errors
     /// If a column has no name, or that of an output.
+    #[inline]
     pub fn to_onnx(&self) -> Result<Vec<u8>> {
         let names @ [label, probabilities] = ["predicted_label", "class_probabilities"];
         let (mut graph, outputs) = self.pipeline.graph(&names)?;
@@ -71,6 +73,7 @@ impl Regressor {
     ///
     /// # Errors
     /// If a column has no name, or that of the output.
+    #[inline]
     pub fn to_onnx(&self) -> Result<Vec<u8>> {
         let (mut graph, outputs) = self.pipeline.graph(&["predicted_value"])?;
         let (wide, axis) = (graph.apply_with("Cast", &[outputs], &[("to", DOUBLE)]), graph.index(1));

@@ -44,6 +44,7 @@ impl Regressor {
     /// # Errors
     /// If the target is absent or is not a number in every row; if there is no other column; or if a column
     /// [mixes numbers and words](super::Column::is_numeric).
+    #[inline]
     pub fn fit(table: &Table, target: &str, seed: u64) -> Result<Self> {
         Self::fit_with(table, target, seed, &mut ())
     }
@@ -53,6 +54,7 @@ impl Regressor {
     ///
     /// # Errors
     /// As for `fit`, or the observer's.
+    #[inline]
     pub fn fit_with(table: &Table, target: &str, seed: u64, observer: &mut dyn Observer<()>) -> Result<Self> {
         let encoding = Encoding::of(table, target)?;
         let values = targets(&encoding, table)?;
@@ -82,6 +84,7 @@ impl Regressor {
     ///
     /// # Errors
     /// If a column is absent, or one that held numbers in training holds something else.
+    #[inline]
     pub fn predict(&self, table: &Table) -> Result<Vec<f64>> {
         Ok(self.pipeline.outputs(table)?.iter().map(|&output| self.scale.undo(output)).collect())
     }
@@ -90,6 +93,7 @@ impl Regressor {
     ///
     /// # Errors
     /// If the length is wrong, or a value is not of its column's kind.
+    #[inline]
     pub fn predict_row(&self, values: &[Value]) -> Result<f64> {
         let mut output = [0.0];
         self.pipeline.outputs_of_row(values, &mut output)?;
@@ -100,6 +104,7 @@ impl Regressor {
     ///
     /// # Errors
     /// As for [`predict`](Self::predict), or if a target is absent.
+    #[inline]
     pub fn score(&self, table: &Table) -> Result<f64> {
         r_squared(targets(&self.pipeline.encoding, table)?, &self.predict(table)?)
     }

@@ -8,6 +8,7 @@ use crate::files::{Archive, saved_as_archive};
 use crate::net::{Activations, Network};
 
 impl Pipeline {
+    #[inline]
     fn pack(&self, kind: &str) -> Archive {
         let mut archive = Archive::new(kind);
         self.net.pack_into(&mut archive);
@@ -15,6 +16,7 @@ impl Pipeline {
         archive
     }
 
+    #[inline]
     fn unpack(archive: &Archive, outputs: usize) -> Result<Self> {
         let (encoding, net): (Encoding, _) =
             (archive.description("encoding")?, Network::unpack(archive, &Activations::default())?);
@@ -25,12 +27,14 @@ impl Pipeline {
 }
 
 impl Classifier {
+    #[inline]
     fn pack(&self) -> Archive {
         let mut archive = self.pipeline.pack("Classifier");
         archive.describe("classes", &self.classes);
         archive
     }
 
+    #[inline]
     fn unpack(archive: &Archive) -> Result<Self> {
         let classes: Vec<String> = archive.description("classes")?;
         Ok(Self { pipeline: Pipeline::unpack(archive, classes.len())?, classes })
@@ -40,12 +44,14 @@ impl Classifier {
 saved_as_archive!(Classifier);
 
 impl Regressor {
+    #[inline]
     fn pack(&self) -> Archive {
         let mut archive = self.pipeline.pack("Regressor");
         archive.describe("target_scale", self.scale);
         archive
     }
 
+    #[inline]
     fn unpack(archive: &Archive) -> Result<Self> {
         Ok(Self { pipeline: Pipeline::unpack(archive, 1)?, scale: archive.description("target_scale")? })
     }

@@ -1,9 +1,8 @@
 //! A progress bar on standard error.
 
+use std::io::{IsTerminal, Write, stderr};
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
-
-use indicatif::{ProgressFinish, ProgressStyle};
 
 use super::observer::{Observer, Progress};
 use crate::error::Result;
@@ -12,37 +11,40 @@ use crate::error::Result;
 /// second, and only on a terminal.
 #[derive(Debug, Default)]
 pub struct ProgressBar {
-    next: Option<Instant>,
-    bar: Option<indicatif::ProgressBar>,
+    /// When the run started, and how long after that to draw next.
+    times: Option<(Instant, Duration)>,
+    is_shown: bool,
 }
 
 impl<M: ?Sized> Observer<M> for ProgressBar {
     fn start(&mut self, _: &M) -> Result<()> {
-        *self = Self { next: Some(Instant::now() + Duration::from_millis(500)), bar: None };
+        self.times = stderr().is_terminal().then(|| (Instant::now(), Duration::from_millis(500)));
         Ok(())
     }
 
-    fn observe(&mut self, progress: &Progress<M>) -> Result<ControlFlow<()>> {
-        let now = Instant::now();
-        if self.next.is_none_or(|next| now >= next) {
-            self.next = Some(now + Duration::from_millis(100));
-            let bar = self.bar.get_or_insert_with(|| {
-                let template = match progress.epoch_limit {
-                    Some(_) => "{bar:30} epoch {pos}/{len}, {msg}, {eta} left",
-                    None => "{spinner} epoch {pos}, {msg}",
-                };
-                let style = ProgressStyle::with_template(template).expect("the template is valid");
-                let length = progress.epoch_limit.unwrap_or(0) as u64;
-                indicatif::ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear)
+    fn observe(
+        &mut self,
+        &Progress { epoch, epoch_limit, error, .. }: &Progress<M>,
+    ) -> Result<ControlFlow<()>> {
+        if let Some((start, next)) = self.times.as_mut().filter(|(start, next)| start.elapsed() >= *next) {
+            let (took, share) = (start.elapsed(), epoch_limit.map(|limit| epoch as f64 / limit as f64));
+            let bar = share.map_or(String::new(), |share| {
+                format!(
+                    "{:░<30} {:.0} s left, ",
+                    "█".repeat((30.0 * share) as usize),
+                    took.as_secs_f64() * (1.0 / share - 1.0)
+                )
             });
-            bar.set_message(format!("error {:.4e}", progress.error));
-            bar.set_position(progress.epoch as u64);
+            let _ = write!(stderr(), "\r{:79}", format!("{bar}epoch {epoch}, error {error:.4e}"));
+            (*next, self.is_shown) = (took + Duration::from_millis(100), true);
         }
         Ok(ControlFlow::Continue(()))
     }
 
     fn finish(&mut self, _: &mut M) -> Result<()> {
-        self.bar = None;
+        if std::mem::take(&mut self.is_shown) {
+            let _ = write!(stderr(), "\r{:79}\r", "");
+        }
         Ok(())
     }
 }
