@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::dataset::Dataset;
 use super::records::Records;
-use crate::error::{Error, Result, not_empty, same_size, within_limit};
+use crate::error::{Result, index_below, not_empty, same_size, within_limit};
 use crate::real::Real;
 
 /// The most ticks that one case may last.
@@ -199,13 +199,7 @@ impl<T: Real> EventRows<T> {
             MOST_TICKS,
             self.timeline.elapsed() as u128 + span.ticks as u128,
         )?;
-        if span.grace >= span.ticks {
-            return Err(Error::Range {
-                what: format!("grace time in case {case}, event {number}"),
-                expected: format!("less than the event's {} ticks", span.ticks),
-                actual: span.grace as f64,
-            });
-        }
+        index_below(format_args!("grace time in case {case}, event {number}"), span.ticks, span.grace)?;
         same_size(format_args!("number of inputs in row {row}"), self.inputs.columns(), input.len())?;
         self.inputs.row_mut(row).copy_from_slice(input);
         if let Some(target) = target {

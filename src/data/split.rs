@@ -80,7 +80,7 @@ fn at_least(what: &str, least: usize, actual: usize) -> Result<()> {
     if actual >= least {
         return Ok(());
     }
-    Err(Error::Range { what: what.into(), expected: format!("at least {least}"), actual: actual as f64 })
+    Err(Error::range(what, format!("at least {least}"), actual as f64))
 }
 
 /// The cases in a random order, but with each label's together.

@@ -30,8 +30,7 @@ impl<T: Real> Dataset<T> {
         self.check_counts()?;
         self.timeline.as_ref().map_or(Ok(()), |timeline| timeline.check_length())?;
         let longest = (0..self.len()).filter_map(|case| self.cases().ticks_of(case)).max();
-        let longest = longest
-            .ok_or(Error::Unsupported { what: "cutting cases into windows".into(), needs: "sequences" })?;
+        let longest = longest.ok_or(Error::unsupported("cutting cases into windows", "sequences"))?;
         Ok(Windows { dataset: self, ticks, count: longest.div_ceil(ticks), state: State::default() })
     }
 }

@@ -99,24 +99,17 @@ impl Archive {
 
     /// A model that has diverged could not be loaded, so it must not replace one that can.
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
+        let (name, needs) = (path.display(), "sound weights, but training has diverged");
         if !self.is_sound {
-            return Err(Error::Unsupported {
-                what: format!("saving {}", path.display()),
-                needs: "sound weights, but training has diverged",
-            });
+            return Err(Error::unsupported(format!("saving {name}"), needs));
         }
-        replace_file(path, &self.to_bytes())
-            .map_err(|source| Error::Io { what: path.display().to_string(), source })
+        replace_file(path, &self.to_bytes()).map_err(|source| Error::io(name, source))
     }
 
     /// Reads a file that holds a model of this kind.
     pub(crate) fn open(path: &Path, kind: &str) -> Result<Self> {
         let name = path.display().to_string();
-        Self::read(
-            &name,
-            &std::fs::read(path).map_err(|source| Error::Io { what: name.clone(), source })?,
-            kind,
-        )
+        Self::read(&name, &std::fs::read(path).map_err(|source| Error::io(&name, source))?, kind)
     }
 
     pub(crate) fn from_bytes(bytes: &[u8], kind: &str) -> Result<Self> {
@@ -128,11 +121,7 @@ impl Archive {
             Self { name: name.into(), description: Map::new(), tensors: BTreeMap::new(), is_sound: true };
         let foreign = |what: &str| {
             let advice = "build a net of that shape, and copy the weights in with set_weights and set_biases";
-            Error::Format {
-                place: name.into(),
-                expected: "a model saved by ravine".into(),
-                found: format!("{what}; {advice}"),
-            }
+            Error::format(name, "a model saved by ravine", format!("{what}; {advice}"))
         };
         let unreadable = |error| match bytes {
             [_, _, _, _, 0, 0, 0, 0, b'{', ..] => archive
@@ -184,7 +173,7 @@ impl Archive {
     }
 
     pub(crate) fn error(&self, expected: impl Display, found: impl Display) -> Error {
-        Error::Format { place: self.name.clone(), expected: expected.to_string(), found: found.to_string() }
+        Error::format(&self.name, expected, found)
     }
 
     /// Whether everything in `part` is in this archive too.

@@ -1,6 +1,7 @@
 //! The bytes of a file, unpacked and within the size limit.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -21,7 +22,7 @@ pub(crate) struct Content {
 impl Content {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
-        let io_error = |source| Error::Io { what: name.clone(), source };
+        let io_error = |source| Error::io(&name, source);
         let file = File::open(path).map_err(io_error)?;
         within_limit("bytes in a file", MOST_BYTES, file.metadata().map_err(io_error)?.len().into())?;
         Self::read(&name, file)
@@ -38,47 +39,32 @@ impl Content {
     /// The content as text: UTF-8, or UTF-16 with a byte-order mark.
     pub(crate) fn text(&self) -> Result<Cow<'_, str>> {
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&self.bytes);
-        match text.find(|letter| letter == '\0' || (malformed && letter == char::REPLACEMENT_CHARACTER)) {
-            Some(at) => Err(self.error_near(
-                &text,
-                at,
-                "UTF-8 text (save the file again in that encoding)".into(),
-                "other bytes".into(),
-            )),
-            None => Ok(text),
-        }
+        let bad = text.find(|letter| letter == '\0' || (malformed && letter == char::REPLACEMENT_CHARACTER));
+        let Some(at) = bad else { return Ok(text) };
+        Err(self.error_near(&text, at, "UTF-8 text (save the file again in that encoding)", "other bytes"))
     }
 
     /// An error about a token, which is a part of `text`, or about the end of the file.
     pub(crate) fn error_at(&self, text: &str, token: Option<&str>, expected: String) -> Error {
-        match token {
-            Some(token) => self.error_near(
-                text,
-                token.as_ptr().addr() - text.as_ptr().addr(),
-                expected,
-                format!("{token:.40?}"),
-            ),
-            None => self.error_near(text, text.trim_end().len(), expected, "the end of the file".into()),
-        }
+        let at = token.map_or(text.trim_end().len(), |token| token.as_ptr().addr() - text.as_ptr().addr());
+        let found = token.map_or("the end of the file".into(), |token| format!("{token:.40?}"));
+        self.error_near(text, at, &expected, &found)
     }
 
-    fn error_near(&self, text: &str, at: usize, expected: String, found: String) -> Error {
+    fn error_near(&self, text: &str, at: usize, expected: &str, found: &str) -> Error {
         let line = 1 + text[..at].matches('\n').count();
-        Error::Format { place: format!("{}, line {line}", self.name), expected, found }
+        Error::format(format!("{}, line {line}", self.name), expected, found)
     }
 
     /// An error about the file as a whole.
-    pub(crate) fn error(&self, expected: impl Into<String>, found: impl Into<String>) -> Error {
-        Error::Format { place: self.name.clone(), expected: expected.into(), found: found.into() }
+    pub(crate) fn error(&self, expected: impl Display, found: impl Display) -> Error {
+        Error::format(&self.name, expected, found)
     }
 }
 
 fn read_all(name: &str, reader: impl Read) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    reader
-        .take(MOST_BYTES as u64 + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|source| Error::Io { what: name.into(), source })?;
+    reader.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|source| Error::io(name, source))?;
     within_limit("bytes in a file", MOST_BYTES, bytes.len() as u128)?;
     Ok(bytes)
 }

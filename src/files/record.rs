@@ -15,11 +15,8 @@ use crate::error::{Error, Result};
 const MAGIC: &[u8] = b"ravine sweep 1\n";
 
 fn unreadable(error: postcard::Error) -> Error {
-    Error::Format {
-        place: "a sweep".into(),
-        expected: "settings and results of one fixed shape, such as a struct, and no JSON values".into(),
-        found: error.to_string(),
-    }
+    let expected = "settings and results of one fixed shape, such as a struct, and no JSON values";
+    Error::format("a sweep", expected, error)
 }
 
 pub(crate) fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
@@ -56,19 +53,10 @@ impl Record {
         let mut results = vec![None; trials];
         let Some(path) = path else { return Ok(Self { file: None, results }) };
         let name = path.display().to_string();
-        let io_error = |source| Error::Io { what: name.clone(), source };
-        let refuse = |expected: &str, found: &str| Error::Format {
-            place: name.clone(),
-            expected: expected.into(),
-            found: found.into(),
-        };
-        let mut file = File::options()
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(path)
-            .map_err(io_error)?;
+        let io_error = |source| Error::io(&name, source);
+        let refuse = |expected, found| Error::format(&name, expected, found);
+        let opened = File::options().read(true).write(true).create(true).truncate(false).open(path);
+        let mut file = opened.map_err(io_error)?;
         // Some cluster file systems have no locks, which is no reason to stop.
         if let Err(std::fs::TryLockError::WouldBlock) = file.try_lock() {
             return Err(refuse("a record to ourselves", "one that another sweep is writing"));
@@ -81,14 +69,12 @@ impl Record {
             return Ok(Self { file: Some((name, file)), results });
         }
         if !bytes.starts_with(&start) {
-            return Err(refuse(
-                "a record of this sweep",
-                if bytes.starts_with(MAGIC) {
-                    "one made with other settings"
-                } else {
-                    "another kind of file"
-                },
-            ));
+            let found = if bytes.starts_with(MAGIC) {
+                "one made with other settings"
+            } else {
+                "another kind of file"
+            };
+            return Err(refuse("a record of this sweep", found));
         }
         let whole = bytes.iter().rposition(|&byte| byte == 0).map_or(0, |last| last + 1);
         for entry in bytes[start.len()..whole].split_inclusive_mut(|&byte| byte == 0) {
@@ -112,7 +98,7 @@ impl Record {
         if let Some((name, file)) = &mut self.file {
             let entry = postcard::to_allocvec_cobs(&(number, &result, checksum(number, &result)))
                 .map_err(unreadable)?;
-            file.write_all(&entry).map_err(|source| Error::Io { what: name.clone(), source })?;
+            file.write_all(&entry).map_err(|source| Error::io(&name, source))?;
         }
         self.results[number] = Some(result);
         Ok(())

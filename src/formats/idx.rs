@@ -126,10 +126,7 @@ impl Idx {
         same_size("number of values per case in a file of labels", 1, self.shape[1..].iter().product())?;
         let label = |case: usize| match self.value(case) {
             whole if whole >= 0.0 && whole.fract() == 0.0 => Ok(whole as usize),
-            actual => {
-                let expected = "a whole number, 0 or more".into();
-                Err(Error::Range { what: format!("label of case {case}"), expected, actual })
-            }
+            actual => Err(Error::range(format!("label of case {case}"), "a whole number, 0 or more", actual)),
         };
         (0..self.shape[0]).map(label).collect()
     }

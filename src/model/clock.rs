@@ -60,7 +60,7 @@ impl Clock {
         for tick in ticks {
             if !(1..=self.ticks()).contains(&tick) {
                 let expected = format!("a tick from 1 to {}", self.ticks());
-                return Err(Error::Range { what: "target tick".into(), expected, actual: tick as f64 });
+                return Err(Error::range("target tick", expected, tick as f64));
             }
             (scored[tick - 1], last) = (true, last.max(tick));
         }

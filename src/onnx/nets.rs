@@ -84,7 +84,7 @@ fn start<T: Real>(
         (&Formula::Drop { of, .. }, _) => earlier[of].clone(),
         (Formula::Noise { .. }, _) => {
             let what = format!("exporting layer {:?} to ONNX", node.layer.name());
-            return Err(Error::Unsupported { what, needs: "states without noise" });
+            return Err(Error::unsupported(what, "states without noise"));
         }
         (_, Some(initial)) => {
             // A column of zeros gives it its number of rows.
@@ -116,12 +116,9 @@ fn activate<T: Real>(graph: &mut Graph, layer: &Layer, x: &str) -> Result<String
             graph.apply("Max", &[x, &leak])
         }
         ActivationKind::Custom => {
-            let what = format!(
-                "exporting the activation {:?} of layer {:?} to ONNX",
-                layer.activation_name(),
-                layer.name()
-            );
-            return Err(Error::Unsupported { what, needs: "a built-in activation in its place" });
+            let (activation, name) = (layer.activation_name(), layer.name());
+            let what = format!("exporting the activation {activation:?} of layer {name:?} to ONNX");
+            return Err(Error::unsupported(what, "a built-in activation in its place"));
         }
     })
 }

@@ -22,10 +22,8 @@ impl<T: Real> GradientDescent<T> {
     pub fn split_units(&self, net: &Network<T>, layer: &str, n: usize) -> Result<(Network<T>, Self)> {
         let Settings { step_rule, clipping, bounds, .. } = &self.settings;
         if step_rule.by_fan_in || clipping.is_some() || bounds.is_some() || net.layer(layer)?.dropout > 0.0 {
-            return Err(Error::Unsupported {
-                what: "splitting units exactly".into(),
-                needs: "steps that do not follow fan-in, and no clipping, bounds or dropout",
-            });
+            let needs = "steps that do not follow fan-in, and no clipping, bounds or dropout";
+            return Err(Error::unsupported("splitting units exactly", needs));
         }
         self.check_layout(&net.model)?;
         let split = net.split_units(layer, n)?;

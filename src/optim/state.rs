@@ -125,10 +125,11 @@ impl<T: Real> OptimizerState<T> {
 
     /// One of the update rule's [own settings](UpdateRule::settings), if it has one of this name.
     pub fn setting(&self, name: &str) -> Option<f64> {
-        Some(
-            self.rule_settings
-                [self.update_rule.settings().iter().position(|setting| setting.name == name)?],
-        )
+        self.place_of(name).map(|place| self.rule_settings[place])
+    }
+
+    fn place_of(&self, name: &str) -> Option<usize> {
+        self.update_rule.settings().iter().position(|setting| setting.name == name)
     }
 
     /// Changes a [`setting`](Self::setting) from the next update on. Velocities are kept.
@@ -137,13 +138,9 @@ impl<T: Real> OptimizerState<T> {
     /// If the rule has no such setting, or the value is out of its range.
     #[inline(never)]
     pub fn set(&mut self, name: &str, value: f64) -> Result<()> {
-        let settings = self.update_rule.settings();
-        let place =
-            settings.iter().position(|setting| setting.name == name).ok_or_else(|| Error::Unsupported {
-                what: format!("setting the {name} of {}", self.update_rule.name()),
-                needs: "a rule that has one",
-            })?;
-        settings[place].check(value).map(|()| self.rule_settings[place] = value)
+        let what = || format!("setting the {name} of {}", self.update_rule.name());
+        let place = self.place_of(name).ok_or_else(|| Error::unsupported(what(), "a rule that has one"))?;
+        self.update_rule.settings()[place].check(value).map(|()| self.rule_settings[place] = value)
     }
 
     /// `α`, which is 0 for a rule without it.
@@ -174,8 +171,8 @@ impl<T: Real> OptimizerState<T> {
         if self.gradient.as_ref().is_none_or(|gradient| gradient.topology.same_layout(model.topology())) {
             return Ok(());
         }
-        let what = "a net with other layers or connections than this optimizer has seen".into();
-        Err(Error::Unsupported { what, needs: "an optimizer of its own" })
+        let what = "a net with other layers or connections than this optimizer has seen";
+        Err(Error::unsupported(what, "an optimizer of its own"))
     }
 
     /// Meets a net for the first time, or follows a change of its masks, frozen weights or ticks.
@@ -260,10 +257,7 @@ impl<T: Real> OptimizerState<T> {
             self.gradient().is_some() && self.fitted.as_ref().is_some_and(|fitted| fitted.0 == model.id());
         let (true, Some(gradient), Some((_, steps))) = (is_ready, &mut self.gradient, &mut self.fitted)
         else {
-            return Err(Error::Unsupported {
-                what: "an update".into(),
-                needs: "a backward pass on the same net first",
-            });
+            return Err(Error::unsupported("an update", "a backward pass on the same net first"));
         };
         self.reach.note(gradient);
         let settings = &self.settings;

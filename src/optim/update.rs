@@ -69,12 +69,9 @@ impl Setting {
     }
 
     pub(super) fn check(&self, actual: f64) -> Result<()> {
-        let expected = || format!("at least {} and less than {}", self.range.start, self.range.end);
-        self.range.contains(&actual).then_some(()).ok_or_else(|| Error::Range {
-            what: self.name.into(),
-            expected: expected(),
-            actual,
-        })
+        let Range { start, end } = self.range;
+        let refuse = || Error::range(self.name, format!("at least {start} and less than {end}"), actual);
+        self.range.contains(&actual).then_some(()).ok_or_else(refuse)
     }
 }
 

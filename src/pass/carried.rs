@@ -15,12 +15,9 @@ pub(crate) fn check_state<T>(program: &Program, state: &State<T>, cases: usize) 
     if state.ticks.is_empty() || (state.ticks.len() == cases && state.shape.iter().copied().eq(shape)) {
         return Ok(());
     }
-    let what = format!(
-        "a state that has run with {} cases and layers of {:?} units",
-        state.ticks.len(),
-        state.shape
-    );
-    Err(Error::Unsupported { what, needs: "the same again, or a reset" })
+    let (cases, shape) = (state.ticks.len(), &state.shape);
+    let what = format!("a state that has run with {cases} cases and layers of {shape:?} units");
+    Err(Error::unsupported(what, "the same again, or a reset"))
 }
 
 /// Gives a state that has not yet run its initial values.

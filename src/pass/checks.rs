@@ -22,10 +22,7 @@ pub(crate) fn check_cases<T: Real>(model: &Model<T>, cases: Cases<T>) -> Result<
 #[inline(never)]
 fn check_in_time<T: Real>(model: &Model<T>, cases: Cases<T>) -> Result<usize> {
     if !model.is_iterative() {
-        return Err(Error::Unsupported {
-            what: "a sequence, or a carried state,".into(),
-            needs: "an IterativeNet",
-        });
+        return Err(Error::unsupported("a sequence, or a carried state,", "an IterativeNet"));
     }
     let topology = model.topology();
     let ticks = (0..cases.len()).map(|position| cases.ticks_of(position).unwrap_or(model.clock().ticks()));
@@ -61,13 +58,11 @@ fn check_in_step<T: Real>(
     let to_come = gains.get(least..).unwrap_or_default();
     if most < skipped {
         let needs = "the state at which the one before it ended; pass that to Source::carry";
-        Err(Error::Unsupported { what: "a later window".into(), needs })
+        Err(Error::unsupported("a later window", needs))
     } else if least < most && to_come.iter().any(|&gain| gain != to_come[0]) {
         let what = format!("going on side by side after {least} and after {most} ticks");
-        Err(Error::Unsupported {
-            what,
-            needs: "gains that have stopped changing by then, or a state for each case",
-        })
+        let needs = "gains that have stopped changing by then, or a state for each case";
+        Err(Error::unsupported(what, needs))
     } else {
         Ok(())
     }
@@ -87,17 +82,14 @@ pub(crate) fn check_window(topology: &Topology, ticks: usize) -> Result<()> {
 #[inline(never)]
 pub(crate) fn check_rule<T: Real>(topology: &Topology, rule: &dyn BackwardRule<T>) -> Result<()> {
     if topology.kind == Kind::Iterative && rule.feedback() == Feedback::Votes {
-        return Err(Error::Unsupported {
-            what: "propagating desired states".into(),
-            needs: "a layered Network",
-        });
+        return Err(Error::unsupported("propagating desired states", "a layered Network"));
     }
     if let Some(node) = topology.nodes.iter().find(|node| node.layer.is_lone_softmax()) {
         return Err(node.error("is a softmax over one unit, which is always 1; use Logistic"));
     }
     topology.output_nodes().find(|node| !rule.suits(&node.layer)).map_or(Ok(()), |node| {
         let what = format!("{} on {}", rule.name(), describe(node));
-        Err(Error::Unsupported { what, needs: "another activation there, or another loss" })
+        Err(Error::unsupported(what, "another activation there, or another loss"))
     })
 }
 
@@ -113,7 +105,7 @@ pub(crate) fn check_targets<T: Real>(
         let expected = format!(
             "values from {least} to {greatest} (scale them, or use a Linear layer with squared error)"
         );
-        Error::Range { what: format!("targets of {}", describe(node)), expected, actual }
+        Error::range(format!("targets of {}", describe(node)), expected, actual)
     }
     for node in topology.output_nodes() {
         let range = range_of(&node.layer);

@@ -47,7 +47,7 @@ impl Series {
         let mut coordinates = self.points.iter().flat_map(|&(x, y)| [x, y]);
         coordinates.find(|value| !(-LARGEST..=LARGEST).contains(value)).map_or(Ok(()), |actual| {
             let expected = format!("a number from -{LARGEST:e} to {LARGEST:e}");
-            Err(Error::Range { what: format!("a point of {:?}", self.name), expected, actual })
+            Err(Error::range(format!("a point of {:?}", self.name), expected, actual))
         })
     }
 

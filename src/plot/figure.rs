@@ -35,10 +35,7 @@ impl Figure {
             .and_then(|()| write(&canvas, title, (width * ZOOM / 2, 16 * ZOOM), 15, HPos::Center, INK))
             .and_then(|()| draw(&canvas))
             .and_then(|()| canvas.present())
-            .map_err(|error| Error::Io {
-                what: "a figure".into(),
-                source: std::io::Error::other(error.to_string()),
-            })?;
+            .map_err(|error| Error::io("a figure", std::io::Error::other(error.to_string())))?;
         drop(canvas);
         let drawn = format!("width=\"{}\" height=\"{}\"", size.0, size.1);
         Ok(Self { svg: svg.replacen(&drawn, &format!("width=\"{width}\" height=\"{height}\""), 1) })
@@ -54,8 +51,7 @@ impl Figure {
     /// # Errors
     /// If the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        std::fs::write(&path, &self.svg)
-            .map_err(|source| Error::Io { what: path.as_ref().display().to_string(), source })
+        std::fs::write(&path, &self.svg).map_err(|source| Error::io(path.as_ref().display(), source))
     }
 }
 

@@ -68,10 +68,7 @@ impl<T: Real> SparseCoder<T> {
                 });
                 // With room for the sums of outputs that follow.
                 if lanewise!(write = [p], { p * 1e6 * 0.0 }) != 0.0 {
-                    return Err(Error::Unsupported {
-                        what: "an input this close to overflow".into(),
-                        needs: "scaling down",
-                    });
+                    return Err(Error::unsupported("an input this close to overflow", "scaling down"));
                 }
                 let (projections, correlations) = (p.into_view(), self.correlations.view());
                 let found = &mut Found { capacity, counts, neurons: neurons_found, outputs };

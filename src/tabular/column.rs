@@ -197,7 +197,7 @@ impl Column {
             .cells
             .as_ref()
             .map_or_else(|| self.numbers[row].to_string(), |cells| format!("{:.60?}", cells.get(row)));
-        Error::Format { place, expected: expected.into(), found: cell }
+        Error::format(place, expected, cell)
     }
 }
 

@@ -66,13 +66,12 @@ impl Csv {
     }
 
     fn parse(self, content: &Content) -> Result<Table> {
-        if self.separator.is_some_and(|letter| !letter.is_ascii())
-            || self.decimal_mark.is_some_and(|mark| mark != '.' && mark != ',')
-        {
-            return Err(Error::Unsupported {
-                what: format!("{self:?}"),
-                needs: "an ASCII separator, and '.' or ',' as the mark",
-            });
+        let is_ascii = self.separator.is_none_or(|letter| letter.is_ascii());
+        if !is_ascii || !matches!(self.decimal_mark, None | Some('.' | ',')) {
+            return Err(Error::unsupported(
+                format!("{self:?}"),
+                "an ASCII separator, and '.' or ',' as the mark",
+            ));
         }
         let text = content.text()?;
         let text = if text.contains('\r') {
@@ -114,11 +113,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn refuse(&self, row: &Row, expected: &str, found: String) -> Error {
-        Error::Format {
-            place: format!("{}, line {}", self.content.name, row.line),
-            expected: expected.into(),
-            found,
-        }
+        Error::format(format!("{}, line {}", self.content.name, row.line), expected, found)
     }
 
     /// Takes the titles and any header off the first rows. Returns the header and the number of columns.

@@ -104,7 +104,7 @@ impl Connection {
             &Wiring::Groups(groups) => {
                 if !(senders.is_multiple_of(groups) && receivers.is_multiple_of(groups)) {
                     let expected = format!("a number that divides both {senders} and {receivers}");
-                    return Err(Error::Range { what: what("groups"), expected, actual: groups as f64 });
+                    return Err(Error::range(what("groups"), expected, groups as f64));
                 }
                 DMatrix::from_fn(receivers, senders, |j, i| {
                     i / (senders / groups) == j / (receivers / groups)

@@ -195,6 +195,6 @@ impl LensExamples {
     }
 
     fn error(&self, line: usize, expected: String, found: String) -> Error {
-        Error::Format { place: format!("{}, line {line}", self.file), expected, found }
+        Error::format(format!("{}, line {line}", self.file), expected, found)
     }
 }

@@ -47,7 +47,7 @@ impl<'a> Scanner<'a> {
     }
 
     pub(super) fn error_at(&self, line: usize, expected: &str, found: String) -> Error {
-        Error::Format { place: format!("{}, line {line}", self.file), expected: expected.into(), found }
+        Error::format(format!("{}, line {line}", self.file), expected, found)
     }
 
     pub(super) fn take(&mut self, token: &str) -> bool {
