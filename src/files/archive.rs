@@ -38,6 +38,14 @@ fn dtype_of<T>() -> Dtype {
     if size_of::<T>() == 4 { Dtype::F32 } else { Dtype::F64 }
 }
 
+pub(crate) fn little_endian<T: Real>(values: impl IntoIterator<Item = T>) -> Vec<u8> {
+    let values = values.into_iter().map(T::as_f64);
+    match dtype_of::<T>() {
+        Dtype::F32 => values.flat_map(|value| (value as f32).to_le_bytes()).collect(),
+        _ => values.flat_map(f64::to_le_bytes).collect(),
+    }
+}
+
 fn checksum(description: &str, tensors: &BTreeMap<String, Tensor>) -> Vec<u8> {
     let mut crc = Crc::new();
     crc.update(description.as_bytes());
@@ -69,14 +77,7 @@ impl Archive {
         shape: &[usize],
         values: impl IntoIterator<Item = T>,
     ) {
-        let mut bytes = Vec::new();
-        for value in values {
-            self.is_sound &= value.is_finite();
-            match dtype_of::<T>() {
-                Dtype::F32 => bytes.extend((value.as_f64() as f32).to_le_bytes()),
-                _ => bytes.extend(value.as_f64().to_le_bytes()),
-            }
-        }
+        let bytes = little_endian(values.into_iter().inspect(|value| self.is_sound &= value.is_finite()));
         self.tensors.insert(name.to_string(), Tensor { dtype: dtype_of::<T>(), shape: shape.into(), bytes });
     }
 

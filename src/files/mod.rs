@@ -6,6 +6,8 @@ mod record;
 mod replace;
 
 pub(crate) use archive::Archive;
+#[cfg(feature = "onnx")]
+pub(crate) use archive::little_endian;
 pub(crate) use content::Content;
 pub(crate) use record::{Record, decode, encode};
 

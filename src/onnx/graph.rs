@@ -1,45 +1,60 @@
-//! Building an ONNX graph, one operator at a time.
+//! Building an ONNX graph, one operator at a time. The tags are those of `onnx.proto`.
 
-use prost::Message;
-
-use super::proto::{
-    self, Attribute, DOUBLE, Dimension, FLOAT, INT_ATTRIBUTE, INT64, Node, STRING, Tensor, ValueInfo,
-};
+use super::message::Message;
 use crate::error::{Result, within_limit};
+use crate::files::little_endian;
 use crate::real::Real;
 
-pub(crate) fn element_type<T>() -> i32 {
+/// `TensorProto.DataType`.
+pub(crate) const FLOAT: usize = 1;
+const INT64: usize = 7;
+pub(crate) const STRING: usize = 8;
+pub(crate) const DOUBLE: usize = 11;
+
+pub(crate) fn element_type<T>() -> usize {
     if size_of::<T>() == 4 { FLOAT } else { DOUBLE }
 }
 
 /// Each method that adds a value returns its name.
 #[derive(Default)]
-pub(crate) struct Graph(proto::Graph);
+pub(crate) struct Graph {
+    message: Message,
+    values: usize,
+}
 
 /// A tensor with one row per case, and with `columns` columns if it is a matrix.
-fn per_case(name: &str, elem_type: i32, columns: Option<usize>) -> ValueInfo {
-    let cases = Dimension { dim_value: None, dim_param: Some("cases".into()) };
-    let dim = [cases]
-        .into_iter()
-        .chain(columns.map(|count| Dimension { dim_value: Some(count as i64), dim_param: None }));
-    let tensor_type = Some(proto::TensorType { elem_type, shape: Some(proto::Shape { dim: dim.collect() }) });
-    ValueInfo { name: name.into(), kind: Some(proto::Type { tensor_type }) }
+fn per_case(name: &str, element: usize, columns: Option<usize>) -> Message {
+    let (cases, columns) =
+        (Message::default().field(2, "cases"), columns.map(|count| Message::default().number(1, count)));
+    let shape =
+        [cases].into_iter().chain(columns).fold(Message::default(), |shape, size| shape.field(1, size));
+    let tensor = Message::default().number(1, element).field(2, shape);
+    Message::default().field(1, name).field(2, Message::default().field(1, tensor))
 }
 
 impl Graph {
-    fn fresh_name(&self) -> String {
-        format!("ravine::{}", self.0.node.len() + self.0.initializer.len())
+    const NODE: u32 = 1;
+    const INITIALIZER: u32 = 5;
+    const INPUT: u32 = 11;
+    const OUTPUT: u32 = 12;
+
+    /// Adds a node or an initializer, with a fresh name in the field `name_tag`.
+    fn add(&mut self, tag: u32, value: Message, name_tag: u32) -> String {
+        let name = format!("ravine::{}", self.values);
+        self.message.push(tag, value.field(name_tag, &name).as_ref());
+        self.values += 1;
+        name
     }
 
-    pub(crate) fn input(&mut self, name: &str, elem_type: i32, columns: Option<usize>) -> String {
-        self.0.input.push(per_case(name, elem_type, columns));
+    pub(crate) fn input(&mut self, name: &str, element: usize, columns: Option<usize>) -> String {
+        self.message.push(Self::INPUT, per_case(name, element, columns).as_ref());
         name.into()
     }
 
-    pub(crate) fn output(&mut self, name: &str, value: &str, elem_type: i32, columns: Option<usize>) {
-        self.apply("Identity", &[value]);
-        self.0.node.last_mut().expect("just added").output = vec![name.into()];
-        self.0.output.push(per_case(name, elem_type, columns));
+    pub(crate) fn output(&mut self, name: &str, value: &str, element: usize, columns: Option<usize>) {
+        let node = Message::default().field(1, value).field(2, name).field(4, "Identity");
+        self.message.push(Self::NODE, node.as_ref());
+        self.message.push(Self::OUTPUT, per_case(name, element, columns).as_ref());
     }
 
     pub(crate) fn apply(&mut self, operator: &str, inputs: &[&str]) -> String {
@@ -50,21 +65,15 @@ impl Graph {
         &mut self,
         operator: &str,
         inputs: &[impl AsRef<str>],
-        attributes: &[(&str, i32)],
+        attributes: &[(&str, usize)],
     ) -> String {
-        let name = self.fresh_name();
-        let attribute = |&(name, value): &(&str, i32)| Attribute {
-            name: name.into(),
-            i: Some(value.into()),
-            kind: INT_ATTRIBUTE,
-        };
-        self.0.node.push(Node {
-            input: inputs.iter().map(|input| input.as_ref().into()).collect(),
-            output: vec![name.clone()],
-            op_type: operator.into(),
-            attribute: attributes.iter().map(attribute).collect(),
-        });
-        name
+        const INTEGER: usize = 2;
+        let mut node = Message::default().field(4, operator);
+        inputs.iter().for_each(|input| node.push(1, input.as_ref().as_bytes()));
+        for &(name, value) in attributes {
+            node = node.field(5, Message::default().field(1, name).number(3, value).number(20, INTEGER));
+        }
+        self.add(Self::NODE, node, 2)
     }
 
     /// `value (operator) number`.
@@ -73,14 +82,9 @@ impl Graph {
         self.apply(operator, &[value, &number])
     }
 
-    fn constant(&mut self, shape: &[usize], tensor: Tensor) -> String {
-        let name = self.fresh_name();
-        self.0.initializer.push(Tensor {
-            name: name.clone(),
-            dims: shape.iter().map(|&size| size as i64).collect(),
-            ..tensor
-        });
-        name
+    fn constant(&mut self, shape: &[usize], element: usize, data: Message) -> String {
+        let tensor = shape.iter().fold(data, |tensor, &size| tensor.number(1, size));
+        self.add(Self::INITIALIZER, tensor.number(2, element), 8)
     }
 
     /// `values` go row by row.
@@ -89,35 +93,22 @@ impl Graph {
         shape: &[usize],
         values: impl IntoIterator<Item = T>,
     ) -> String {
-        let mut tensor = Tensor { data_type: element_type::<T>(), ..Tensor::default() };
-        let values = values.into_iter().map(T::as_f64);
-        match tensor.data_type {
-            FLOAT => tensor.float_data.extend(values.map(|value| value as f32)),
-            _ => tensor.double_data.extend(values),
-        }
-        self.constant(shape, tensor)
+        self.constant(shape, element_type::<T>(), Message::default().field(9, little_endian(values)))
     }
 
     pub(crate) fn index(&mut self, index: usize) -> String {
-        self.constant(&[1], Tensor { data_type: INT64, int64_data: vec![index as i64], ..Tensor::default() })
+        self.constant(&[1], INT64, Message::default().number(7, index))
     }
 
     pub(crate) fn texts(&mut self, texts: &[String]) -> String {
-        self.constant(
-            &[texts.len()],
-            Tensor { data_type: STRING, string_data: texts.into(), ..Tensor::default() },
-        )
+        let data = texts.iter().fold(Message::default(), |data, text| data.field(6, text));
+        self.constant(&[texts.len()], STRING, data)
     }
 
-    #[inline]
     pub(crate) fn into_bytes(self) -> Result<Vec<u8>> {
-        let model = proto::Model {
-            ir_version: 9,
-            producer_name: "ravine".into(),
-            graph: Some(proto::Graph { name: "ravine".into(), ..self.0 }),
-            opset_import: vec![proto::OperatorSet { version: 19 }],
-        };
-        within_limit("bytes in an ONNX file", i32::MAX as usize, model.encoded_len() as u128)?;
-        Ok(model.encode_to_vec())
+        let (version, operator_set) = (9, Message::default().number(2, 19));
+        let model = Message::default().number(1, version).field(2, "ravine").field(8, operator_set);
+        let bytes = model.field(7, self.message.field(2, "ravine")).into_bytes();
+        within_limit("bytes in an ONNX file", i32::MAX as usize, bytes.len() as u128).map(|()| bytes)
     }
 }

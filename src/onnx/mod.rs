@@ -1,9 +1,8 @@
 //! Export to ONNX, at opset 19.
 
 mod graph;
+mod message;
 mod nets;
-mod proto;
 
-pub(crate) use graph::Graph;
+pub(crate) use graph::{DOUBLE, FLOAT, Graph, STRING};
 pub(crate) use nets::{add_net, export};
-pub(crate) use proto::{DOUBLE, FLOAT, STRING};
