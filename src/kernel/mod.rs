@@ -65,6 +65,3 @@ macro_rules! count {
     }};
 }
 use count;
-
-#[cfg(test)]
-mod tests;

@@ -12,6 +12,7 @@ mod figures;
 mod formats;
 mod futile_training;
 mod gradients;
+mod kernels;
 #[cfg(feature = "formats")]
 mod lens;
 mod losses;
