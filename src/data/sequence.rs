@@ -192,14 +192,11 @@ impl<T: Real> EventRows<T> {
 
     pub(crate) fn push(&mut self, Event { input, target, span }: &Event<T>) -> Result<()> {
         let (case, row) = (self.timeline.cases(), self.timeline.spans.len());
-        let number = row - self.timeline.starts[case];
-        not_empty(format_args!("number of ticks in case {case}, event {number}"), span.ticks)?;
-        within_limit(
-            "ticks in a sequence",
-            MOST_TICKS,
-            self.timeline.elapsed() as u128 + span.ticks as u128,
-        )?;
-        index_below(format_args!("grace time in case {case}, event {number}"), span.ticks, span.grace)?;
+        let (number, &Span { ticks, grace }) = (row - self.timeline.starts[case], span);
+        not_empty(format_args!("number of ticks in case {case}, event {number}"), ticks)?;
+        within_limit("ticks in a sequence", MOST_TICKS, self.timeline.elapsed() as u128 + ticks as u128)?;
+        let what = format_args!("grace time among the {ticks} ticks of case {case}, event {number}");
+        index_below(what, ticks, grace)?;
         same_size(format_args!("number of inputs in row {row}"), self.inputs.columns(), input.len())?;
         self.inputs.row_mut(row).copy_from_slice(input);
         if let Some(target) = target {
@@ -213,10 +210,8 @@ impl<T: Real> EventRows<T> {
     }
 
     pub(crate) fn end_case(&mut self) -> Result<()> {
-        not_empty(
-            format_args!("number of events in case {}", self.timeline.cases()),
-            self.timeline.elapsed(),
-        )?;
+        let case = self.timeline.cases();
+        not_empty(format_args!("number of events in case {case}"), self.timeline.elapsed())?;
         self.timeline.starts.push(self.timeline.spans.len());
         Ok(())
     }
