@@ -2,7 +2,6 @@
 
 use crate::data::{Cases, Dataset};
 use crate::error::Result;
-use crate::kernel::PaddedMatrix;
 use crate::loss::Loss;
 use crate::net::Net;
 use crate::real::Real;
@@ -29,14 +28,11 @@ pub fn case_results<T: Real>(
     loss: &dyn Loss<T>,
     dataset: &Dataset<T>,
 ) -> Result<Vec<CaseResult<T>>> {
-    let outputs = PaddedMatrix::of_matrix(&net.predict_dataset(dataset)?);
+    let outputs = net.predict_dataset(dataset)?;
     let result = |case: usize| {
         let error = net.error_with(loss, Cases { weighted: false, ..dataset.pick(&[case])? })?;
-        Ok(CaseResult {
-            name: dataset.name(case),
-            error,
-            outputs: outputs.view().row(dataset.rows_of(case).end - 1).to_vec(),
-        })
+        let outputs = outputs.row(dataset.rows_of(case).end - 1).iter().copied().collect();
+        Ok(CaseResult { name: dataset.name(case), error, outputs })
     };
     (0..dataset.len()).map(result).collect()
 }

@@ -133,8 +133,8 @@ impl Probe {
         let topology = net.topology();
         match self {
             Self::Parameter(Parameter::Weight { link, sender, receiver }, _) => {
-                let (from, to) =
-                    (topology.name(topology.links[link].from), topology.name(topology.links[link].to));
+                let [from, to] =
+                    [topology.links[link].from, topology.links[link].to].map(|node| topology.name(node));
                 format!("the weight from {from}[{sender}] to {to}[{receiver}]")
             }
             Self::Parameter(Parameter::Bias { node, unit }, _) => {

@@ -80,21 +80,15 @@ impl Confusion {
     pub fn of(actual: &[impl ToString], predicted: &[impl ToString]) -> Result<Self> {
         check_pairs(actual.len(), predicted.len())?;
         let mut counts = BTreeMap::new();
-        actual
-            .iter()
-            .zip(predicted)
-            .for_each(|(a, p)| *counts.entry((a.to_string(), p.to_string())).or_default() += 1);
+        let pairs = actual.iter().zip(predicted).map(|(a, p)| (a.to_string(), p.to_string()));
+        pairs.for_each(|pair| *counts.entry(pair).or_default() += 1);
         Ok(Self { counts })
     }
 
     /// Every label that was true or given, in order.
     pub fn labels(&self) -> Vec<&str> {
-        self.counts
-            .keys()
-            .flat_map(|(a, p)| [a.as_str(), p.as_str()])
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect()
+        let labels: BTreeSet<_> = self.counts.keys().flat_map(|(a, p)| [a.as_str(), p.as_str()]).collect();
+        labels.into_iter().collect()
     }
 
     /// The number of cases of one label that were given one answer.
@@ -113,10 +107,8 @@ impl Confusion {
 impl fmt::Display for Confusion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let labels = self.labels();
-        let cells = labels
-            .iter()
-            .map(|label| label.chars().count())
-            .chain(self.counts.values().map(|count| count.to_string().len()));
+        let digits = self.counts.values().map(|count| count.to_string().len());
+        let cells = labels.iter().map(|label| label.chars().count()).chain(digits);
         let width = cells.max().unwrap_or(0).min(40) + 1;
         write!(f, "{:width$}", "")?;
         labels.iter().try_for_each(|answer| write!(f, "{answer:>width$}"))?;

@@ -8,6 +8,7 @@ use crate::data::{Cases, Source};
 use crate::error::{Error, Result};
 use crate::net::Net;
 use crate::optim::OptimizerState;
+use crate::pass::Gradient;
 use crate::real::Real;
 use crate::train::nets::train_net;
 use crate::train::{Observer, Optimizer, Outcome, Progress, Run, Stop};
@@ -59,14 +60,9 @@ impl<T: Real, O: Optimizer<T>> Optimizer<T> for Pooled<'_, O> {
         self.own.clear();
         if cases.dataset.len() > 1 || !cases.dataset.weight(0).is_zero() {
             self.own.extend([error, cases.len() as f64]);
-            if let Some(gradient) = state.gradient() {
-                self.own.extend(
-                    gradient
-                        .gains()
-                        .iter()
-                        .copied()
-                        .chain(gradient.sum.values.iter().map(|slope| slope.as_f64())),
-                );
+            if let Some(Gradient { sum, .. }) = state.gradient() {
+                self.own.extend(&sum.gains);
+                self.own.extend(sum.values.iter().map(|slope| slope.as_f64()));
             }
         }
         self.own.resize(2 + gains + net.topology().len, 0.0);
@@ -140,12 +136,13 @@ impl<T: Real> Observer<Net<T>> for Vote<'_, '_, T> {
     }
 
     fn observe(&mut self, progress: &Progress<Net<T>>) -> Result<ControlFlow<()>> {
-        let wish = self
-            .observer
-            .as_mut()
-            .map_or(Ok(ControlFlow::Continue(())), |observer| observer.observe(progress))?;
+        let wish = self.observer.as_mut().map(|observer| observer.observe(progress)).transpose()?;
         let is_late = self.stop.time.is_some_and(|time| self.started.elapsed() >= time);
-        let votes = self.cluster.gather(if wish.is_break() { 2 } else { is_late.into() }).into_iter().max();
+        let votes = self
+            .cluster
+            .gather(if wish == Some(ControlFlow::Break(())) { 2 } else { is_late.into() })
+            .into_iter()
+            .max();
         self.is_out_of_time = votes == Some(1);
         Ok(if votes == Some(0) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
     }

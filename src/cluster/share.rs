@@ -59,10 +59,8 @@ impl Cluster {
         let count = self.sum(&[rows.nrows() as f64])?[0];
         not_empty("number of rows on all ranks together", count as usize)?;
         let mean_of = |term: &dyn Fn(usize, f64) -> f64| {
-            let own = rows
-                .column_iter()
-                .enumerate()
-                .map(|(at, column)| column.iter().map(|x| term(at, x.as_f64()) / count).sum());
+            let columns = rows.column_iter().enumerate();
+            let own = columns.map(|(at, column)| column.iter().map(|x| term(at, x.as_f64()) / count).sum());
             self.sum(&own.collect::<Vec<_>>())
         };
         let rough = mean_of(&|_, x| x)?;
@@ -104,9 +102,7 @@ impl<T: Real> Source<T> for Share<'_, T> {
     }
 
     fn block(&self, index: usize) -> Cases<'_, T> {
-        self.own
-            .as_ref()
-            .filter(|_| index < self.own_blocks)
-            .map_or(self.placeholder.cases(), |blocks| blocks.block(index))
+        let own = self.own.as_ref().filter(|_| index < self.own_blocks);
+        own.map_or(self.placeholder.cases(), |blocks| blocks.block(index))
     }
 }

@@ -67,10 +67,8 @@ impl Cluster {
                 scope.spawn(|| {
                     let mut workspace = Workspace::at_level(level);
                     for number in std::iter::from_fn(|| queue.lock().ok()?.recv().ok()) {
-                        let _ = finish.send((
-                            number,
-                            catch_unwind(AssertUnwindSafe(|| workspace.install(|| trial(number)))),
-                        ));
+                        let result = catch_unwind(AssertUnwindSafe(|| workspace.install(|| trial(number))));
+                        let _ = finish.send((number, result));
                     }
                 });
             }

@@ -53,11 +53,8 @@ impl<'a, T: Real> Cases<'a, T> {
 
     /// All the inputs of a case.
     pub(crate) fn inputs_of(self, position: usize) -> Vec<f64> {
-        self.dataset
-            .rows_of(self.chosen.get(position))
-            .flat_map(|row| self.dataset.inputs.row(row))
-            .map(|input| input.as_f64())
-            .collect()
+        let rows = self.dataset.rows_of(self.chosen.get(position));
+        rows.flat_map(|row| self.dataset.inputs.row(row)).map(|input| input.as_f64()).collect()
     }
 
     /// The ticks of a sequence that lie in the window.

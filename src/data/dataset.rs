@@ -61,10 +61,8 @@ impl<T: Real> Dataset<T> {
     /// # Errors
     /// If either is empty or holds a NaN or an infinity, or if their numbers of rows differ.
     pub fn new(inputs: DMatrix<T>, targets: DMatrix<T>) -> Result<Self> {
-        Self::from_records(
-            Records::from_matrix("inputs", &inputs)?,
-            Records::from_matrix("targets", &targets)?,
-        )
+        let inputs = Records::from_matrix("inputs", &inputs)?;
+        Self::from_records(inputs, Records::from_matrix("targets", &targets)?)
     }
 
     /// Takes `(input, target)` pairs of arrays, vectors or slices.
@@ -72,10 +70,8 @@ impl<T: Real> Dataset<T> {
     /// # Errors
     /// As for [`new`](Self::new), or if the cases differ in length.
     pub fn from_pairs<I: AsRef<[T]>, O: AsRef<[T]>>(pairs: &[(I, O)]) -> Result<Self> {
-        Self::from_records(
-            Records::from_rows("inputs", pairs.iter().map(|(input, _)| input.as_ref()))?,
-            Records::from_rows("targets", pairs.iter().map(|(_, target)| target.as_ref()))?,
-        )
+        let inputs = Records::from_rows("inputs", pairs.iter().map(|pair| pair.0.as_ref()))?;
+        Self::from_records(inputs, Records::from_rows("targets", pairs.iter().map(|pair| pair.1.as_ref()))?)
     }
 
     /// Takes one case per row, and its class as a number. The targets are 1 for that class and 0 for the others.

@@ -39,10 +39,8 @@ fn parse<T: Real>(content: &Content) -> Result<Dataset<T>> {
     let mut tokens = text.split_whitespace();
     let mut count = |what| {
         let token = tokens.next();
-        token
-            .and_then(|token| token.parse().ok())
-            .filter(|&count: &u32| count > 0)
-            .ok_or_else(|| refuse(token, format!("the number of {what}")))
+        let count = token.and_then(|token| token.parse().ok()).filter(|&count: &u32| count > 0);
+        count.ok_or_else(|| refuse(token, format!("the number of {what}")))
     };
     let [cases, inputs, targets] =
         [count("cases")?, count("inputs")?, count("targets")?].map(|count| count as usize);
@@ -54,12 +52,9 @@ fn parse<T: Real>(content: &Content) -> Result<Dataset<T>> {
         let number =
             token.and_then(|token| token.parse().or_else(|_| token.replacen(',', ".", 1).parse()).ok());
         let number = number.map(T::of).filter(T::is_finite);
-        values.push(number.ok_or_else(|| {
-            refuse(
-                token,
-                format!("a finite number in case {} of {header}", values.len() / (inputs + targets) + 1),
-            )
-        })?);
+        let expected =
+            || format!("a finite number in case {} of {header}", values.len() / (inputs + targets) + 1);
+        values.push(number.ok_or_else(|| refuse(token, expected()))?);
     }
     if let Some(extra) = tokens.next() {
         return Err(refuse(Some(extra), format!("nothing after {header}")));

@@ -22,8 +22,6 @@ pub(crate) use sequence::Timeline;
 pub use split::Split;
 pub use state::State;
 
-pub use {
-    sampled::Sampled,
-    source::{Blocks, Generator, Source},
-    windows::Windows,
-};
+pub use sampled::Sampled;
+pub use source::{Blocks, Generator, Source};
+pub use windows::Windows;

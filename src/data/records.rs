@@ -113,25 +113,18 @@ fn not_finite<T: Real>(what: &str, row: usize, column: usize, value: T) -> Error
 }
 
 pub(crate) fn check_finite<T: Real>(what: &str, matrix: &DMatrix<T>) -> Result<()> {
-    match first_not_finite(matrix.as_slice()) {
-        None => Ok(()),
-        Some(at) => Err(not_finite(what, at % matrix.nrows(), at / matrix.nrows(), matrix[at])),
-    }
+    first_not_finite(matrix.as_slice())
+        .map_or(Ok(()), |_| check_finite_strided(what, Strided::of_matrix(matrix)))
 }
 
 #[inline(always)]
 pub(crate) fn check_finite_row<T: Real>(what: &str, row: &[T]) -> Result<()> {
-    match first_not_finite(row) {
-        None => Ok(()),
-        Some(at) => Err(not_finite(what, 0, at, row[at])),
-    }
+    first_not_finite(row).map_or(Ok(()), |at| Err(not_finite(what, 0, at, row[at])))
 }
 
 pub(crate) fn check_finite_strided<T: Real>(what: &str, matrix: Strided<T>) -> Result<()> {
     let (rows, columns) = matrix.shape();
-    let mut places =
-        (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column, matrix.get(row, column))));
-    places
-        .find(|place| !place.2.is_finite())
-        .map_or(Ok(()), |(row, column, value)| Err(not_finite(what, row, column, value)))
+    let mut places = (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column)));
+    let first = places.find(|&(row, column)| !matrix.get(row, column).is_finite());
+    first.map_or(Ok(()), |(row, column)| Err(not_finite(what, row, column, matrix.get(row, column))))
 }

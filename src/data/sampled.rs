@@ -41,17 +41,14 @@ impl<T: Real> Dataset<T> {
 impl<T: Real> Source<T> for Sampled<'_, T> {
     fn start_epoch(&mut self, epoch: u64) -> Result<usize> {
         self.drawn.clear();
-        self.drawn.extend(
-            (&self.chances).sample_iter(stream(self.seed, Purpose::Shuffle, epoch)).take(self.dataset.len()),
-        );
+        let draws = (&self.chances).sample_iter(stream(self.seed, Purpose::Shuffle, epoch));
+        self.drawn.extend(draws.take(self.dataset.len()));
         Ok(self.drawn.len().div_ceil(self.size))
     }
 
     fn block(&self, index: usize) -> Cases<'_, T> {
         let rest = &self.drawn[index * self.size..];
-        Cases {
-            weighted: false,
-            ..Cases::new(self.dataset, Rows::Listed(&rest[..self.size.min(rest.len())]))
-        }
+        let chosen = Rows::Listed(&rest[..self.size.min(rest.len())]);
+        Cases { weighted: false, ..Cases::new(self.dataset, chosen) }
     }
 }

@@ -40,10 +40,8 @@ impl Split {
     /// # Errors
     /// As for `random`.
     pub fn stratified<L: Eq + Hash>(labels: &[L], test_share: f64, seed: u64) -> Result<Self> {
-        Allowed::Positive.check(
-            "share of test cases",
-            Allowed::ZeroToBelowOne.check("share of test cases", test_share)?,
-        )?;
+        let what = "share of test cases";
+        Allowed::Positive.check(what, Allowed::ZeroToBelowOne.check(what, test_share)?)?;
         let order = shuffled_by_label(labels, 2, seed)?;
         let held = ((test_share * order.len() as f64).round() as u128).clamp(1, order.len() as u128 - 1);
         let due = |place: usize| (2 * place as u128 * held + order.len() as u128) / (2 * order.len() as u128);
@@ -77,10 +75,8 @@ impl Split {
 }
 
 fn at_least(what: &str, least: usize, actual: usize) -> Result<()> {
-    if actual >= least {
-        return Ok(());
-    }
-    Err(Error::range(what, format!("at least {least}"), actual as f64))
+    let refuse = || Error::range(what, format!("at least {least}"), actual as f64);
+    (actual >= least).then_some(()).ok_or_else(refuse)
 }
 
 /// The cases in a random order, but with each label's together.
