@@ -109,8 +109,8 @@ impl Archive {
 
     /// Reads a file that holds a model of this kind.
     pub(crate) fn open(path: &Path, kind: &str) -> Result<Self> {
-        let name = path.display().to_string();
-        Self::read(&name, &std::fs::read(path).map_err(|source| Error::io(&name, source))?, kind)
+        let bytes = std::fs::read(path).map_err(|source| Error::io(path.display(), source))?;
+        Self::read(&path.display().to_string(), &bytes, kind)
     }
 
     pub(crate) fn from_bytes(bytes: &[u8], kind: &str) -> Result<Self> {
@@ -120,10 +120,9 @@ impl Archive {
     fn read(name: &str, bytes: &[u8], kind: &str) -> Result<Self> {
         let mut archive =
             Self { name: name.into(), description: Map::new(), tensors: BTreeMap::new(), is_sound: true };
-        let foreign = |what: &str| {
-            let advice = "build a net of that shape, and copy the weights in with set_weights and set_biases";
-            Error::format(name, "a model saved by ravine", format!("{what}; {advice}"))
-        };
+        let refuse = |found: &str| Error::format(name, "a model saved by ravine", found);
+        let advice = "build a net of that shape, and copy the weights in with set_weights and set_biases";
+        let foreign = |what: &str| refuse(&format!("{what}; {advice}"));
         let unreadable = |error| match bytes {
             [_, _, _, _, 0, 0, 0, 0, b'{', ..] => archive
                 .error("a whole safetensors file", format!("one that is cut short or damaged ({error})")),
@@ -132,14 +131,10 @@ impl Archive {
                 foreign("a zip or pickle file, such as PyTorch writes")
             }
             [8, 3..=32, 0x12 | 0x3a, ..] => foreign("an ONNX model"),
-            _ => {
-                archive.error("a model saved by ravine", "another kind of file; give the one that save wrote")
-            }
+            _ => refuse("another kind of file; give the one that save wrote"),
         };
-        let (file, (_, header)) = (
-            SafeTensors::deserialize(bytes).map_err(unreadable)?,
-            SafeTensors::read_metadata(bytes).map_err(unreadable)?,
-        );
+        let file = SafeTensors::deserialize(bytes).map_err(unreadable)?;
+        let (_, header) = SafeTensors::read_metadata(bytes).map_err(unreadable)?;
         let description = header.metadata().as_ref().and_then(|metadata| metadata.get(KEY));
         let description = description.ok_or_else(|| foreign("the safetensors of another program"))?;
         archive.description =
@@ -147,30 +142,21 @@ impl Archive {
         // First, since a later version may check itself in another way.
         let version: u64 = archive.description("version")?;
         if version != VERSION {
-            return Err(archive.error(
-                format!("format version {VERSION}"),
-                format!("{version}, which needs a newer ravine"),
-            ));
+            let found = format!("{version}, which needs a newer ravine");
+            return Err(archive.error(format!("format version {VERSION}"), found));
         }
         for (name, view) in file.iter() {
-            archive.tensors.insert(
-                name.into(),
-                Tensor { dtype: view.dtype(), shape: view.shape().into(), bytes: view.data().into() },
-            );
+            let tensor =
+                Tensor { dtype: view.dtype(), shape: view.shape().into(), bytes: view.data().into() };
+            archive.tensors.insert(name.into(), tensor);
         }
-        if archive
-            .tensors
-            .remove(CHECKSUM)
-            .is_none_or(|sum| sum.bytes != checksum(description, &archive.tensors))
-        {
+        let sum = archive.tensors.remove(CHECKSUM);
+        if sum.is_none_or(|sum| sum.bytes != checksum(description, &archive.tensors)) {
             return Err(archive.error("the file as it was saved", "one whose checksum does not match"));
         }
         let found: String = archive.description("kind")?;
-        if found == kind {
-            Ok(archive)
-        } else {
-            Err(archive.error(format!("a model of the kind {kind}"), found))
-        }
+        let refusal = archive.error(format!("a model of the kind {kind}"), &found);
+        if found == kind { Ok(archive) } else { Err(refusal) }
     }
 
     pub(crate) fn error(&self, expected: impl Display, found: impl Display) -> Error {
@@ -179,18 +165,14 @@ impl Archive {
 
     /// Whether everything in `part` is in this archive too.
     pub(crate) fn includes(&self, part: &Self) -> bool {
+        let has = |name, tensor: &Tensor| self.tensors.get(name).is_some_and(|own| own.bytes == tensor.bytes);
         part.description.iter().all(|(key, value)| self.description.get(key) == Some(value))
-            && part
-                .tensors
-                .iter()
-                .all(|(name, tensor)| self.tensors.get(name).is_some_and(|own| own.bytes == tensor.bytes))
+            && part.tensors.iter().all(|(name, tensor)| has(name, tensor))
     }
 
     pub(crate) fn description<D: DeserializeOwned>(&self, key: &str) -> Result<D> {
-        let value = self
-            .description
-            .get(key)
-            .ok_or_else(|| self.error(format!("a file with an entry for its {key}"), "none"))?;
+        let absent = || self.error(format!("a file with an entry for its {key}"), "none");
+        let value = self.description.get(key).ok_or_else(absent)?;
         D::deserialize(value).map_err(|error| self.error(format!("a valid {key}"), error))
     }
 
@@ -216,13 +198,8 @@ impl Archive {
             }
             _ => bytes.as_chunks().0.iter().map(|&value| T::of(f64::from_le_bytes(value))).collect(),
         };
-        match values.iter().find(|value| !value.is_finite()) {
-            Some(value) => Err(self.error(
-                format!("finite values in {name}"),
-                format!("{value}, as from a run that had diverged"),
-            )),
-            None => Ok(values),
-        }
+        let Some(bad) = values.iter().find(|value| !value.is_finite()) else { return Ok(values) };
+        Err(self.error(format!("finite values in {name}"), format!("{bad}, as from a run that had diverged")))
     }
 
     pub(crate) fn take_flags(&self, name: impl Display, shape: &[usize]) -> Result<Vec<bool>> {

@@ -74,13 +74,10 @@ impl Idx {
         let shape: Vec<usize> =
             sizes.as_chunks().0.iter().map(|&size| u32::from_be_bytes(size) as usize).collect();
         let held = content.bytes.len() - header;
-        if shape.contains(&0)
-            || shape.iter().try_fold(size, |bytes: usize, &size| bytes.checked_mul(size)) != Some(held)
-        {
-            return Err(content.error(
-                format!("the values of a non-empty array of shape {shape:?}"),
-                format!("{held} bytes"),
-            ));
+        let claimed = shape.iter().try_fold(size, |bytes: usize, &size| bytes.checked_mul(size));
+        if shape.contains(&0) || claimed != Some(held) {
+            let expected = format!("the values of a non-empty array of shape {shape:?}");
+            return Err(content.error(expected, format!("{held} bytes")));
         }
         content.bytes.drain(..header);
         Ok(Self { shape, element, data: content.bytes })

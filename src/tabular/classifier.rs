@@ -72,12 +72,8 @@ impl Classifier {
         let targets = Records::one_hot(&numbers.collect::<Vec<_>>(), classes.len())?;
         let output = Layer::output("output", classes.len()).activation(Softmax);
         // A label says less than a quantity does, so the net is held back harder.
-        let recipe = Recipe {
-            output,
-            loss: CrossEntropy,
-            dropout: 0.2,
-            decay: (1000.0 / labels.len() as f64).powf(1.5),
-        };
+        let decay = (1000.0 / labels.len() as f64).powf(1.5);
+        let recipe = Recipe { output, loss: CrossEntropy, dropout: 0.2, decay };
         Ok(Self { pipeline: Pipeline::fit(encoding, table, targets, recipe, seed, observer)?, classes })
     }
 

@@ -99,6 +99,12 @@ pub struct Column {
 }
 
 impl Column {
+    /// One that was not read from a file. With cells, it holds categories.
+    pub(super) fn given(name: &str, cells: Option<Cells>, numbers: Vec<f64>) -> Self {
+        let (is_text, origin) = (cells.is_some(), Default::default());
+        Self { name: name.into(), cells, numbers, decimal_mark: Some('.'), is_text, origin }
+    }
+
     /// The name. A file without a header has `column 1`, `column 2` and so on.
     pub fn name(&self) -> &str {
         &self.name
@@ -107,9 +113,7 @@ impl Column {
     pub(super) fn text(&self, row: usize) -> Option<Cow<'_, str>> {
         match &self.cells {
             Some(cells) => Some(cells.get(row)).filter(|cell| !is_missing(cell)).map(Cow::from),
-            None => Some(self.numbers[row])
-                .filter(|number| !number.is_nan())
-                .map(|number| number.to_string().into()),
+            None => (!self.numbers[row].is_nan()).then(|| self.numbers[row].to_string().into()),
         }
     }
 
@@ -141,30 +145,25 @@ impl Column {
     }
 
     fn words(&self) -> impl Iterator<Item = (usize, Cow<'_, str>)> {
-        (0..self.numbers.len())
-            .filter(|&row| self.numbers[row].is_nan())
-            .filter_map(|row| Some((row, self.text(row)?)))
+        let rows = (0..self.numbers.len()).filter(|&row| self.numbers[row].is_nan());
+        rows.filter_map(|row| Some((row, self.text(row)?)))
     }
 
     pub(super) fn check_numbers(&self) -> Result<()> {
         let Some((row, word)) = self.words().next() else { return Ok(()) };
-        Err(self.error(
-            row,
-            match Readings::of(&word) {
-                Readings { point: Some(_), comma: Some(_) } => CLEAR_MARK,
-                readings if readings.is_number() => "a number with the same decimal mark as the rest",
-                _ => "a plain number (correct the cell, or mark the column with Table::mark_as_text)",
-            },
-        ))
+        let expected = match Readings::of(&word) {
+            Readings { point: Some(_), comma: Some(_) } => CLEAR_MARK,
+            readings if readings.is_number() => "a number with the same decimal mark as the rest",
+            _ => "a plain number (correct the cell, or mark the column with Table::mark_as_text)",
+        };
+        Err(self.error(row, expected))
     }
 
     /// Checks that no cell was read with a decimal point for want of any evidence, as `1.234` may be.
     pub(super) fn check_no_mark_is_assumed(&self) -> Result<()> {
         let Some(cells) = self.cells.as_ref().filter(|_| self.decimal_mark.is_none()) else { return Ok(()) };
-        let unclear = cells
-            .iter()
-            .map(Readings::of)
-            .position(|cell| cell.proof().is_none() && cell.point != cell.comma);
+        let is_unclear = |cell: Readings| cell.proof().is_none() && cell.point != cell.comma;
+        let unclear = cells.iter().map(Readings::of).position(is_unclear);
         unclear.map_or(Ok(()), |row| Err(self.error(row, CLEAR_MARK)))
     }
 
@@ -193,11 +192,8 @@ impl Column {
             Some(line) => format!("{}, line {line}, column {:?}", self.origin.file, self.name),
             None => format!("row {row}, column {:?}", self.name),
         };
-        let cell = self
-            .cells
-            .as_ref()
-            .map_or_else(|| self.numbers[row].to_string(), |cells| format!("{:.60?}", cells.get(row)));
-        Error::format(place, expected, cell)
+        let cell = self.cells.as_ref().map(|cells| format!("{:.60?}", cells.get(row)));
+        Error::format(place, expected, cell.unwrap_or_else(|| self.numbers[row].to_string()))
     }
 }
 

@@ -68,17 +68,12 @@ impl Csv {
     fn parse(self, content: &Content) -> Result<Table> {
         let is_ascii = self.separator.is_none_or(|letter| letter.is_ascii());
         if !is_ascii || !matches!(self.decimal_mark, None | Some('.' | ',')) {
-            return Err(Error::unsupported(
-                format!("{self:?}"),
-                "an ASCII separator, and '.' or ',' as the mark",
-            ));
+            let needs = "an ASCII separator, and '.' or ',' as the mark";
+            return Err(Error::unsupported(format!("{self:?}"), needs));
         }
         let text = content.text()?;
-        let text = if text.contains('\r') {
-            Cow::from(text.replace("\r\n", "\n").replace('\r', "\n"))
-        } else {
-            text
-        };
+        let has_returns = text.contains('\r');
+        let text = if has_returns { Cow::from(text.replace("\r\n", "\n").replace('\r', "\n")) } else { text };
         // Excel's way to state the separator. The end of that line stays, so that the others keep their numbers.
         let (stated, text) = match text.as_bytes() {
             [b's', b'e', b'p', b'=', separator, b'\n', ..] => (Some(*separator), &text[5..]),
@@ -194,10 +189,8 @@ impl Reader<'_> {
                 .filter(|name| !name.is_empty())
                 .map_or_else(|| format!("column {}", at + 1), String::from);
             if !names.insert(name.clone()) {
-                return Err(Error::Column {
-                    name,
-                    problem: format!("is in the header of {} twice", origin.file),
-                });
+                let problem = format!("is in the header of {} twice", origin.file);
+                return Err(Error::Column { name, problem });
             }
             let origin = origin.clone();
             columns.push(Column { name, cells: Some(cells), numbers, decimal_mark, is_text: false, origin });

@@ -165,11 +165,8 @@ impl Encoding {
         if table.columns.len() == self.columns.len() && at != self.target_position {
             return Ok(&table.columns[at - usize::from(at > self.target_position)]);
         }
-        same_size(
-            "number of columns, the target included, where there is no header to match",
-            self.columns.len() + 1,
-            table.columns.len(),
-        )?;
+        let what = "number of columns, the target included, where there is no header to match";
+        same_size(what, self.columns.len() + 1, table.columns.len())?;
         Ok(&table.columns[at])
     }
 
@@ -224,15 +221,10 @@ impl Encoding {
             };
             let own = inputs.split_off_mut(..feature.width()).expect("room for every feature");
             if !feature.write(value, own) {
-                let holds = if let Feature::Number { .. } = feature {
-                    "numbers like those in training"
-                } else {
-                    "text"
-                };
-                return Err(Error::Column {
-                    name: name.clone(),
-                    problem: format!("takes {holds}, got {value:?}"),
-                });
+                let is_number = matches!(feature, Feature::Number { .. });
+                let holds = if is_number { "numbers like those in training" } else { "text" };
+                let problem = format!("takes {holds}, got {value:?}");
+                return Err(Error::Column { name: name.clone(), problem });
             }
         }
         Ok(())

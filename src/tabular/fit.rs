@@ -41,10 +41,8 @@ impl Observer<Net<f32>> for Blind<'_> {
         self.0.start(&())
     }
 
-    fn observe(
-        &mut self,
-        &Progress { epoch, epoch_limit, error, .. }: &Progress<Net<f32>>,
-    ) -> Result<ControlFlow<()>> {
+    fn observe(&mut self, progress: &Progress<Net<f32>>) -> Result<ControlFlow<()>> {
+        let &Progress { epoch, epoch_limit, error, .. } = progress;
         self.0.observe(&Progress { epoch, epoch_limit, error, model: &() })
     }
 
@@ -78,12 +76,8 @@ impl Pipeline {
         let updates = (epochs * blocks) as u64;
         let mut optimizer = (Adam::new(0.02)?.with_loss(loss).with_decay(decay.min(2.0))?)
             .with_schedule(Schedule::Cosine { warm_up: updates / 20, updates })?;
-        net.train_with(
-            data.blocks(block_size).shuffled(seed),
-            &mut optimizer,
-            Stop::epochs(epochs),
-            &mut Blind(observer),
-        )?;
+        let source = data.blocks(block_size).shuffled(seed);
+        net.train_with(source, &mut optimizer, Stop::epochs(epochs), &mut Blind(observer))?;
         Ok(Self { encoding, net })
     }
 

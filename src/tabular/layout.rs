@@ -122,10 +122,9 @@ pub(super) fn titles(rows: &[Row], header: Option<bool>) -> usize {
     let width = usual_length(rows).0;
     // A spreadsheet pads a title with empty cells. Only above a header can that be told from a row with gaps.
     let most_used = rows.iter().map(Row::used).max().unwrap_or(0).min(width);
-    let sparse = rows
-        .iter()
-        .take_while(|row| row.len() < most_used || (2 * row.filled() <= most_used && row.used() < most_used))
-        .count();
+    let is_sparse =
+        |row: &&Row| row.len() < most_used || (2 * row.filled() <= most_used && row.used() < most_used);
+    let sparse = rows.iter().take_while(is_sparse).count();
     if let Some((first, body)) = rows[sparse..].split_first()
         && header != Some(false)
         && first.cells().any(is_word)

@@ -57,11 +57,8 @@ fn read(cell: &str, decimal: char, other: char) -> Option<f64> {
     {
         return None;
     }
-    let plain: String = [sign]
-        .into_iter()
-        .chain(groups())
-        .chain(fraction.into_iter().flat_map(|digits| [".", digits]))
-        .collect();
+    let fraction = fraction.into_iter().flat_map(|digits| [".", digits]);
+    let plain: String = [sign].into_iter().chain(groups()).chain(fraction).collect();
     plain.parse().ok().filter(|number: &f64| number.is_finite())
 }
 

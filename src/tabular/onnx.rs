@@ -14,10 +14,8 @@ impl Pipeline {
         let columns_axis = graph.index(1);
         for (name, feature) in &self.encoding.columns {
             if name.is_empty() || output_names.contains(&name.as_str()) || name.starts_with("ravine::") {
-                return Err(Error::Column {
-                    name: name.clone(),
-                    problem: "needs another name to be an ONNX input".into(),
-                });
+                let problem = "needs another name to be an ONNX input".into();
+                return Err(Error::Column { name: name.clone(), problem });
             }
             let column =
                 graph.input(name, if let Feature::Number { .. } = feature { DOUBLE } else { STRING }, None);

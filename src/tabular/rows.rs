@@ -71,20 +71,15 @@ pub(super) fn unindented(text: &str, separator: u8) -> Cow<'_, str> {
 
 /// `text` is [`unindented`], and ends its lines with `\n` alone.
 pub(super) fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
-    let reader = ReaderBuilder::new()
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(text.as_bytes());
+    let mut builder = ReaderBuilder::new();
+    let reader = builder.delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
     // The text is valid and the lengths are flexible, so no record is an error.
     let rows = reader.into_records().flatten().map(|record| {
         // The parser gives the place where it began to look, which is before any blank lines.
         let (line, byte) =
             record.position().map_or((0, 0), |position| (position.line(), position.byte() as usize));
-        Row {
-            line: line + text.as_bytes()[byte..].iter().take_while(|&&byte| byte == b'\n').count() as u64,
-            record,
-        }
+        let blank_lines = text.as_bytes()[byte..].iter().take_while(|&&byte| byte == b'\n').count();
+        Row { line: line + blank_lines as u64, record }
     });
     rows.filter(|row| row.used() > 0)
 }

@@ -69,14 +69,7 @@ impl Table {
             })
         };
         let numbers = numbers.into_iter().map(Into::into).enumerate().map(checked).collect::<Result<_>>()?;
-        self.with_column(Column {
-            name: name.into(),
-            cells: None,
-            numbers,
-            decimal_mark: Some('.'),
-            is_text: false,
-            origin: Arc::default(),
-        })
+        self.with_column(Column::given(name, None, numbers))
     }
 
     /// Adds a column of categories. An empty string is a missing one.
@@ -87,14 +80,7 @@ impl Table {
         let mut cells = super::column::Cells::default();
         texts.into_iter().for_each(|text| cells.push(text.as_ref().trim()));
         let numbers = cells.iter().map(|cell| Readings::of(cell).point.unwrap_or(f64::NAN)).collect();
-        self.with_column(Column {
-            name: name.into(),
-            cells: Some(cells),
-            numbers,
-            decimal_mark: Some('.'),
-            is_text: true,
-            origin: Arc::default(),
-        })
+        self.with_column(Column::given(name, Some(cells), numbers))
     }
 
     fn with_column(mut self, column: Column) -> Result<Self> {
@@ -102,11 +88,8 @@ impl Table {
             return Err(Error::Column { name: column.name, problem: "is there twice".into() });
         }
         if !self.columns.is_empty() {
-            same_size(
-                format_args!("number of rows in column {:?}", column.name),
-                self.rows(),
-                column.numbers.len(),
-            )?;
+            let (name, rows) = (&column.name, column.numbers.len());
+            same_size(format_args!("number of rows in column {name:?}"), self.rows(), rows)?;
         }
         self.columns.push(column);
         Ok(self)
@@ -150,10 +133,8 @@ impl Table {
             return Ok(exact);
         }
         let key = name_key(name);
-        let problem = match (0..self.columns.len())
-            .filter(|&at| name_key(&self.columns[at].name) == key)
-            .collect::<Vec<_>>()[..]
-        {
+        let alike = (0..self.columns.len()).filter(|&at| name_key(&self.columns[at].name) == key);
+        let problem = match alike.collect::<Vec<_>>()[..] {
             [only] => return Ok(only),
             [] => format!("is not in the table, which has {:?}", &self.columns[..self.columns.len().min(30)]),
             _ => "matches several that differ only in letter case".into(),

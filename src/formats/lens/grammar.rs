@@ -98,12 +98,8 @@ impl Parser<'_> {
 
     /// Reads a setting, if one is next, into all that `targets` visits.
     fn setting(&mut self, targets: &mut dyn FnMut(&dyn Fn(&mut Settings))) -> Result<bool> {
-        let Some(key) = ["max:", "min:", "grace:", "defI:", "defT:", "actI:", "actT:"]
-            .into_iter()
-            .find(|key| self.scanner.take(key))
-        else {
-            return self.script();
-        };
+        let keys = ["max:", "min:", "grace:", "defI:", "defT:", "actI:", "actT:"];
+        let Some(key) = keys.into_iter().find(|key| self.scanner.take(key)) else { return self.script() };
         let (line, value) = (self.scanner.line, self.real()?);
         if value < 0.0 && matches!(key, "max:" | "min:" | "grace:") {
             return Err(self.scanner.error_at(line, "a time of 0 or more", value.to_string()));
@@ -127,11 +123,8 @@ impl Parser<'_> {
         }
         let mut spans = Vec::new();
         while let (line, Some(first)) = (self.scanner.line, self.scanner.integer()?) {
-            let last = if self.scanner.take("-") {
-                self.scanner.integer()?.ok_or_else(|| self.scanner.error("the end of a span"))?
-            } else {
-                first
-            };
+            let last = if self.scanner.take("-") { self.scanner.integer()? } else { Some(first) };
+            let last = last.ok_or_else(|| self.scanner.error("the end of a span"))?;
             if last < first {
                 return Err(self.scanner.error_at(line, "a rising span", format!("{first}-{last}")));
             }
@@ -157,11 +150,8 @@ impl Parser<'_> {
             }
             if count == 0 || example.frequency < 0.0 || example.frequency.is_nan() {
                 let found = format!("{count} events and a frequency of {}", example.frequency);
-                return Err(self.scanner.error_at(
-                    line,
-                    "at least one event, and a frequency of 0 or more",
-                    found,
-                ));
+                let expected = "at least one event, and a frequency of 0 or more";
+                return Err(self.scanner.error_at(line, expected, found));
             }
         }
         self.events = self.events.saturating_add(count);
@@ -189,14 +179,11 @@ impl Parser<'_> {
             for side in sides.clone() {
                 let events = listed[side].take().unwrap_or_else(|| vec![next[side]]);
                 let what = ["inputs", "targets"][side];
-                if let Some(bad) = events.iter().find(|&&event| {
-                    example.events.get(event).is_none_or(|event| event.ranges[side].is_some())
-                }) {
-                    return Err(self.scanner.error_at(
-                        line,
-                        &format!("{what} once for each of {count} events"),
-                        format!("more for event {bad}"),
-                    ));
+                let is_free =
+                    |event: usize| example.events.get(event).is_some_and(|it| it.ranges[side].is_none());
+                if let Some(bad) = events.iter().find(|&&event| !is_free(event)) {
+                    let expected = format!("{what} once for each of {count} events");
+                    return Err(self.scanner.error_at(line, &expected, format!("more for event {bad}")));
                 }
                 if ranges.is_none() {
                     let active = example.events[events[0]].settings.active[sides.start];
@@ -220,11 +207,7 @@ impl Parser<'_> {
             }
         }
         if let Some(span) = spans.iter().find(|span| *span.end() >= events.len()) {
-            return Err(self.scanner.error_at(
-                line,
-                &format!("an event below {}", events.len()),
-                span.end().to_string(),
-            ));
+            return Err(self.scanner.error_at(line, &format!("an event below {}", events.len()), span.end()));
         }
         if spans.is_empty() {
             spans.push(0..=events.len() - 1);

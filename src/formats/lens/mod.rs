@@ -3,6 +3,7 @@
 mod grammar;
 mod scanner;
 
+use std::fmt::Display;
 use std::io::Read;
 use std::path::Path;
 
@@ -85,11 +86,7 @@ impl LensExamples {
     /// unclamped; or if the dataset would hold more than 2²⁸ values.
     pub fn cases<T: Real>(&self, inputs: Groups, outputs: Groups) -> Result<Dataset<T>> {
         if let Some(long) = self.examples.iter().find(|example| example.events.len() > 1) {
-            return Err(self.error(
-                long.line,
-                "one event (read this file as sequences)".into(),
-                long.events.len().to_string(),
-            ));
+            return Err(self.error(long.line, "one event (read this file as sequences)", long.events.len()));
         }
         let mut dataset = self.sequences_with(inputs, outputs, |_| (1, 0))?;
         dataset.timeline = None;
@@ -125,21 +122,17 @@ impl LensExamples {
     ) -> Result<Dataset<T>> {
         let width = inputs.iter().chain(outputs).map(|group| group.1 as u128).sum::<u128>();
         within_limit("events times units", MOST_VALUES, width * self.event_count() as u128)?;
-        let mut rows = EventRows::new(
-            self.event_count(),
-            [inputs, outputs].map(|groups| groups.iter().map(|group| group.1).sum()),
-        );
+        let widths = [inputs, outputs].map(|groups| groups.iter().map(|group| group.1).sum());
+        let mut rows = EventRows::new(self.event_count(), widths);
         for example in &self.examples {
             for event in &example.events {
                 let input = self.values(inputs, event.settings.default[0], event.ranges[0].as_deref())?;
                 if input.iter().any(|value| value.is_nan()) {
-                    let found = "\"-\", which would leave it unclamped".into();
-                    return Err(self.error(example.line, "a value for every input".into(), found));
+                    let found = "\"-\", which would leave it unclamped";
+                    return Err(self.error(example.line, "a value for every input", found));
                 }
-                let ((ticks, grace), target) = (
-                    span(event),
-                    self.values(outputs, event.settings.default[1], event.ranges[1].as_deref())?,
-                );
+                let (ticks, grace) = span(event);
+                let target = self.values(outputs, event.settings.default[1], event.ranges[1].as_deref())?;
                 let target =
                     target.into_iter().map(|value| (grace < ticks && !value.is_nan()).then(|| T::of(value)));
                 let event =
@@ -163,20 +156,15 @@ impl LensExamples {
             let units = match &range.group {
                 None => &mut all[..],
                 Some(name) => {
-                    let unknown = || {
-                        self.error(
-                            range.line,
-                            format!("one of the groups {:?}", groups.iter().map(|g| g.0).collect::<Vec<_>>()),
-                            format!("{name:?}"),
-                        )
-                    };
+                    let names =
+                        || format!("one of the groups {:?}", Vec::from_iter(groups.iter().map(|g| g.0)));
+                    let unknown = || self.error(range.line, names(), format!("{name:?}"));
                     let at = groups.iter().position(|group| group.0 == name).ok_or_else(unknown)?;
                     &mut all[groups[..at].iter().map(|group| group.1).sum()..][..groups[at].1]
                 }
             };
             let width = units.len();
-            let beyond =
-                |unit: usize| self.error(range.line, format!("a unit below {width}"), unit.to_string());
+            let beyond = |unit: usize| self.error(range.line, format!("a unit below {width}"), unit);
             match &range.values {
                 Values::Dense { values, .. } if values.is_empty() => {}
                 Values::Dense { first, values } => {
@@ -194,7 +182,7 @@ impl LensExamples {
         Ok(all)
     }
 
-    fn error(&self, line: usize, expected: String, found: String) -> Error {
+    fn error(&self, line: usize, expected: impl Display, found: impl Display) -> Error {
         Error::format(format!("{}, line {line}", self.file), expected, found)
     }
 }

@@ -1,8 +1,14 @@
 //! The tokens of a Lens file. White space is optional wherever it can be, so each kind is read on demand.
 
+use std::fmt::Display;
+
 use crate::error::{Error, Result};
 
 const BRACKETS: [(char, char); 4] = [('{', '}'), ('(', ')'), ('[', ']'), ('"', '"')];
+
+fn ends_word(letter: char) -> bool {
+    letter.is_whitespace() || "{}()[]\"".contains(letter)
+}
 
 pub(super) struct Scanner<'a> {
     file: &'a str,
@@ -38,15 +44,13 @@ impl<'a> Scanner<'a> {
     }
 
     pub(super) fn error(&self, expected: &str) -> Error {
-        let found = self
-            .rest
-            .split_whitespace()
-            .next()
-            .map_or("the end of the file".into(), |token| format!("{token:.40?}"));
-        self.error_at(self.line, expected, found)
+        let Some(token) = self.rest.split_whitespace().next() else {
+            return self.error_at(self.line, expected, "the end of the file");
+        };
+        self.error_at(self.line, expected, format!("{token:.40?}"))
     }
 
-    pub(super) fn error_at(&self, line: usize, expected: &str, found: String) -> Error {
+    pub(super) fn error_at(&self, line: usize, expected: &str, found: impl Display) -> Error {
         Error::format(format!("{}, line {line}", self.file), expected, found)
     }
 
@@ -89,23 +93,18 @@ impl<'a> Scanner<'a> {
         if len > 0 && is_at(len, b"eE") && is_at(exponent, b"0123456789") {
             len = self.digits_from(exponent);
         }
+        let is_finite = |real: &f64| real.is_finite();
         let real = match &self.rest[..len] {
             "" => return Ok(None),
             "-" => f64::NAN,
-            number => number
-                .parse()
-                .ok()
-                .filter(|real: &f64| real.is_finite())
-                .ok_or_else(|| self.error("a finite number"))?,
+            number => number.parse().ok().filter(is_finite).ok_or_else(|| self.error("a finite number"))?,
         };
         self.advance(len);
         Ok(Some(real))
     }
 
     fn word_len(&self) -> usize {
-        self.rest
-            .find(|letter: char| letter.is_whitespace() || "{}()[]\"".contains(letter))
-            .unwrap_or(self.rest.len())
+        self.rest.find(ends_word).unwrap_or(self.rest.len())
     }
 
     /// Whether the next word is a number, and not a name such as `2nd`.
@@ -124,9 +123,7 @@ impl<'a> Scanner<'a> {
                 (None, Some((_, close))) => return Err(self.error(&format!("text that ends with {close:?}"))),
                 (None, None) => break self.rest.len(),
                 (Some((_, '\\')), _) => text.extend(letters.next().map(|(_, letter)| letter)),
-                (Some((at, letter)), None) if letter.is_whitespace() || "{}()[]\"".contains(letter) => {
-                    break at;
-                }
+                (Some((at, letter)), None) if ends_word(letter) => break at,
                 (Some((at, letter)), Some((_, close))) if letter == close && depth == 1 => break at + 1,
                 (Some((_, letter)), _) => {
                     depth += brackets
