@@ -1,7 +1,9 @@
 //! Views described by position, so that a pass can work them out once and borrow them many times.
 
 use std::marker::PhantomData;
+use std::slice::{from_raw_parts, from_raw_parts_mut};
 
+use super::count;
 use super::view::{View, ViewMut};
 use crate::real::{Precision, Real};
 
@@ -57,6 +59,12 @@ impl Slot {
         self.buffer / 4 == precision as u8
     }
 
+    #[inline(always)]
+    fn len(&self) -> usize {
+        (self.end - self.start) as usize
+    }
+
+    #[inline(always)]
     pub(crate) fn shape(&self) -> (usize, usize) {
         (self.rows as usize, self.columns as usize)
     }
@@ -85,12 +93,8 @@ impl<'a, T: Real> Arena<'a, T> {
         let own = |buffer: &mut [T]| (buffer.as_mut_ptr(), buffer.len());
         let shared = |buffer: &[T]| (buffer.as_ptr().cast_mut(), buffer.len());
         let mut buffers = [shared(&[]); 8];
-        buffers[4 * Precision::of::<T>() as usize..][..4].copy_from_slice(&[
-            own(scratch),
-            own(gradient),
-            shared(parameters),
-            shared(transposed),
-        ]);
+        let used = [own(scratch), own(gradient), shared(parameters), shared(transposed)];
+        buffers[4 * Precision::of::<T>() as usize..][..4].copy_from_slice(&used);
         Self { buffers, borrows: PhantomData }
     }
 
@@ -113,45 +117,27 @@ impl<'a, T: Real> Arena<'a, T> {
         reads: [&Slot; READS],
     ) -> ([ViewMut<'_, T>; WRITES], [View<'_, T>; READS]) {
         let mut sound = true;
-        for index in 0..WRITES {
+        count!(index < WRITES, 1, {
             sound &= writes[index].writable;
-            for other in 0..index {
-                sound &= writes[index].is_apart_from(writes[other]);
-            }
-            for other in &reads {
-                sound &= writes[index].is_apart_from(other);
-            }
-        }
+            count!(other < index, 1, sound &= writes[index].is_apart_from(writes[other]));
+            count!(other < READS, 1, sound &= writes[index].is_apart_from(reads[other]));
+        });
         assert!(sound, "a step writes to a slot that is shared");
         // SAFETY: each slot is within a buffer that `self` borrows, and those to write are apart from all others.
         unsafe {
             let write = |slot: &Slot| {
-                let values =
-                    std::slice::from_raw_parts_mut(self.locate(slot), (slot.end - slot.start) as usize);
-                ViewMut {
-                    values,
-                    rows: slot.rows as usize,
-                    columns: slot.columns as usize,
-                    stride: slot.stride as usize,
-                }
+                let (values, (rows, columns)) =
+                    (from_raw_parts_mut(self.locate(slot), slot.len()), slot.shape());
+                ViewMut { values, rows, columns, stride: slot.stride as usize }
             };
             let read = |slot: &Slot| {
-                let values = std::slice::from_raw_parts(self.locate(slot), (slot.end - slot.start) as usize);
-                View {
-                    values,
-                    rows: slot.rows as usize,
-                    columns: slot.columns as usize,
-                    stride: slot.stride as usize,
-                }
+                let (values, (rows, columns)) = (from_raw_parts(self.locate(slot), slot.len()), slot.shape());
+                View { values, rows, columns, stride: slot.stride as usize }
             };
             // Plain loops, which inline where `array::map` does not.
             let (mut to, mut from) = ([const { ViewMut::empty() }; WRITES], [View::EMPTY; READS]);
-            for index in 0..WRITES {
-                to[index] = write(writes[index]);
-            }
-            for index in 0..READS {
-                from[index] = read(reads[index]);
-            }
+            count!(index < WRITES, 1, to[index] = write(writes[index]));
+            count!(index < READS, 1, from[index] = read(reads[index]));
             (to, from)
         }
     }

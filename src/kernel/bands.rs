@@ -49,23 +49,19 @@ pub(super) unsafe fn run(
 unsafe fn run_piece(kernels: &Catalogue, mut operands: Operands, (rows, columns): (usize, usize)) {
     let (tiling, size) = (Tiling::new(kernels, rows, columns, operands.depth), kernels.precision.size());
     let is_transposed = operands.a_row_stride == 1;
-    with_scratch(
-        usize::from(is_transposed) * rows * operands.depth * size / size_of::<f32>(),
-        |copy: &mut [f32]| {
-            let copy = copy.as_mut_ptr().cast::<u8>();
-            // SAFETY: the caller's promise, and the copy has the band's shape.
-            unsafe {
-                if is_transposed {
-                    for k in 0..operands.depth {
-                        copy.add(k * rows * size).copy_from_nonoverlapping(
-                            operands.a.add(k * operands.a_column_stride * size),
-                            rows * size,
-                        );
-                    }
-                    (operands.a, operands.a_column_stride) = (copy, rows);
+    let words = usize::from(is_transposed) * rows * operands.depth * size / size_of::<f32>();
+    with_scratch(words, |copy: &mut [f32]| {
+        let copy = copy.as_mut_ptr().cast::<u8>();
+        // SAFETY: the caller's promise, and the copy has the band's shape.
+        unsafe {
+            if is_transposed {
+                for k in 0..operands.depth {
+                    let column = operands.a.add(k * operands.a_column_stride * size);
+                    copy.add(k * rows * size).copy_from_nonoverlapping(column, rows * size);
                 }
-                tiling.run(&operands, Threads::One);
+                (operands.a, operands.a_column_stride) = (copy, rows);
             }
-        },
-    );
+            tiling.run(&operands, Threads::One);
+        }
+    });
 }

@@ -97,17 +97,13 @@ impl<W: Width> Lanes<W> {
         let n = Self(W::Vector::from_bits(exponent | self.constant(Self::ROUNDER).0.to_bits()))
             - (Self::ROUNDER + Self::EXPONENT_BIAS);
         let s = (m - 1.0) / (m + 1.0);
-        let series = if Self::SINGLE {
-            (s * s).polynomial(const { atanh_series::<5>() })
-        } else {
-            (s * s).polynomial(const { atanh_series::<10>() })
+        let series = match Self::SINGLE {
+            true => (s * s).polynomial(const { atanh_series::<5>() }),
+            false => (s * s).polynomial(const { atanh_series::<10>() }),
         };
         let ln = n.mul_add(LN_2, s * series);
-        let (least, most) = if Self::SINGLE {
-            (f32::MIN_POSITIVE.into(), f32::MAX.into())
-        } else {
-            (f64::MIN_POSITIVE, f64::MAX)
-        };
+        let least = if Self::SINGLE { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
+        let most = if Self::SINGLE { f32::MAX.into() } else { f64::MAX };
         let small = self.if_below(0.0, f64::NAN, f64::NEG_INFINITY);
         self.if_below(least, small, self.if_below(most, ln, self))
     }

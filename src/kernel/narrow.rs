@@ -28,18 +28,8 @@ pub(super) unsafe fn columns<S: Simd, T: Real, const COLUMNS: usize>(
 ) {
     let width = Lanes::<(S, T)>::LEN;
     let zero = Lanes::<(S, T)>::splat(simd, T::zero());
-    let &Operands {
-        out,
-        out_stride,
-        start,
-        start_stride,
-        a,
-        a_row_stride,
-        a_column_stride,
-        b,
-        b_stride,
-        depth,
-    } = operands;
+    let &Operands { out, out_stride, start, start_stride, depth, .. } = operands;
+    let &Operands { a, a_row_stride, a_column_stride, b, b_stride, .. } = operands;
     // SAFETY: the caller's promise. The last band and the last square move back to end at the edge.
     unsafe {
         macro_rules! square {

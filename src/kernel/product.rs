@@ -125,15 +125,16 @@ impl Product {
         let (a, a_row_stride, a_column_stride) = left;
         let (b, b_stride, depth) =
             (arena.locate(&self.right).cast_const(), self.right.stride as usize, self.right.shape().0);
+        let (out, start, a, b) = (out.cast(), start.cast(), a.cast(), b.cast());
         let operands = Operands {
-            out: out.cast(),
+            out,
             out_stride,
-            start: start.cast(),
+            start,
             start_stride,
-            a: a.cast(),
+            a,
             a_row_stride,
             a_column_stride,
-            b: b.cast(),
+            b,
             b_stride,
             depth,
         };

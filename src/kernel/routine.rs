@@ -33,10 +33,8 @@ impl<W: Width> Lanes<W> {
     /// Values that start on a cache line, as whole vectors.
     #[inline(always)]
     pub(crate) fn vectors(self, values: &[W::Real]) -> &[Self] {
-        assert!(
-            values.as_ptr().cast::<Self>().is_aligned()
-                && size_of::<Self>() == Self::LEN * size_of::<W::Real>()
-        );
+        assert!(size_of::<Self>() == Self::LEN * size_of::<W::Real>());
+        assert!(values.as_ptr().cast::<Self>().is_aligned());
         // SAFETY: a vector is its numbers and a token without bytes, and `self` shows that the token is due.
         unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), values.len() / Self::LEN) }
     }

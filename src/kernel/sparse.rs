@@ -101,9 +101,8 @@ impl<T: Real> SparseMatrix<T> {
 
     #[inline]
     pub(crate) fn row(&self, row: usize) -> impl ExactSizeIterator<Item = (usize, T)> {
-        self.entries[self.starts[row]..self.starts[row + 1]]
-            .iter()
-            .map(|&(column, value)| (column as usize, value))
+        let entries = &self.entries[self.starts[row]..self.starts[row + 1]];
+        entries.iter().map(|&(column, value)| (column as usize, value))
     }
 
     pub(crate) fn all(&self) -> Factor<'_, T> {
@@ -111,13 +110,8 @@ impl<T: Real> SparseMatrix<T> {
     }
 
     pub(crate) fn rows<'a>(&'a self, rows: Rows<'a>) -> Factor<'a, T> {
-        Factor::Sparse(SparseView {
-            matrix: self,
-            rows,
-            first_column: 0,
-            columns: self.columns,
-            transposed: false,
-        })
+        let columns = self.columns;
+        Factor::Sparse(SparseView { matrix: self, rows, first_column: 0, columns, transposed: false })
     }
 }
 
@@ -193,21 +187,11 @@ fn panel<S: Simd, T: Real, const VECTORS: usize>(
             for &(at, value) in a.entries(position) {
                 let (at, value) = ((at as usize).wrapping_sub(a.first_column), Lanes::splat(simd, value));
                 if at < a.columns && a.transposed {
-                    let sums = out.add(at * out_stride);
-                    count!(
-                        v < VECTORS,
-                        1,
-                        value
-                            .mul_add(held[v], Lanes::load(simd, sums.add(v * width)))
-                            .store(sums.add(v * width))
-                    );
+                    let sum = |v: usize| out.add(at * out_stride + v * width);
+                    count!(v < VECTORS, 1, value.mul_add(held[v], Lanes::load(simd, sum(v))).store(sum(v)));
                 } else if at < a.columns {
-                    count!(
-                        v < VECTORS,
-                        1,
-                        held[v] =
-                            value.mul_add(Lanes::load(simd, b_first.add(at * b.stride + v * width)), held[v])
-                    );
+                    let term = |v: usize| b_first.add(at * b.stride + v * width);
+                    count!(v < VECTORS, 1, held[v] = value.mul_add(Lanes::load(simd, term(v)), held[v]));
                 }
             }
             if !a.transposed {

@@ -8,6 +8,9 @@ use nalgebra::{Dim, Matrix, Storage, StorageMut};
 use super::view::View;
 use crate::real::Real;
 
+/// Down the rows, and along the columns.
+type Pair = (usize, usize);
+
 /// A matrix that is read one value at a time, so its transpose is free.
 ///
 /// It holds a pointer, because what lies between its rows or columns may be someone else's to write.
@@ -28,15 +31,10 @@ unsafe impl<T: Real> Sync for Strided<'_, T> {}
 
 impl<'a, T: Real> Strided<'a, T> {
     #[inline(always)]
-    fn new(
-        first: *const T,
-        (rows, columns): (usize, usize),
-        (row_stride, column_stride): (usize, usize),
-    ) -> Self {
+    fn new(first: *const T, (rows, columns): Pair, (row_stride, column_stride): Pair) -> Self {
         Self { first, rows, columns, row_stride, column_stride, borrow: PhantomData }
     }
 
-    /// As many whole rows as the values hold.
     #[inline(always)]
     pub(crate) fn of_rows(values: &'a [T], rows: usize, columns: usize) -> Self {
         assert!(rows.checked_mul(columns) == Some(values.len()));

@@ -77,18 +77,16 @@ pub(super) struct Patch {
     pub tile_columns: u32,
 }
 
-/// Compiles `work` for a level's instructions, and runs it with that level's token.
-///
-/// # Safety
-/// The processor must have the level.
-#[inline(always)]
-unsafe fn at_level<S: Simd>(work: impl FnOnce(S)) {
-    // SAFETY: a token has no bytes, and the caller's promise is all that it stands for.
-    let simd: S = unsafe { std::mem::zeroed() };
-    simd.vectorize(
-        #[inline(always)]
-        move || work(simd),
-    );
+/// Compiles the work for the instructions of `S`, and runs it with that level's token. The processor must have it.
+macro_rules! at_level {
+    ($simd:ident => $work:expr) => {{
+        // A token has no bytes, and the promise of a `Kernel`'s caller is all that it stands for.
+        let $simd: S = std::mem::zeroed();
+        $simd.vectorize(
+            #[inline(always)]
+            move || $work,
+        )
+    }};
 }
 
 /// Each sum runs in order of depth, so no result depends on the tiling.
@@ -99,25 +97,22 @@ pub(super) unsafe fn cover<S: Simd, T: Real, const ROWS: usize, const VECTORS: u
     let operands = operands.typed::<T>();
     // SAFETY: the promise of a `Kernel`'s caller.
     unsafe {
-        at_level(
-            #[inline(always)]
-            move |simd| {
-                let (mut column, mut tile, mut across) = (patch.first_column as usize, 0, patch.tiles_across);
-                // For a lone case, setting up the loop below would cost as much as the sums.
-                if const { ROWS == 1 } && (across, patch.tiles_down, patch.first_row) == (1, 1, 0) {
-                    return one_tile::<S, T, ROWS, VECTORS>(simd, operands, 0, column);
+        at_level!(simd => {
+            let (mut column, mut tile, mut across) = (patch.first_column as usize, 0, patch.tiles_across);
+            // For a lone case, setting up the loop below would cost as much as the sums.
+            if const { ROWS == 1 } && (across, patch.tiles_down, patch.first_row) == (1, 1, 0) {
+                return one_tile::<S, T, ROWS, VECTORS>(simd, operands, 0, column);
+            }
+            // One flat loop, because the compiler would prepare every address for nested ones in advance.
+            while across > 0 {
+                let row = patch.first_row as usize + tile as usize * ROWS;
+                one_tile::<S, T, ROWS, VECTORS>(simd, operands, row, column);
+                tile += 1;
+                if tile == patch.tiles_down {
+                    (column, tile, across) = (column + VECTORS * Lanes::<(S, T)>::LEN, 0, across - 1);
                 }
-                // One flat loop, because the compiler would prepare every address for nested ones in advance.
-                while across > 0 {
-                    let row = patch.first_row as usize + tile as usize * ROWS;
-                    one_tile::<S, T, ROWS, VECTORS>(simd, operands, row, column);
-                    tile += 1;
-                    if tile == patch.tiles_down {
-                        (column, tile, across) = (column + VECTORS * Lanes::<(S, T)>::LEN, 0, across - 1);
-                    }
-                }
-            },
-        );
+            }
+        });
     }
 }
 
@@ -130,10 +125,7 @@ pub(super) unsafe fn cover_narrow<S: Simd, T: Real, const COLUMNS: usize>(
     let (rows, column) = (patch.tiles_down as usize, patch.first_column as usize);
     // SAFETY: as in `cover`.
     unsafe {
-        at_level(
-            #[inline(always)]
-            move |simd| narrow::columns::<S, T, COLUMNS>(simd, operands, rows, column),
-        );
+        at_level!(simd => narrow::columns::<S, T, COLUMNS>(simd, operands, rows, column));
     }
 }
 
@@ -143,26 +135,23 @@ pub(super) unsafe fn cover_outer<S: Simd, T: Real, const VECTORS: usize>(operand
     let operands = operands.typed::<T>();
     // SAFETY: as in `cover`.
     unsafe {
-        at_level(
-            #[inline(always)]
-            move |simd| {
-                let (operands, first) = (Operands { depth: 1, ..*operands }, patch.first_column as usize);
-                let (rows, across) = (0..patch.tiles_down as usize, patch.tiles_across as usize);
-                // For a narrow layer, an inner loop would cost as much as the stores.
-                if across == 1 {
-                    for row in rows {
-                        one_tile::<S, T, 1, VECTORS>(simd, &operands, row, first);
-                    }
-                    return;
-                }
+        at_level!(simd => {
+            let (operands, first) = (Operands { depth: 1, ..*operands }, patch.first_column as usize);
+            let (rows, across) = (0..patch.tiles_down as usize, patch.tiles_across as usize);
+            // For a narrow layer, an inner loop would cost as much as the stores.
+            if across == 1 {
                 for row in rows {
-                    for tile in 0..across {
-                        let column = first + tile * VECTORS * Lanes::<(S, T)>::LEN;
-                        one_tile::<S, T, 1, VECTORS>(simd, &operands, row, column);
-                    }
+                    one_tile::<S, T, 1, VECTORS>(simd, &operands, row, first);
                 }
-            },
-        );
+                return;
+            }
+            for row in rows {
+                for tile in 0..across {
+                    let column = first + tile * VECTORS * Lanes::<(S, T)>::LEN;
+                    one_tile::<S, T, 1, VECTORS>(simd, &operands, row, column);
+                }
+            }
+        });
     }
 }
 

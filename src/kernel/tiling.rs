@@ -119,11 +119,8 @@ impl Tiling {
     unsafe fn share(&self, operands: &Operands, threads: Threads) {
         let patches = || self.patches.iter().flatten();
         let mut panels = patches().flat_map(|patch| {
-            let panel = move |n| Patch {
-                first_column: patch.first_column + n * patch.tile_columns,
-                tiles_across: 1,
-                ..*patch
-            };
+            let column = move |n| patch.first_column + n * patch.tile_columns;
+            let panel = move |n| Patch { first_column: column(n), tiles_across: 1, ..*patch };
             (0..patch.tiles_across).map(panel)
         });
         let panels = (0..patches().map(|patch| patch.tiles_across).sum()).map(|_: u32| panels.next());

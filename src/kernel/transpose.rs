@@ -43,14 +43,9 @@ pub(crate) fn copy_rows<T: Real>(matrix: Strided<T>, values: &mut [T], stride: u
             // A column has no padding to read, so the last band moves back to end at the edge.
             let height = padded::<T>(height.min(rows - done));
             let first = done.min(rows - height);
+            let part = matrix.part(first..first + height, 0..columns).transposed();
             // SAFETY: these columns are whole lines long, and the band has padded rows.
-            unsafe {
-                transpose_to(
-                    band.as_mut_ptr(),
-                    stride_for::<T>(columns),
-                    &matrix.part(first..first + height, 0..columns).transposed(),
-                )
-            };
+            unsafe { transpose_to(band.as_mut_ptr(), stride_for::<T>(columns), &part) };
             for (row, from) in (first..first + height).zip(band.chunks(stride_for::<T>(columns))) {
                 values[row * stride..][..columns].copy_from_slice(&from[..columns]);
             }
@@ -72,11 +67,8 @@ pub(crate) fn copy_out<T: Real>(view: View<T>, StridedMut(out): StridedMut<T>) {
             // A column has no padding to write, so the last line moves back to end at the edge.
             let whole = rows - rows % line::<T>();
             for rows in [0..whole, rows - line::<T>()..rows].into_iter().take(1 + usize::from(whole < rows)) {
-                transpose_to(
-                    at(rows.start, 0),
-                    out.column_stride,
-                    &Strided::from(view).part(rows, 0..columns),
-                );
+                let to = at(rows.start, 0);
+                transpose_to(to, out.column_stride, &Strided::from(view).part(rows, 0..columns));
             }
         } else if out.column_stride == 1 {
             (0..rows).for_each(|row| at(row, 0).copy_from_nonoverlapping(view.row(row).as_ptr(), columns));

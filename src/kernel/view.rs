@@ -90,13 +90,8 @@ impl<'a, T: Real> View<'a, T> {
 
     /// The transpose as a matrix view, which is how nalgebra's column-major order reads the same memory.
     pub(crate) fn as_transposed_matrix(self) -> DMatrixView<'a, T> {
-        DMatrixView::from_slice_with_strides_generic(
-            self.values,
-            Dyn(self.columns),
-            Dyn(self.rows),
-            U1,
-            Dyn(self.stride),
-        )
+        let Self { values, rows, columns, stride } = self;
+        DMatrixView::from_slice_with_strides_generic(values, Dyn(columns), Dyn(rows), U1, Dyn(stride))
     }
 }
 

@@ -78,9 +78,8 @@ fn categorical<T: Real>(x: View<T>, y: View<T>, targets: Targets<T>, mut gradien
         // ln y_j = x_j − x_top + ln y_top, and the most active unit's state is never near 0.
         let (x_top, y_top) =
             x.iter().zip(y).fold((x[0], y[0]), |top, (&x, &y)| if x > top.0 { (x, y) } else { top });
-        let (total, shortfall) = wanted()
-            .zip(x)
-            .fold((T::zero(), T::zero()), |sums, (cd, &x)| (sums.0 + cd, sums.1 + cd * (x_top - x)));
+        let add = |sums: (T, T), (cd, &x): (T, &T)| (sums.0 + cd, sums.1 + cd * (x_top - x));
+        let (total, shortfall) = wanted().zip(x).fold((T::zero(), T::zero()), add);
         error += (shortfall - total * y_top.ln()).as_f64();
         gradient.iter_mut().zip(y).zip(wanted()).for_each(|((slope, &y), cd)| *slope += total * y - cd);
     }

@@ -36,12 +36,8 @@ impl<L: Loss<f64>> Radius<L> {
     pub fn new(loss: L, target_radius: f64, zero_error_radius: f64) -> Result<Self> {
         let target = Allowed::NotNegative.check("target radius", target_radius)?;
         let zero_error = Allowed::NotNegative.check("zero-error radius", zero_error_radius)?;
-        Ok(Self {
-            name: format!("{} with radii {target} and {zero_error}", loss.name()),
-            loss,
-            target,
-            zero_error,
-        })
+        let name = format!("{} with radii {target} and {zero_error}", loss.name());
+        Ok(Self { name, loss, target, zero_error })
     }
 }
 
@@ -56,11 +52,8 @@ impl<T: Real, L: Loss<T>> Loss<T> for Radius<L> {
             lanewise!(write = [moved, counted], read = [y, d, c], given = [shift, free], {
                 (moved, counted) = (y.max(d - shift).min(d + shift), (y - d).abs().if_below(free, 0.0, c));
             });
-            self.loss.evaluate(
-                outputs,
-                Targets { values: moved.as_view(), criticalities: counted.as_view() },
-                gradient,
-            )
+            let targets = Targets { values: moved.as_view(), criticalities: counted.as_view() };
+            self.loss.evaluate(outputs, targets, gradient)
         })
     }
 
