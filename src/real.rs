@@ -12,9 +12,10 @@ pub trait Real: nalgebra::RealField + sealed::Sealed {
 }
 
 /// A [`Real`] as a value, for layout and planning, which are the same code for both.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Precision {
     Single,
+    #[default]
     Double,
 }
 

@@ -45,17 +45,8 @@ impl<T: Real> Model<T> {
         let mut parameters = Buffer::zeros(topology.len);
         topology.draw_parameters(blueprint, seed, &mut |at, value| parameters[at] = T::of(value))?;
         topology.constrain_weights(&mut parameters);
-        let (program, topology) = (Program::of(&topology).into(), topology.into());
-        Ok(Self {
-            id: fresh_id(),
-            topology,
-            program,
-            parameters,
-            clock,
-            seed,
-            revision: 0,
-            has_diverged: false,
-        })
+        let (id, program, topology) = (fresh_id(), Program::of(&topology).into(), topology.into());
+        Ok(Self { id, topology, program, parameters, clock, seed, revision: 0, has_diverged: false })
     }
 
     /// One that runs as this one does, on another blueprint or in another precision, and has these parameters.

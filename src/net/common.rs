@@ -70,10 +70,8 @@ impl<T: Real> Net<T> {
 
     /// The names of the sending and receiving layer of each connection. A symmetric one is listed both ways.
     pub fn connections(&self) -> impl ExactSizeIterator<Item = (&str, &str)> {
-        self.topology()
-            .links
-            .iter()
-            .map(|link| (self.topology().name(link.from), self.topology().name(link.to)))
+        let topology = self.topology();
+        topology.links.iter().map(|link| (topology.name(link.from), topology.name(link.to)))
     }
 
     /// The number of input units.
@@ -130,27 +128,17 @@ impl<T: Real> Net<T> {
     /// the connection's wiring or symmetry.
     pub fn set_weights(&mut self, from: &str, to: &str, weights: &DMatrix<T>) -> Result<()> {
         let index = self.topology().link_index(from, to)?;
-        let link = &self.topology().links[index];
-        same_size(format_args!("rows of weights, one per unit of {to:?}"), link.receivers, weights.nrows())?;
-        same_size(
-            format_args!("columns of weights, one per unit of {from:?}"),
-            link.senders,
-            weights.ncols(),
-        )?;
+        let (link, (rows, columns)) = (&self.topology().links[index], weights.shape());
+        same_size(format_args!("rows of weights, one per unit of {to:?}"), link.receivers, rows)?;
+        same_size(format_args!("columns of weights, one per unit of {from:?}"), link.senders, columns)?;
         check_finite("weights", weights)?;
         if link.twin == Some(index) && *weights != weights.transpose() {
-            return Err(self.topology().link_error(
-                link.from,
-                link.to,
-                "is symmetric, but the new weights are not",
-            ));
+            let problem = "is symmetric, but the new weights are not";
+            return Err(self.topology().link_error(link.from, link.to, problem));
         }
-        let entries =
-            || (0..weights.ncols()).flat_map(|i| (0..weights.nrows()).map(move |j| (i, j, weights[(j, i)])));
-        entries()
-            .try_for_each(|(sender, receiver, weight)| self.check_joined(index, sender, receiver, weight))?;
-        entries()
-            .for_each(|(sender, receiver, weight)| self.model.set_weight(index, sender, receiver, weight));
+        let entries = || (0..columns).flat_map(|i| (0..rows).map(move |j| (i, j, weights[(j, i)])));
+        entries().try_for_each(|(i, j, weight)| self.check_joined(index, i, j, weight))?;
+        entries().for_each(|(i, j, weight)| self.model.set_weight(index, i, j, weight));
         Ok(())
     }
 
@@ -159,11 +147,8 @@ impl<T: Real> Net<T> {
         if weight.is_zero() || link.joins(sender, receiver) {
             return Ok(());
         }
-        Err(self.topology().link_error(
-            link.from,
-            link.to,
-            "needs a weight of 0 between units that it does not join",
-        ))
+        let problem = "needs a weight of 0 between units that it does not join";
+        Err(self.topology().link_error(link.from, link.to, problem))
     }
 
     /// The biases of a layer.
@@ -200,9 +185,8 @@ impl<T: Real> Net<T> {
     pub fn set_frozen(&mut self, from: &str, to: &str, frozen: bool) -> Result<()> {
         let index = self.topology().link_index(from, to)?;
         self.model.edit_topology(|Topology { links, .. }| {
-            [index, links[index].twin.unwrap_or(index)]
-                .into_iter()
-                .for_each(|link| links[link].frozen = frozen);
+            links[index].frozen = frozen;
+            links[index].twin.inspect(|&twin| links[twin].frozen = frozen);
         });
         Ok(())
     }

@@ -39,11 +39,8 @@ pub enum Damage<'a> {
 }
 
 fn some_of(count: usize, share: f64, random: &mut Random) -> Result<index::IndexVec> {
-    Ok(index::sample(
-        random,
-        count,
-        (Allowed::ZeroToOne.check("share to damage", share)? * count as f64).round() as usize,
-    ))
+    let share = Allowed::ZeroToOne.check("share to damage", share)?;
+    Ok(index::sample(random, count, (share * count as f64).round() as usize))
 }
 
 impl<T: Real, K: Kind + Clone> Net<T, K> {
@@ -89,10 +86,8 @@ impl<T: Real> Net<T> {
                 if sender.outgoing.is_empty() {
                     return Err(sender.error("sends its states nowhere, so noise would do nothing"));
                 }
-                let noise = sender
-                    .layer
-                    .noise
-                    .hypot(Allowed::NotNegative.check("deviation of the noise", deviation)?);
+                Allowed::NotNegative.check("deviation of the noise", deviation)?;
+                let noise = sender.layer.noise.hypot(deviation);
                 self.model.edit_topology(|topology| topology.nodes[place].layer.noise = noise);
                 self.reseed(self.model.seed() ^ random.random::<u64>());
             }
@@ -135,9 +130,8 @@ impl<T: Real> Net<T> {
 
     fn change_weights(&mut self, link: usize, mut change: impl FnMut(f64) -> f64) -> Result<()> {
         for (sender, receiver) in self.free_weights(link) {
-            let weight = T::of(change(
-                self.model.parameters()[self.topology().links[link].at(sender, receiver)].as_f64(),
-            ));
+            let at = self.topology().links[link].at(sender, receiver);
+            let weight = T::of(change(self.model.parameters()[at].as_f64()));
             Allowed::Finite.check("a damaged weight", weight.as_f64())?;
             self.model.set_weight(link, sender, receiver, weight);
         }

@@ -38,20 +38,14 @@ impl<T: Real> Net<T> {
     #[inline(always)]
     pub(super) fn run_one(&self, input: &[T], mut read: impl FnMut(&States<T>)) -> Result<()> {
         same_size("number of inputs", self.input_count(), input.len())?;
-        let (inputs, mut finite) = (Factor::of_row(input), true);
-        forward(
-            &self.model,
-            &Feed::clamped(inputs, 1, self.model.clock().ticks()),
-            None,
-            Threads::One,
-            &mut |ran| {
-                // A finite input can overflow a sum too, and that is no error.
-                finite = ran.inputs_were_finite(1) || first_not_finite(input).is_none();
-                if finite {
-                    read(ran);
-                }
-            },
-        );
+        let (feed, mut finite) = (Feed::clamped(Factor::of_row(input), 1, self.model.clock().ticks()), true);
+        forward(&self.model, &feed, None, Threads::One, &mut |ran| {
+            // A finite input can overflow a sum too, and that is no error.
+            finite = ran.inputs_were_finite(1) || first_not_finite(input).is_none();
+            if finite {
+                read(ran);
+            }
+        });
         if finite { Ok(()) } else { check_finite_row("inputs", input) }
     }
 
@@ -111,11 +105,8 @@ impl<T: Real> Net<T> {
             (inputs.len().div_ceil(self.input_count()), [self.input_count(), self.output_count()]);
         same_size(format_args!("number of inputs, in rows of {width}"), cases * width, inputs.len())?;
         same_size(format_args!("number of outputs, in rows of {units}"), cases * units, outputs.len())?;
-        self.run_matrix(
-            Strided::of_rows(inputs, cases, width),
-            &self.wanted(None)?,
-            StridedMut::of_rows(outputs, cases, units),
-        )
+        let outputs = StridedMut::of_rows(outputs, cases, units);
+        self.run_matrix(Strided::of_rows(inputs, cases, width), &self.wanted(None)?, outputs)
     }
 
     /// The states of one layer for many cases, one per row. An iterative net gives those of its last tick.
@@ -152,12 +143,9 @@ impl<T: Real> Net<T> {
     /// The named layer, or else the outputs.
     fn wanted(&self, layer: Option<&str>) -> Result<Vec<usize>> {
         let topology = self.topology();
-        match layer {
-            Some(name) => topology.computed_node(name).and(topology.node_index(name)).map(|node| vec![node]),
-            None => Ok((0..topology.nodes.len())
-                .filter(|&node| topology.nodes[node].layer.role == Role::Output)
-                .collect()),
-        }
+        let is_output = |&node: &usize| topology.nodes[node].layer.role == Role::Output;
+        let Some(name) = layer else { return Ok((0..topology.nodes.len()).filter(is_output).collect()) };
+        topology.computed_node(name).and(topology.node_index(name)).map(|node| vec![node])
     }
 
     pub(super) fn units_in(&self, layers: &[usize]) -> usize {
@@ -168,14 +156,11 @@ impl<T: Real> Net<T> {
     fn run_dataset(&self, dataset: &Dataset<T>, wanted: &[usize]) -> Result<DMatrix<T>> {
         same_size("number of inputs per case", self.input_count(), dataset.inputs.columns())?;
         let mut states = DMatrix::zeros(dataset.inputs.rows(), self.units_in(wanted));
-        match (&dataset.timeline, &dataset.sparse_inputs) {
-            (Some(timeline), _) => {
-                self.run_sequences(dataset, timeline, wanted, StridedMut::of_matrix(&mut states))?
-            }
-            (None, sparse) => {
-                let inputs = sparse.as_ref().map_or(dataset.inputs.view().into(), |sparse| sparse.all());
-                self.run_many(inputs, wanted, StridedMut::of_matrix(&mut states));
-            }
+        let (out, sparse) = (StridedMut::of_matrix(&mut states), dataset.sparse_inputs.as_ref());
+        let inputs = sparse.map_or(dataset.inputs.view().into(), |sparse| sparse.all());
+        match &dataset.timeline {
+            Some(timeline) => self.run_sequences(dataset, timeline, wanted, out)?,
+            None => _ = self.run_many(inputs, wanted, out),
         }
         Ok(states)
     }
@@ -185,11 +170,8 @@ impl<T: Real> Net<T> {
         same_size("number of inputs per case", self.input_count(), inputs.shape().1)?;
         same_size("number of rows of outputs, one per case", inputs.shape().0, states.shape().0)?;
         same_size("number of outputs per case", self.units_in(wanted), states.shape().1)?;
-        if self.run_many(Factor::Dense(inputs), wanted, states) {
-            Ok(())
-        } else {
-            check_finite_strided("inputs", inputs)
-        }
+        let is_finite = self.run_many(Factor::Dense(inputs), wanted, states);
+        if is_finite { Ok(()) } else { check_finite_strided("inputs", inputs) }
     }
 
     /// Returns whether the inputs are surely finite.

@@ -76,16 +76,8 @@ impl<T: Real> Net<T> {
                 archive.put(format_args!("biases.{number}"), &[layer.size], biases.iter().copied());
             }
             let Layer { name, size, role, activation, initial_state, integration, dropout, noise } = layer;
-            SavedLayer {
-                name,
-                size,
-                role,
-                activation: activation.name,
-                initial_state,
-                integration,
-                dropout,
-                noise,
-            }
+            let activation = activation.name;
+            SavedLayer { name, size, role, activation, initial_state, integration, dropout, noise }
         });
         let layers: Vec<_> = layers.collect();
         let connections = connections.into_iter().enumerate().map(|(number, connection)| {
@@ -105,14 +97,8 @@ impl<T: Real> Net<T> {
         if self.model.is_iterative() {
             let clock = self.model.clock();
             archive.put("gains", &[clock.ticks()], clock.gains().iter().copied());
-            archive.describe(
-                "clock",
-                SavedClock {
-                    ticks: clock.ticks(),
-                    target_ticks: clock.target_ticks(),
-                    time_step: clock.time_step(),
-                },
-            );
+            let (ticks, target_ticks, time_step) = (clock.ticks(), clock.target_ticks(), clock.time_step());
+            archive.describe("clock", SavedClock { ticks, target_ticks, time_step });
         }
     }
 }
@@ -131,18 +117,10 @@ impl<T: Real> Parts<T> {
         for (number, layer) in archive.description::<Vec<SavedLayer>>("layers")?.into_iter().enumerate() {
             let SavedLayer { name, size, role, activation, initial_state, integration, dropout, noise } =
                 layer;
-            let known = own
-                .0
-                .iter()
-                .find(|own| own.name == activation)
-                .cloned()
-                .or_else(|| AnyActivation::built_in(ActivationKind::named(&activation)));
-            let unknown = || {
-                archive.error(
-                    "a built-in activation, or one given to load_with",
-                    format!("{activation:?} in layer {name:?}"),
-                )
-            };
+            let own = own.0.iter().find(|own| own.name == activation).cloned();
+            let known = own.or_else(|| AnyActivation::built_in(ActivationKind::named(&activation)));
+            let expected = "a built-in activation, or one given to load_with";
+            let unknown = || archive.error(expected, format!("{activation:?} in layer {name:?}"));
             let activation = known.ok_or_else(unknown)?;
             if role != Role::Input {
                 biases.push((name.clone(), archive.take(format_args!("biases.{number}"), &[size])?));
@@ -150,32 +128,17 @@ impl<T: Real> Parts<T> {
             layers.push(Layer { name, size, role, activation, initial_state, integration, dropout, noise });
         }
         let (mut connections, mut weights) = (Vec::new(), Vec::new());
-        for (number, connection) in
-            archive.description::<Vec<SavedConnection>>("connections")?.into_iter().enumerate()
-        {
+        for (number, connection) in (0..).zip(archive.description::<Vec<SavedConnection>>("connections")?) {
             let SavedConnection { from, to, masked, symmetric, immediate, frozen } = connection;
             let shape @ [senders, receivers] = [&from, &to]
                 .map(|name| layers.iter().find(|layer| layer.name == *name).map_or(0, Layer::size));
-            weights.push(DMatrix::from_vec(
-                receivers,
-                senders,
-                archive.take(format_args!("weights.{number}"), &shape)?,
-            ));
-            let wiring = match masked {
-                true => Wiring::Mask(DMatrix::from_vec(
-                    receivers,
-                    senders,
-                    archive.take_flags(format_args!("mask.{number}"), &shape)?,
-                )),
-                false => Wiring::Full,
-            };
-            connections.push(Connection {
-                wiring,
-                symmetric,
-                immediate,
-                frozen,
-                ..Connection::new(&from, &to)
-            });
+            let values = archive.take(format_args!("weights.{number}"), &shape)?;
+            weights.push(DMatrix::from_vec(receivers, senders, values));
+            let mask =
+                masked.then(|| archive.take_flags(format_args!("mask.{number}"), &shape)).transpose()?;
+            let wiring =
+                mask.map_or(Wiring::Full, |mask| Wiring::Mask(DMatrix::from_vec(receivers, senders, mask)));
+            connections.push(Connection { from, to, wiring, symmetric, immediate, frozen, init: None });
         }
         let blueprint = Blueprint { layers, connections, init: Init::Uniform(0.0) };
         Ok(Self { blueprint, seed: archive.description("seed")?, weights, biases })

@@ -94,12 +94,8 @@ impl<T: Real> IterativeNet<T> {
         let counts = program.carried().flat_map(|(value, operation)| {
             std::iter::repeat_n(program.states[operation.node] == value, operation.units)
         });
-        first
-            .values
-            .iter()
-            .zip(&second.values)
-            .zip(counts)
-            .all(|((&a, &b), counts)| !counts || (a - b).as_f64().abs() < tolerance)
+        let pairs = first.values.iter().zip(&second.values);
+        pairs.zip(counts).all(|((&a, &b), counts)| !counts || (a - b).as_f64().abs() < tolerance)
     }
 
     /// An [`Event`] from values for named layers. An input layer that is not named is 0, and an output layer that is
@@ -114,10 +110,7 @@ impl<T: Real> IterativeNet<T> {
             same_size(format_args!("number of values for layer {name:?}"), node.size(), values.len())?;
             match node.layer.role {
                 Role::Input => input[node.columns.clone()].copy_from_slice(values),
-                Role::Output => target[node.columns.clone()]
-                    .iter_mut()
-                    .zip(values)
-                    .for_each(|(slot, &value)| *slot = Some(value)),
+                Role::Output => node.columns.clone().zip(values).for_each(|(at, &d)| target[at] = Some(d)),
                 Role::Hidden => return Err(node.error("is hidden, so an event has no values for it")),
             }
         }

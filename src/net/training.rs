@@ -74,11 +74,7 @@ impl<T: Real> Net<T> {
     /// # Errors
     /// If the cases do not fit the net.
     pub fn gradient<'a>(&self, loss: &dyn Loss<T>, cases: impl Into<Cases<'a, T>>) -> Result<Gradient<T>> {
-        measure(
-            &self.model,
-            &BackPropagation(loss),
-            Request::Gradient { with_gains: true, draw: None },
-            cases.into(),
-        )
+        let request = Request::Gradient { with_gains: true, draw: None };
+        measure(&self.model, &BackPropagation(loss), request, cases.into())
     }
 }

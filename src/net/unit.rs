@@ -29,11 +29,7 @@ pub struct Unit<'a, T = f64> {
 impl<'a, T: Real> Unit<'a, T> {
     /// The bias. An input unit has none, which reads as 0.
     pub fn bias(&self) -> T {
-        if self.node.is_input() {
-            T::zero()
-        } else {
-            self.net.model.parameters()[self.node.biases + self.index]
-        }
+        self.net.biases(self.node.layer.name()).map_or(T::zero(), |biases| biases[self.index])
     }
 
     /// The number of units that send to this one, from all layers. The bias does not count.
@@ -54,12 +50,7 @@ impl<'a, T: Real> Unit<'a, T> {
     /// # Errors
     /// If there is no such connection.
     pub fn outgoing(&self, to: &str) -> Result<Vec<T>> {
-        Ok(self
-            .net
-            .link(self.node.layer.name(), to)?
-            .view(self.net.model.parameters())
-            .row(self.index)
-            .to_vec())
+        Ok(self.net.weights(self.node.layer.name(), to)?.column(self.index).iter().copied().collect())
     }
 }
 

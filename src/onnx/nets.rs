@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::model::Model;
 use crate::program::{Formula, Operation};
 use crate::real::Real;
-use crate::topology::{Layer, Role};
+use crate::topology::{Layer, Link, Role};
 
 /// A whole ONNX file.
 pub(crate) fn export<T: Real>(model: &Model<T>) -> Result<Vec<u8>> {
@@ -20,14 +20,9 @@ pub(crate) fn export<T: Real>(model: &Model<T>) -> Result<Vec<u8>> {
 /// Adds a net to a graph, and returns its outputs. Every string here names a value in the graph.
 pub(crate) fn add_net<T: Real>(graph: &mut Graph, model: &Model<T>, inputs: &str) -> Result<String> {
     let (topology, program, clock) = (model.topology(), model.program(), model.clock());
-    let weights: Vec<String> = (topology.links.iter())
-        .map(|link| {
-            graph.numbers(
-                &[link.senders, link.receivers],
-                link.view(model.parameters()).as_transposed_matrix().iter().copied(),
-            )
-        })
-        .collect();
+    let values = |link: &Link| link.view(model.parameters()).as_transposed_matrix().into_iter().copied();
+    let add_weights = |link: &Link| graph.numbers(&[link.senders, link.receivers], values(link));
+    let weights: Vec<String> = topology.links.iter().map(add_weights).collect();
     // What an operation has before the first tick: its inputs, its biases or its initial value.
     let mut values: Vec<String> = Vec::new();
     for operation in &program.operations {
@@ -89,10 +84,8 @@ fn start<T: Real>(
         (_, Some(initial)) => {
             // A column of zeros gives it its number of rows.
             let first = columns(0, 1);
-            let (zeros, row) = (
-                graph.with_number::<T>("Mul", &first, 0.0),
-                graph.numbers(&[units], vec![T::of(initial); units]),
-            );
+            let zeros = graph.with_number::<T>("Mul", &first, 0.0);
+            let row = graph.numbers(&[units], vec![T::of(initial); units]);
             graph.apply("Add", &[&zeros, &row])
         }
         (_, None) => String::new(),

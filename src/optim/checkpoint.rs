@@ -46,11 +46,8 @@ impl<T: Real> OptimizerState<T> {
         self.check_layout(&net.model)?;
         let mut archive = net.archive();
         for (number, memory) in self.memory.iter().enumerate() {
-            archive.put(
-                format_args!("memory.{number}"),
-                &[net.parameter_count()],
-                net.topology().gather(memory),
-            );
+            let values = net.topology().gather(memory);
+            archive.put(format_args!("memory.{number}"), &[values.len()], values);
         }
         let names = self.update_rule.settings().iter().map(|setting| setting.name.into());
         let saved = SavedOptimizer {
@@ -100,10 +97,8 @@ impl<T: Real> OptimizerState<T> {
 
     fn take_up(&mut self, net: &Net<T>, archive: &Archive) -> Result<()> {
         let saved: SavedOptimizer = archive.description("optimizer")?;
-        let (ours, theirs) = (
-            [self.backward_rule.name(), self.update_rule.name()],
-            [&saved.backward_rule, &saved.update_rule],
-        );
+        let ours = [self.backward_rule.name(), self.update_rule.name()];
+        let theirs = [&saved.backward_rule, &saved.update_rule];
         // Files from 0.1.0 call every unnamed rule "your own", which tells no two apart.
         let is_same = |(ours, theirs): (&str, &String)| {
             ours == theirs || (theirs.starts_with("your own") && ours.contains("::"))
@@ -115,9 +110,8 @@ impl<T: Real> OptimizerState<T> {
             return Err(archive.error(format!("an optimizer with the rules {ours:?}"), found));
         }
         if !archive.includes(&net.archive()) {
-            return Err(
-                archive.error("the net that was given", "another one; load the net from this file first")
-            );
+            let found = "another one; load the net from this file first";
+            return Err(archive.error("the net that was given", found));
         }
 
         let mut state =
@@ -125,10 +119,8 @@ impl<T: Real> OptimizerState<T> {
         saved.rule_settings.iter().try_for_each(|(name, &value)| state.set(name, value))?;
         for number in 0..saved.memories {
             let mut memory = Buffer::zeros(net.topology().len);
-            net.topology().scatter(
-                &archive.take(format_args!("memory.{number}"), &[net.parameter_count()])?,
-                &mut memory,
-            );
+            let values = archive.take(format_args!("memory.{number}"), &[net.parameter_count()])?;
+            net.topology().scatter(&values, &mut memory);
             state.memory.push(memory);
         }
         (state.settings, state.epochs, state.updates) = (saved.settings, saved.epochs, saved.updates);

@@ -3,6 +3,7 @@
 use crate::error::{Error, Result};
 use crate::pass::Gradient;
 use crate::real::Real;
+use crate::topology::Link;
 
 /// The first steps on a net, up to the one whose gradient reaches a layer that learns from the inputs.
 #[derive(Clone, Copy, Default)]
@@ -20,11 +21,8 @@ impl Reach {
     pub(super) fn note<T: Real>(&mut self, gradient: &Gradient<T>) {
         let Self::NotYet { steps, cases } = *self else { return };
         let topology = &gradient.topology;
-        let mut lowest = topology
-            .links
-            .iter()
-            .filter(|link| !link.frozen && topology.nodes[link.from].is_input())
-            .peekable();
+        let is_lowest = |link: &&Link| !link.frozen && topology.nodes[link.from].is_input();
+        let mut lowest = topology.links.iter().filter(is_lowest).peekable();
         let has_slope = |entries: &[T]| entries.iter().any(|slope| !slope.is_zero());
         let is_reached = lowest.peek().is_none()
             || lowest.any(|link| {

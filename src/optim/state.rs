@@ -76,17 +76,11 @@ impl<T: Real> OptimizerState<T> {
         update_rule: Arc<dyn UpdateRule<T>>,
         step_size: f64,
     ) -> Result<Self> {
-        within_limit(
-            "values that an update rule keeps per weight",
-            MOST_MEMORY,
-            update_rule.memory() as u128,
-        )?;
+        within_limit("values that an update rule keeps per weight", MOST_MEMORY, update_rule.memory() as _)?;
+        Allowed::Positive.check("step size", step_size)?;
         Ok(Self {
             rule_settings: update_rule.settings().iter().map(|setting| setting.default).collect(),
-            settings: Settings {
-                step_size: Allowed::Positive.check("step size", step_size)?,
-                ..Settings::default()
-            },
+            settings: Settings { step_size, ..Settings::default() },
             backward_rule,
             update_rule,
             epochs: 0,
@@ -187,11 +181,12 @@ impl<T: Real> OptimizerState<T> {
                 (Some(Gradient::zeros(model, true)), false, Reach::UNTRIED);
             Ok(())
         }
-        if self.fitted.as_ref().is_some_and(|fitted| fitted.0 == model.id()) {
-            Ok(())
-        } else {
-            anew(self, model)
-        }
+        if self.is_fitted_to(model) { Ok(()) } else { anew(self, model) }
+    }
+
+    #[inline(always)]
+    fn is_fitted_to(&self, model: &Model<T>) -> bool {
+        self.fitted.as_ref().is_some_and(|fitted| fitted.0 == model.id())
     }
 
     /// Refuses a run in which no update could move a weight.
@@ -253,8 +248,7 @@ impl<T: Real> OptimizerState<T> {
 
     #[inline(never)]
     pub(crate) fn update(&mut self, model: &mut Model<T>) -> Result<()> {
-        let is_ready =
-            self.gradient().is_some() && self.fitted.as_ref().is_some_and(|fitted| fitted.0 == model.id());
+        let is_ready = self.gradient().is_some() && self.is_fitted_to(model);
         let (true, Some(gradient), Some((_, steps))) = (is_ready, &mut self.gradient, &mut self.fitted)
         else {
             return Err(Error::unsupported("an update", "a backward pass on the same net first"));
@@ -282,10 +276,9 @@ impl<T: Real> OptimizerState<T> {
             bounds: settings.bounds,
         };
         model.edit_parameters(|topology, weights, gains| {
-            gains
-                .iter_mut()
-                .zip(gradient.gains())
-                .for_each(|(gain, slope)| *gain -= settings.gain_step * slope / cases as f64);
+            for (gain, slope) in gains.iter_mut().zip(gradient.gains()) {
+                *gain -= settings.gain_step * slope / cases as f64;
+            }
             updater.run(topology, weights, &mut self.memory);
         });
         Ok(())

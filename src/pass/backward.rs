@@ -25,12 +25,8 @@ impl Planner<'_> {
             for (_, operation) in self.operations() {
                 let ticks =
                     1..if matches!(operation.formula, Formula::Inputs) { 1 } else { self.key.ticks + 1 };
-                signals.push(
-                    operation
-                        .formula
-                        .operand()
-                        .map_or_else(|| self.allocate(operation, ticks), |of| signals[of]),
-                );
+                let shared = operation.formula.operand().map(|of| signals[of]);
+                signals.push(shared.unwrap_or_else(|| self.allocate(operation, ticks)));
             }
             signals
         };
@@ -65,7 +61,7 @@ impl Planner<'_> {
                 if tick <= self.last_tick(value) {
                     readers[value].as_ref().inspect(|readers| self.pull(&signals, value, readers, tick));
                     self.visit(&signals, value, operation, tick);
-                    self.step_back(&signals, value, operation, carried[value], tick);
+                    self.step_back(&signals, value, carried[value], tick);
                 }
             }
         }
@@ -100,18 +96,7 @@ impl Planner<'_> {
             let (out, mut base) = (messages[value].at(tick), Base::Zero);
             for &(sum, term) in readers {
                 if tick + term.delay <= self.last_tick(sum) {
-                    let (topology, link) = (self.topology, &self.topology.links[term.link]);
-                    let (start, stride) = (
-                        copy * topology.transposed_len + link.transposed_start,
-                        topology.nodes[link.from].stride,
-                    );
-                    let weights = Slot::new(
-                        topology.precision,
-                        Space::Transposed,
-                        start,
-                        (link.receivers, link.senders),
-                        stride,
-                    );
+                    let weights = self.transposed_weights(term, copy);
                     self.product(out, base, Left::Slot(messages[sum].at(tick + term.delay)), weights);
                     base = Base::Existing;
                 }
@@ -126,16 +111,14 @@ impl Planner<'_> {
     fn visit(&mut self, signals: &Signals, value: Value, operation: &Operation, tick: usize) {
         let x = if let Formula::Activate(x) = operation.formula { Some(x) } else { None };
         if x.is_some() || self.is_scored(value) {
+            let pair = signals.messages.first_chunk::<2>();
             self.steps.push(Step::Rule(Visit {
                 node: operation.node,
                 tick,
                 x: self.values[x.unwrap_or(value)].at(tick),
                 y: self.values[value].at(tick),
                 signal: signals.deltas[value].at(tick),
-                votes: signals
-                    .messages
-                    .first_chunk()
-                    .map(|pair: &[_; 2]| [0, 1].map(|copy| pair[copy][value].at(tick))),
+                votes: pair.map(|pair| [0, 1].map(|copy| pair[copy][value].at(tick))),
                 is_scored: self.is_scored(value),
                 has_slope: x.is_some(),
             }));
@@ -143,14 +126,8 @@ impl Planner<'_> {
     }
 
     /// Turns the messages about a value into those about its operand.
-    fn step_back(
-        &mut self,
-        signals: &Signals,
-        value: Value,
-        operation: &Operation,
-        carried: Option<Slot>,
-        tick: usize,
-    ) {
+    fn step_back(&mut self, signals: &Signals, value: Value, carried: Option<Slot>, tick: usize) {
+        let operation = &self.program.operations[value];
         for messages in &signals.messages {
             let (equation, from) = match (&operation.formula, self.kept[value], carried) {
                 (&Formula::Gain(sum), ..) => (Equation::GainBack, self.values[sum].at(tick)),
@@ -170,12 +147,8 @@ impl Planner<'_> {
             self.product(clamped.by_tick(1..2), Base::Zero, Left::Ones, deltas.by_tick(1..end));
             input_deltas = clamped.at(1);
         }
-        self.product(
-            self.biases(Space::Gradient, self.program.operations[value].node, 1),
-            base,
-            Left::Ones,
-            input_deltas,
-        );
+        let biases = self.biases(Space::Gradient, self.program.operations[value].node, 1);
+        self.product(biases, base, Left::Ones, input_deltas);
         for term in terms.iter().filter(|term| !self.topology.links[term.link].frozen) {
             let out = self.weights(Space::Gradient, term);
             if self.is_input(term) {

@@ -29,9 +29,8 @@ pub(crate) fn prepare_state<T: Real>(program: &Program, state: &mut State<T>, ca
     state.shape.clear();
     for (_, operation) in program.carried() {
         state.shape.push(operation.units);
-        state
-            .values
-            .resize(state.values.len() + operation.units, T::of(operation.initial.unwrap_or_default()));
+        let initial = T::of(operation.initial.unwrap_or_default());
+        state.values.extend(std::iter::repeat_n(initial, operation.units));
     }
     let width = state.values.len();
     (1..cases).for_each(|_| state.values.extend_from_within(..width));

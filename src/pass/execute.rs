@@ -63,10 +63,9 @@ pub(super) fn execute<T: Real>(
             };
             let arena = Arena::new(scratch, gradient, model.parameters(), transposed);
             let mut pass = Pass { model, feed, threads, arena, rule, gains, draw, ticks_before };
-            plan.steps.iter().for_each(
-                #[inline(always)]
-                |step| pass.step(step, &mut error),
-            );
+            for step in &plan.steps {
+                pass.step(step, &mut error);
+            }
             carried.iter_mut().for_each(|carried| carried.remember(plan, scratch, feed));
             read(&States { scratch, plan });
         },
@@ -93,11 +92,8 @@ impl<T: Real> Pass<'_, T> {
             Step::Product(product) => product.run(&mut self.arena, self.threads),
             Step::InputProduct { product, rows, columns, transposed } => {
                 let inputs = self.feed.inputs.part(rows.clone(), columns.clone());
-                product.run_with(
-                    &mut self.arena,
-                    if *transposed { inputs.transposed() } else { inputs },
-                    self.threads,
-                );
+                let inputs = if *transposed { inputs.transposed() } else { inputs };
+                product.run_with(&mut self.arena, inputs, self.threads);
             }
             Step::Activate { y, x, node } => {
                 let ([y], [x]) = self.arena.borrow([y], [x]);
@@ -169,43 +165,35 @@ impl<T: Real> Pass<'_, T> {
 
     #[inline(never)]
     fn visit(&mut self, visit: &Visit) -> f64 {
-        let (node, feed, rule) = (
-            &self.model.topology().nodes[visit.node],
-            self.feed,
-            self.rule.expect("a backward pass has a rule"),
-        );
-        let (layer, receives, has_slope) =
-            (&node.layer, !(node.outgoing.is_empty() && visit.is_scored), visit.has_slope);
+        let (node, rule) = (&self.model.topology().nodes[visit.node], self.rule.expect("there is a rule"));
+        let (feed, layer, has_slope) = (self.feed, &node.layer, visit.has_slope);
+        let receives = !(node.outgoing.is_empty() && visit.is_scored);
         let targets = if visit.is_scored { feed.targets(node, visit.tick) } else { None };
+        macro_rules! show {
+            ($signal:ident, [$x:ident, $y:ident], $votes:expr) => {{
+                let (signal, total_inputs, states, votes) = ($signal, $x, $y, $votes);
+                rule.step(&mut BackwardStep {
+                    layer,
+                    total_inputs,
+                    states,
+                    targets,
+                    signal,
+                    receives,
+                    votes,
+                    has_slope,
+                    feed,
+                })
+            }};
+        }
         let Some([balance, turnout]) = &visit.votes else {
-            let ([signal], [total_inputs, states]) = self.arena.borrow([&visit.signal], [&visit.x, &visit.y]);
-            return rule.step(&mut BackwardStep {
-                layer,
-                total_inputs,
-                states,
-                targets,
-                signal,
-                receives,
-                votes: None,
-                has_slope,
-                feed,
-            });
+            let ([signal], [x, y]) = self.arena.borrow([&visit.signal], [&visit.x, &visit.y]);
+            return show!(signal, [x, y], None);
         };
-        let ([mut signal, mut balance, mut turnout], [total_inputs, states]) =
+        let ([mut signal, mut balance, mut turnout], [x, y]) =
             self.arena.borrow([&visit.signal, balance, turnout], [&visit.x, &visit.y]);
         signal.fill(T::zero());
-        let votes = Some(Votes { balance: balance.reborrow(), turnout: turnout.as_view() });
-        let error = rule.step(&mut BackwardStep {
-            layer,
-            total_inputs,
-            states,
-            targets,
-            signal,
-            receives,
-            votes,
-            has_slope,
-            feed,
-        });
+        let error =
+            show!(signal, [x, y], Some(Votes { balance: balance.reborrow(), turnout: turnout.as_view() }));
         turnout.magnitudes_from(balance.as_view());
         error
     }

@@ -48,9 +48,8 @@ impl<'a, T: Real> Feed<'a, T> {
     #[inline(always)]
     fn in_place(cases: Cases<'a, T>, rows: Range<usize>, scored: &'a [bool]) -> Self {
         let Dataset { inputs, sparse_inputs, targets, ones, .. } = cases.dataset;
-        let inputs = sparse_inputs
-            .as_ref()
-            .map_or_else(|| inputs.run(rows.clone()).into(), |sparse| sparse.rows(cases.chosen));
+        let dense = || inputs.run(rows.clone()).into();
+        let inputs = sparse_inputs.as_ref().map_or_else(dense, |sparse| sparse.rows(cases.chosen));
         let targets = Targets { criticalities: ones.repeated(rows.len()), values: targets.run(rows) };
         let task = Some(Task { cases, targets, scored: Some(scored) });
         Self { cases: cases.len(), ticks: scored.len(), clamped: true, inputs, task, repeats: cases.repeats }
@@ -110,8 +109,7 @@ fn with_gathered_feed<T: Real>(clock: &Clock, cases: Cases<T>, work: &mut dyn Fn
             let scored = choice.counts.is_none().then_some(clock.scored());
             let task = Some(Task { cases, targets, scored });
             let Choice { ticks, clamped, .. } = choice;
-            let feed = Feed { cases: count, ticks, clamped, inputs, task, repeats: cases.repeats };
-            work(&feed)
+            work(&Feed { cases: count, ticks, clamped, inputs, task, repeats: cases.repeats })
         })
     })
 }
@@ -172,11 +170,8 @@ impl<'a> Choice<'a> {
         let mut scaled = take(room, given.rows(), given.columns());
         for (row, position) in (0..given.rows()).zip((0..cases.len()).cycle()) {
             let weight = cases.weights().map_or(T::one(), |weights| weights[cases.chosen.get(position)]);
-            scaled.row_mut(row).fill(if self.counts.is_none_or(|counts| counts[row] == 1) {
-                weight
-            } else {
-                T::zero()
-            });
+            let counts = self.counts.is_none_or(|counts| counts[row] == 1);
+            scaled.row_mut(row).fill(if counts { weight } else { T::zero() });
         }
         scaled.multiply_by(given);
         scaled.into_view()
@@ -198,10 +193,7 @@ fn rows_of<'a, T: Real>(table: &'a Records<T>, rows: Rows, room: &mut &'a mut [T
         Rows::Run { first, len } => table.run(first..first + len),
         Rows::Listed(listed) => {
             let mut copy = take(room, listed.len(), table.columns());
-            listed
-                .iter()
-                .enumerate()
-                .for_each(|(to, &from)| copy.row_mut(to).copy_from_slice(table.row(from)));
+            (0..).zip(listed).for_each(|(to, &from)| copy.row_mut(to).copy_from_slice(table.row(from)));
             copy.into_view()
         }
     }

@@ -27,26 +27,16 @@ impl Planner<'_> {
                 let mut base = Base::Slot(self.biases(Space::Parameters, operation.node, self.key.cases));
                 for term in terms {
                     if self.is_input(term) {
-                        self.input_product(
-                            clamped.at(1),
-                            base,
-                            (term, 0),
-                            self.weights(Space::Parameters, term),
-                            false,
-                        );
+                        let weights = self.weights(Space::Parameters, term);
+                        self.input_product(clamped.at(1), base, (term, 0), weights, false);
                         base = Base::Existing;
                     }
                 }
             }
             (Formula::Drop { .. } | Formula::Noise { .. }, ..) => self.compute(value, operation, 0),
             (_, Some(initial), _) if !self.key.continues => {
-                self.equation(
-                    Equation::Fill(initial),
-                    self.values[value].at(0),
-                    Slot::EMPTY,
-                    operation.node,
-                    0,
-                );
+                let out = self.values[value].at(0);
+                self.equation(Equation::Fill(initial), out, Slot::EMPTY, operation.node, 0);
             }
             _ => {}
         }
@@ -65,21 +55,13 @@ impl Planner<'_> {
             (Formula::Gain(_), _) => self.equation(Equation::Gain, out, from, node, tick),
             (Formula::Activate(_), _) => self.steps.push(Step::Activate { y: out, x: from, node }),
             (Formula::Trail { .. }, _) => {
-                self.equation(
-                    Equation::Trail { before: self.values[value].at(tick - 1) },
-                    out,
-                    from,
-                    node,
-                    tick,
-                );
+                let before = self.values[value].at(tick - 1);
+                self.equation(Equation::Trail { before }, out, from, node, tick);
             }
             (&Formula::Drop { rate, .. }, Some(masks)) => {
                 // Initial states are constants, but carried ones stand for the last tick of a pass.
-                let mask = if tick > 0 || self.key.continues {
-                    Equation::Mask { rate }
-                } else {
-                    Equation::Fill(1.0)
-                };
+                let drops = tick > 0 || self.key.continues;
+                let mask = if drops { Equation::Mask { rate } } else { Equation::Fill(1.0) };
                 self.equation(mask, masks.at(tick), Slot::EMPTY, node, tick);
                 self.equation(Equation::Multiply { by: masks.at(tick) }, out, from, node, tick);
             }

@@ -45,10 +45,8 @@ pub(super) fn add_noise<T: Real>(
 ) {
     for position in 0..states.rows() {
         let row = states.row_mut(position);
-        let own = row
-            .iter()
-            .map(|state| state.as_f64().to_bits())
-            .chain(Some(trial(position)).filter(|&trial| trial > 0));
+        let trial = Some(trial(position)).filter(|&trial| trial > 0);
+        let own = row.iter().map(|state| state.as_f64().to_bits()).chain(trial);
         let mut random = stream_of(keys.into_iter().chain(own));
         row.iter_mut().for_each(|state| *state += T::of(deviation * random.sample::<f64, _>(StandardNormal)));
     }

@@ -156,16 +156,19 @@ impl<'a> Planner<'a> {
         Slot::new(self.topology.precision, space, link.start, (link.senders, link.receivers), link.stride)
     }
 
+    /// `Wᵀ` is copy 0, and its magnitudes are copy 1.
+    pub(super) fn transposed_weights(&self, term: &Term, copy: usize) -> Slot {
+        let (Topology { precision, transposed_len, nodes, .. }, link) =
+            (self.topology, &self.topology.links[term.link]);
+        let (start, shape) = (copy * transposed_len + link.transposed_start, (link.receivers, link.senders));
+        Slot::new(*precision, Space::Transposed, start, shape, nodes[link.from].stride)
+    }
+
     /// A layer's biases, as if there were so many rows of them.
     pub(super) fn biases(&self, space: Space, node: usize, rows: usize) -> Slot {
         let node = &self.topology.nodes[node];
-        Slot::new(
-            self.topology.precision,
-            space,
-            node.biases,
-            (rows, node.size()),
-            if rows == 1 { node.stride } else { 0 },
-        )
+        let stride = if rows == 1 { node.stride } else { 0 };
+        Slot::new(self.topology.precision, space, node.biases, (rows, node.size()), stride)
     }
 
     pub(super) fn equation(&mut self, equation: Equation, out: Slot, from: Slot, node: usize, tick: usize) {

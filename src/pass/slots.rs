@@ -88,12 +88,7 @@ impl<'a, T: Real> States<'a, T> {
     /// A layer's states, with the cases of each tick together.
     #[inline]
     pub(crate) fn over(&self, node: usize, ticks: Range<usize>) -> View<'a, T> {
-        let slots = &self.plan.states[node];
-        View::new(
-            &self.scratch[slots.row(ticks.start, 0).start..],
-            ticks.len() * slots.cases,
-            slots.units,
-            slots.stride,
-        )
+        let slots @ &Slots { cases, units, stride, .. } = &self.plan.states[node];
+        View::new(&self.scratch[slots.row(ticks.start, 0).start..], ticks.len() * cases, units, stride)
     }
 }

@@ -31,32 +31,24 @@ pub(super) enum Step {
     },
 }
 
+/// What becomes of `out`:
+///
+/// | Forward | | Backward | |
+/// |---|---|---|---|
+/// | `Gain` | `G·from` | `GainBack` | Times `G`, whose own gradient needs the sum `from` |
+/// | `Trail` | From `before` towards `from` | `TrailBack` | Shared with what is `carried` to the value's own past |
+/// | `Multiply` | `from` times a `Mask` | `MultiplyBack` | Times the mask `from` |
 pub(super) enum Equation {
     Fill(f64),
     Copy,
     Gain,
-    /// `from` is the weighted sum.
     GainBack,
-    /// From the value `before` towards `from`.
-    Trail {
-        before: Slot,
-    },
-    /// `carried` is the signal that a value passes to its own past.
-    TrailBack {
-        carried: Slot,
-    },
-    /// Draws a mask.
-    Mask {
-        rate: f64,
-    },
-    Multiply {
-        by: Slot,
-    },
-    /// `out` is multiplied by `from`.
+    Trail { before: Slot },
+    TrailBack { carried: Slot },
+    Mask { rate: f64 },
+    Multiply { by: Slot },
     MultiplyBack,
-    Noise {
-        deviation: f64,
-    },
+    Noise { deviation: f64 },
 }
 
 /// What a [`BackwardRule`](super::BackwardRule) is shown.

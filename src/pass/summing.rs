@@ -114,12 +114,8 @@ fn transpose_weights<T: Real>(
     }
     for (link, source) in topology.links.iter().map(|link| (link, &topology.nodes[link.from])) {
         if !source.is_input() {
-            let out = ViewMut::new(
-                &mut buffer[link.transposed_start..],
-                link.receivers,
-                link.senders,
-                source.stride,
-            );
+            let values = &mut buffer[link.transposed_start..];
+            let out = ViewMut::new(values, link.receivers, link.senders, source.stride);
             transpose(out, link.view(model.parameters()), threads);
         }
     }

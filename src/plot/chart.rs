@@ -60,9 +60,8 @@ impl Series {
                 chart.draw_series(LineSeries::new(points, style).point_size(dots))?;
             }
             Stroke::Dots => {
-                chart.draw_series(
-                    points.map(|point| Circle::new(point, 4 * ZOOM, colour.mix(0.7).filled())),
-                )?;
+                let style = colour.mix(0.7).filled();
+                chart.draw_series(points.map(|point| Circle::new(point, 4 * ZOOM, style)))?;
             }
             Stroke::Dotted => {
                 let style = colour.stroke_width(ZOOM as u32);

@@ -37,12 +37,8 @@ pub struct Panels {
 impl Panels {
     /// No panels yet. `across` and `down` say what a matrix's columns and rows are.
     pub fn new(title: &str, across: &str, down: &str) -> Self {
-        Self {
-            title: title.into(),
-            axes: format!("Across: {across}. Down: {down}."),
-            panels: Vec::new(),
-            columns: None,
-        }
+        let axes = format!("Across: {across}. Down: {down}.");
+        Self { title: title.into(), axes, panels: Vec::new(), columns: None }
     }
 
     /// Adds a matrix or a view of one. The name may be empty.
@@ -72,10 +68,8 @@ impl Panels {
         let (least, greatest) = self.range()?;
         let largest = greatest.max(-least).max(f64::MIN_POSITIVE);
         let key = format!("White is positive, black negative. A full square is {}.", short(largest, 3));
-        self.draw(&key, |value| Square {
-            side: 0.94 * (value.abs() / largest).sqrt(),
-            grey: if value > 0.0 { 255 } else { 0 },
-        })
+        let side = |value: f64| 0.94 * (value.abs() / largest).sqrt();
+        self.draw(&key, |value| Square { side: side(value), grey: if value > 0.0 { 255 } else { 0 } })
     }
 
     /// An activity map: one grey cell per value, from black for the least (or for 0) to white for the greatest.
@@ -89,10 +83,8 @@ impl Panels {
         let white = greatest.max(-least).max(f64::MIN_POSITIVE);
         let black = if least < 0.0 { -white } else { 0.0 };
         let key = format!("Black is {}, white is {}.", short(black, 3), short(white, 3));
-        self.draw(&key, |value| Square {
-            side: 1.0,
-            grey: (255.0 * (value - black) / (white - black)).round() as u8,
-        })
+        let grey = |value: f64| (255.0 * (value - black) / (white - black)).round() as u8;
+        self.draw(&key, |value| Square { side: 1.0, grey: grey(value) })
     }
 
     fn range(&self) -> Result<(f64, f64)> {

@@ -65,9 +65,8 @@ impl<T: Real> SparseCoder<T> {
     pub fn new(inputs: usize, map: Map, seed: u64) -> Result<Self> {
         let mut coder = Self::zeros(inputs, map)?;
         let mut random = stream(seed, Purpose::Weights, 0);
-        coder.set_weights(&DMatrix::from_fn(map.neurons(), inputs, |_, _| {
-            T::of(random.sample(StandardNormal))
-        }))?;
+        let weights = DMatrix::from_fn(map.neurons(), inputs, |_, _| T::of(random.sample(StandardNormal)));
+        coder.set_weights(&weights)?;
         Ok(coder)
     }
 
@@ -77,10 +76,8 @@ impl<T: Real> SparseCoder<T> {
         let mut coder = Self::zeros(inputs, map)?;
         for (neuron, row) in weights.chunks(inputs).enumerate() {
             let length = row.iter().map(|weight| weight.as_f64().powi(2)).sum::<f64>().sqrt();
-            Allowed::ZeroToOne.check(
-                format_args!("departure of neuron {neuron} from length 1, in %"),
-                100.0 * (length - 1.0).abs(),
-            )?;
+            let what = format_args!("departure of neuron {neuron} from length 1, in %");
+            Allowed::ZeroToOne.check(what, 100.0 * (length - 1.0).abs())?;
             coder.weights.view_mut().row_mut(neuron).copy_from_slice(row);
         }
         coder.refresh();
@@ -158,10 +155,8 @@ impl<T: Real> SparseCoder<T> {
         }
         for (neuron, row) in weights.row_iter().enumerate() {
             // Scaled first, so that the squares neither overflow nor vanish.
-            self.weights
-                .view_mut()
-                .row_mut(neuron)
-                .copy_from_slice((row / row.amax()).normalize().as_slice());
+            let direction = (row / row.amax()).normalize();
+            self.weights.view_mut().row_mut(neuron).copy_from_slice(direction.as_slice());
         }
         self.refresh();
         Ok(())

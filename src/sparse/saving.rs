@@ -11,11 +11,8 @@ impl<T: Real> SparseCoder<T> {
         archive.describe("map", self.map());
         archive.describe("encoder", self.encoder());
         archive.describe("inputs", self.input_count());
-        archive.put(
-            "weights",
-            &[self.map().neurons(), self.input_count()],
-            self.weights().transpose().iter().copied(),
-        );
+        let shape = [self.map().neurons(), self.input_count()];
+        archive.put("weights", &shape, self.weights().transpose().iter().copied());
         archive
     }
 

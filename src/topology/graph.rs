@@ -22,8 +22,9 @@ use crate::real::Precision;
 /// The most values in a net's parameter buffer, padding included: 2 GiB in `f64`.
 const MOST_PARAMETERS: usize = 1 << 28;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Kind {
+    #[default]
     Layered,
     Iterative,
 }
@@ -35,7 +36,7 @@ pub(crate) enum Parameter {
     Bias { node: usize, unit: usize },
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Topology {
     pub kind: Kind,
     pub precision: Precision,
@@ -60,21 +61,7 @@ pub(crate) struct Topology {
 impl Topology {
     /// `seed` is for random wiring.
     pub(crate) fn new(blueprint: &Blueprint, kind: Kind, precision: Precision, seed: u64) -> Result<Self> {
-        let mut topology = Self {
-            kind,
-            precision,
-            nodes: Vec::new(),
-            links: Vec::new(),
-            order: Vec::new(),
-            inputs: 0,
-            outputs: 0,
-            len: 0,
-            transposed_len: 0,
-            breadth: 0,
-            slowest: Crossing::default(),
-            ticks_through_all: 0,
-            names: HashMap::new(),
-        };
+        let mut topology = Self { kind, precision, ..Self::default() };
         let ends = blueprint.connections.iter().flat_map(|connection| [&connection.from, &connection.to]);
         let names = blueprint.layers.iter().flat_map(|layer| [&layer.name, &layer.activation.name]);
         check_names("bytes in the names of layers and connections", names.chain(ends))?;
@@ -112,10 +99,8 @@ impl Topology {
         if self.names.insert(layer.name.clone(), self.nodes.len()).is_some() {
             return refuse("is declared twice");
         }
-        if Allowed::ZeroToBelowOne.check(format_args!("dropout of layer {:?}", layer.name), layer.dropout)?
-            > 0.0
-            && layer.role != Role::Hidden
-        {
+        Allowed::ZeroToBelowOne.check(format_args!("dropout of layer {:?}", layer.name), layer.dropout)?;
+        if layer.dropout > 0.0 && layer.role != Role::Hidden {
             return refuse("is not hidden, so it takes no dropout");
         }
         Allowed::NotNegative.check(format_args!("noise of layer {:?}", layer.name), layer.noise)?;
@@ -143,16 +128,8 @@ impl Topology {
         let computed = usize::from(layer.role != Role::Input);
         let biases = self.reserve(computed, stride)?;
         self.breadth += computed * stride;
-        let (incoming, outgoing) = (Vec::new(), Vec::new());
-        self.nodes.push(Node {
-            layer: layer.clone(),
-            stride,
-            biases,
-            columns,
-            incoming,
-            outgoing,
-            delay_to_output: 0,
-        });
+        let (layer, incoming, outgoing) = (layer.clone(), Vec::new(), Vec::new());
+        self.nodes.push(Node { layer, stride, biases, columns, incoming, outgoing, delay_to_output: 0 });
         Ok(())
     }
 
@@ -187,19 +164,8 @@ impl Topology {
         if !self.nodes[from].is_input() {
             self.transposed_len += receivers * self.nodes[from].stride;
         }
-        self.links.push(Link {
-            from,
-            to,
-            delay,
-            senders,
-            receivers,
-            stride,
-            start,
-            transposed_start,
-            mask: None,
-            twin: None,
-            frozen,
-        });
+        let plain = Link { from, to, delay, frozen, ..Link::default() };
+        self.links.push(Link { senders, receivers, stride, start, transposed_start, ..plain });
         self.nodes[from].outgoing.push(link);
         self.nodes[to].incoming.push(link);
         Ok(link)
@@ -223,11 +189,8 @@ impl Topology {
     /// A layer that has biases and states of its own.
     pub(crate) fn computed_node(&self, name: &str) -> Result<&Node> {
         let node = &self.nodes[self.node_index(name)?];
-        if node.is_input() {
-            Err(node.error("is an input layer; a hidden or output layer is needed"))
-        } else {
-            Ok(node)
-        }
+        let problem = "is an input layer; a hidden or output layer is needed";
+        if node.is_input() { Err(node.error(problem)) } else { Ok(node) }
     }
 
     pub(crate) fn link_index(&self, from: &str, to: &str) -> Result<usize> {

@@ -67,18 +67,12 @@ impl Topology {
             .collect();
 
         let mut random = stream(seed, Purpose::Weights, 0);
-        self.for_each_parameter(|parameter, at| {
-            set(
-                at,
-                match parameter {
-                    Parameter::Weight { link, .. } => {
-                        inits[link].draw(ranges[self.links[link].to], &mut random)
-                    }
-                    Parameter::Bias { .. } if blueprint.init == Init::Scaled => 0.0,
-                    Parameter::Bias { .. } => blueprint.init.draw(0.0, &mut random),
-                },
-            );
-        });
+        let mut draw = |parameter| match parameter {
+            Parameter::Weight { link, .. } => inits[link].draw(ranges[self.links[link].to], &mut random),
+            Parameter::Bias { .. } if blueprint.init == Init::Scaled => 0.0,
+            Parameter::Bias { .. } => blueprint.init.draw(0.0, &mut random),
+        };
+        self.for_each_parameter(|parameter, at| set(at, draw(parameter)));
         Ok(())
     }
 }

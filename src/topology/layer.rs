@@ -56,16 +56,8 @@ pub struct Layer {
 
 impl Layer {
     fn new(name: &str, size: usize, role: Role, activation: AnyActivation) -> Self {
-        Self {
-            name: name.into(),
-            size,
-            role,
-            activation,
-            initial_state: 0.5,
-            integration: Integration::None,
-            dropout: 0.0,
-            noise: 0.0,
-        }
+        let (name, integration) = (name.into(), Integration::None);
+        Self { name, size, role, activation, initial_state: 0.5, integration, dropout: 0.0, noise: 0.0 }
     }
 
     /// A layer that is clamped to the inputs.

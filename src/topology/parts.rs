@@ -47,7 +47,7 @@ impl Node {
 }
 
 /// One direction of a connection, in its place.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Link {
     pub from: usize,
     pub to: usize,

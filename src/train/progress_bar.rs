@@ -22,18 +22,12 @@ impl<M: ?Sized> Observer<M> for ProgressBar {
         Ok(())
     }
 
-    fn observe(
-        &mut self,
-        &Progress { epoch, epoch_limit, error, .. }: &Progress<M>,
-    ) -> Result<ControlFlow<()>> {
+    fn observe(&mut self, progress: &Progress<M>) -> Result<ControlFlow<()>> {
         if let Some((start, next)) = self.times.as_mut().filter(|(start, next)| start.elapsed() >= *next) {
-            let (took, share) = (start.elapsed(), epoch_limit.map(|limit| epoch as f64 / limit as f64));
-            let bar = share.map_or(String::new(), |share| {
-                format!(
-                    "{:░<30} {:.0} s left, ",
-                    "█".repeat((30.0 * share) as usize),
-                    took.as_secs_f64() * (1.0 / share - 1.0)
-                )
+            let (&Progress { epoch, epoch_limit, error, .. }, took) = (progress, start.elapsed());
+            let bar = epoch_limit.map(|limit| epoch as f64 / limit as f64).map_or(String::new(), |share| {
+                let left = took.as_secs_f64() * (1.0 / share - 1.0);
+                format!("{:░<30} {left:.0} s left, ", "█".repeat((30.0 * share) as usize))
             });
             let _ = write!(stderr(), "\r{:79}", format!("{bar}epoch {epoch}, error {error:.4e}"));
             (*next, self.is_shown) = (took + Duration::from_millis(100), true);
