@@ -35,10 +35,7 @@ impl Split {
         Self::stratified(&vec![(); cases], test_share, seed)
     }
 
-    /// Like [`random`](Self::random), but holds out the same share of each label, to within one case.
-    ///
-    /// # Errors
-    /// As for `random`.
+    /// Like [`random`](Self::random), but holds out the same share of each label, to within one case. It fails in the same ways.
     pub fn stratified<L: Eq + Hash>(labels: &[L], test_share: f64, seed: u64) -> Result<Self> {
         let what = "share of test cases";
         Allowed::Positive.check(what, Allowed::ZeroToBelowOne.check(what, test_share)?)?;
@@ -56,10 +53,7 @@ impl Split {
         Self::stratified_folds(&vec![(); cases], folds, seed)
     }
 
-    /// Like [`folds`](Self::folds), but shares each label evenly among them.
-    ///
-    /// # Errors
-    /// As for `folds`.
+    /// Like [`folds`](Self::folds), but shares each label evenly among them. It fails in the same ways.
     pub fn stratified_folds<L: Eq + Hash>(labels: &[L], folds: usize, seed: u64) -> Result<Vec<Self>> {
         at_least("number of folds", 2, folds)?;
         let order = shuffled_by_label(labels, folds, seed)?;

@@ -38,10 +38,7 @@ macro_rules! saved_as_archive {
                 Self::unpack(&Archive::open(path.as_ref(), stringify!($Type))?)
             }
 
-            /// [`load`](Self::load) from memory, as from `include_bytes!`.
-            ///
-            /// # Errors
-            /// As for `load`.
+            /// [`load`](Self::load) from memory, as from `include_bytes!`. It fails in the same ways.
             #[inline]
             pub fn from_bytes(bytes: &[u8]) -> crate::Result<Self> {
                 Self::unpack(&Archive::from_bytes(bytes, stringify!($Type))?)

@@ -45,10 +45,7 @@ impl Idx {
         Self::parse(Content::open(path.as_ref())?)
     }
 
-    /// Reads a stream.
-    ///
-    /// # Errors
-    /// As for [`open`](Self::open).
+    /// Reads a stream. It fails in the same ways.
     pub fn read(reader: impl Read) -> Result<Self> {
         Self::parse(Content::read("IDX data", reader)?)
     }

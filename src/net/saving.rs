@@ -173,10 +173,7 @@ impl<T: Real> Net<T> {
         self.to_onnx_as::<f32>()
     }
 
-    /// [`to_onnx`](Self::to_onnx) in the precision `U`. Few runtimes have every operator in `f64`.
-    ///
-    /// # Errors
-    /// As for `to_onnx`.
+    /// [`to_onnx`](Self::to_onnx) in the precision `U`. Few runtimes have every operator in `f64`. It fails in the same ways.
     #[cfg(feature = "onnx")]
     pub fn to_onnx_as<U: Real>(&self) -> Result<Vec<u8>> {
         crate::onnx::export(&self.model.cast::<U>()?)
@@ -198,10 +195,7 @@ impl<T: Real, K: Kind> Net<T, K> {
         Self::load_with(path, &Activations::default())
     }
 
-    /// [`load`](Self::load) from memory, as from `include_bytes!`.
-    ///
-    /// # Errors
-    /// As for `load`.
+    /// [`load`](Self::load) from memory, as from `include_bytes!`. It fails in the same ways.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Self::from_bytes_with(bytes, &Activations::default())
     }
@@ -214,10 +208,7 @@ impl<T: Real, K: Kind> Net<T, K> {
         Self::unpack(&Archive::open(path.as_ref(), kind_name(K::get().1))?, own)
     }
 
-    /// [`from_bytes`](Self::from_bytes) for a net with activations of your own.
-    ///
-    /// # Errors
-    /// As for [`load_with`](Self::load_with).
+    /// [`from_bytes`](Self::from_bytes) for a net with activations of your own. It fails in the same ways.
     pub fn from_bytes_with(bytes: &[u8], own: &Activations) -> Result<Self> {
         Self::unpack(&Archive::from_bytes(bytes, kind_name(K::get().1))?, own)
     }

@@ -87,10 +87,7 @@ impl<T: Real> OptimizerState<T> {
         self.take_up(net, &Archive::open(path.as_ref(), net.kind_name())?)
     }
 
-    /// [`resume`](Self::resume) from memory.
-    ///
-    /// # Errors
-    /// As for `resume`.
+    /// [`resume`](Self::resume) from memory. It fails in the same ways.
     pub fn resume_from_bytes(&mut self, net: &Net<T>, bytes: &[u8]) -> Result<()> {
         self.take_up(net, &Archive::from_bytes(bytes, net.kind_name())?)
     }

@@ -57,10 +57,7 @@ impl Csv {
         self.parse(&Content::open(path.as_ref())?)
     }
 
-    /// Reads a stream.
-    ///
-    /// # Errors
-    /// As for [`open`](Self::open).
+    /// Reads a stream. It fails in the same ways.
     pub fn read(self, reader: impl Read) -> Result<Table> {
         self.parse(&Content::read("the table", reader)?)
     }

@@ -46,10 +46,7 @@ impl Table {
         Csv::default().open(path)
     }
 
-    /// [`open`](Self::open) for a stream.
-    ///
-    /// # Errors
-    /// As for `open`.
+    /// [`open`](Self::open) for a stream. It fails in the same ways.
     pub fn read(reader: impl Read) -> Result<Self> {
         Csv::default().read(reader)
     }

@@ -48,10 +48,7 @@ impl LensExamples {
         Self::parse(Content::open(path.as_ref())?)
     }
 
-    /// Reads a stream.
-    ///
-    /// # Errors
-    /// As for [`open`](Self::open).
+    /// Reads a stream. It fails in the same ways.
     pub fn read(reader: impl Read) -> Result<Self> {
         Self::parse(Content::read("Lens examples", reader)?)
     }
