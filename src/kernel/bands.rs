@@ -4,7 +4,7 @@ use super::catalogue::{Catalogue, Registers};
 use super::threads::{Threads, even_range, even_ranges};
 use super::tile::Operands;
 use super::tiling::Tiling;
-use super::workspace::with_scratch;
+use super::workspace::Scratch;
 
 /// Well within any second-level cache.
 const BAND_BYTES: usize = 200 << 10;
@@ -50,18 +50,17 @@ unsafe fn run_piece(kernels: &Catalogue, mut operands: Operands, (rows, columns)
     let (tiling, size) = (Tiling::new(kernels, rows, columns, operands.depth), kernels.precision.size());
     let is_transposed = operands.a_row_stride == 1;
     let words = usize::from(is_transposed) * rows * operands.depth * size / size_of::<f32>();
-    with_scratch(words, |copy: &mut [f32]| {
-        let copy = copy.as_mut_ptr().cast::<u8>();
-        // SAFETY: the caller's promise, and the copy has the band's shape.
-        unsafe {
-            if is_transposed {
-                for k in 0..operands.depth {
-                    let column = operands.a.add(k * operands.a_column_stride * size);
-                    copy.add(k * rows * size).copy_from_nonoverlapping(column, rows * size);
-                }
-                (operands.a, operands.a_column_stride) = (copy, rows);
+    let mut scratch = Scratch::<f32>::new(words);
+    let copy = scratch.values().as_mut_ptr().cast::<u8>();
+    // SAFETY: the caller's promise, and the copy has the band's shape.
+    unsafe {
+        if is_transposed {
+            for k in 0..operands.depth {
+                let column = operands.a.add(k * operands.a_column_stride * size);
+                copy.add(k * rows * size).copy_from_nonoverlapping(column, rows * size);
             }
-            tiling.run(&operands, Threads::One);
+            (operands.a, operands.a_column_stride) = (copy, rows);
         }
-    });
+        tiling.run(&operands, Threads::One);
+    }
 }

@@ -18,40 +18,37 @@ pub(crate) const fn line<T>() -> usize {
     size_of::<Line>() / size_of::<T>()
 }
 
-/// Reads lines as numbers. It is called with `f32`, `f64` and `usize` alone.
-pub(super) fn numbers<N>(lines: &mut [Line]) -> &mut [N] {
-    // SAFETY: any bits are a valid number, and a line is aligned for any number.
-    unsafe { std::slice::from_raw_parts_mut(lines.as_mut_ptr().cast(), lines.len() * line::<N>()) }
-}
+/// A type for which any bits are a value, and a line is aligned.
+pub(crate) trait Number {}
+impl<T: Real> Number for T {}
+impl Number for usize {}
 
 /// An owned run of values that fills whole cache lines.
 #[derive(Clone, Default)]
-pub(crate) struct Buffer<T> {
-    lines: Vec<Line>,
-    values: PhantomData<T>,
-}
+pub(crate) struct Buffer<N>(pub(super) Vec<Line>, pub(super) PhantomData<N>);
 
-impl<T: Real> Buffer<T> {
+impl<N> Buffer<N> {
     /// At least `len` zeros.
     pub(crate) fn zeros(len: usize) -> Self {
-        Self { lines: vec![Line::ZERO; len.div_ceil(line::<T>())], values: PhantomData }
+        Self(vec![Line::ZERO; len.div_ceil(line::<N>())], PhantomData)
     }
 }
 
-impl<T: Real> Deref for Buffer<T> {
-    type Target = [T];
+impl<N: Number> Deref for Buffer<N> {
+    type Target = [N];
 
     #[inline]
-    fn deref(&self) -> &[T] {
-        // SAFETY: as in `numbers`.
-        unsafe { std::slice::from_raw_parts(self.lines.as_ptr().cast(), self.lines.len() * line::<T>()) }
+    fn deref(&self) -> &[N] {
+        // SAFETY: what it is to be a `Number`.
+        unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len() * line::<N>()) }
     }
 }
 
-impl<T: Real> DerefMut for Buffer<T> {
+impl<N: Number> DerefMut for Buffer<N> {
     #[inline]
-    fn deref_mut(&mut self) -> &mut [T] {
-        numbers(&mut self.lines)
+    fn deref_mut(&mut self) -> &mut [N] {
+        // SAFETY: as above.
+        unsafe { std::slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), self.0.len() * line::<N>()) }
     }
 }
 

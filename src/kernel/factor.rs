@@ -7,7 +7,7 @@ use super::sparse::SparseView;
 use super::strided::Strided;
 use super::transpose::copy_rows;
 use super::view::{View, stride_for};
-use super::workspace::with_scratch;
+use super::workspace::Scratch;
 use crate::real::Real;
 
 /// The left factor of a product.
@@ -42,27 +42,26 @@ impl<'a, T: Real> Factor<'a, T> {
         entries.into_iter().flat_map(|(column, value)| [column as f64, value.as_f64()]).collect()
     }
 
-    /// Lends the same values in the layout that is quickest for products with so many `receivers`.
+    /// The same values in the layout that is quickest for products with so many `receivers`.
     ///
     /// In a matrix stored by columns, a tile touches a cache line in each, and it does so again for every few
     /// receivers. A copy by rows pays if they are many, or if each column is on a page of its own. A product cannot
     /// read a matrix that is stored by neither.
     #[inline(always)]
-    pub(crate) fn arranged_for<R>(self, receivers: usize, work: impl FnOnce(Factor<T>) -> R) -> R {
+    pub(crate) fn arranged_for(self, receivers: usize, copy: &'a mut Option<Scratch<T>>) -> Self {
         const PAGE: usize = 4096;
         let Self::Dense(matrix @ Strided { rows, columns, row_stride, column_stride, .. }) = self else {
-            return work(self);
+            return self;
         };
         let pays =
             rows >= line::<T>() && receivers >= if column_stride * size_of::<T>() >= PAGE { 48 } else { 192 };
         if column_stride == 1 || (row_stride == 1 && !pays) {
-            return work(self);
+            return self;
         }
         let stride = stride_for::<T>(columns);
-        with_scratch(rows * stride, |copy: &mut [T]| {
-            copy_rows(matrix, copy, stride);
-            work(View::new(copy, rows, columns, stride).into())
-        })
+        let copy = copy.insert(Scratch::new(rows * stride)).values();
+        copy_rows(matrix, copy, stride);
+        View::new(copy, rows, columns, stride).into()
     }
 
     #[inline(always)]

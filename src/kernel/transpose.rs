@@ -9,7 +9,7 @@ use super::level::dispatch;
 use super::strided::{Strided, StridedMut};
 use super::threads::Threads;
 use super::view::{View, ViewMut, padded, stride_for};
-use super::workspace::with_scratch;
+use super::workspace::Scratch;
 use crate::real::Real;
 
 /// `out = viewᵀ`. What it writes of the padding is zero.
@@ -38,19 +38,19 @@ pub(crate) fn copy_rows<T: Real>(matrix: Strided<T>, values: &mut [T], stride: u
             (0..columns).for_each(|column| values[row * stride + column] = matrix.get(row, column))
         });
     }
-    with_scratch(height * stride_for::<T>(columns), |band: &mut [T]| {
-        for done in (0..rows).step_by(height) {
-            // A column has no padding to read, so the last band moves back to end at the edge.
-            let height = padded::<T>(height.min(rows - done));
-            let first = done.min(rows - height);
-            let part = matrix.part(first..first + height, 0..columns).transposed();
-            // SAFETY: these columns are whole lines long, and the band has padded rows.
-            unsafe { transpose_to(band.as_mut_ptr(), stride_for::<T>(columns), &part) };
-            for (row, from) in (first..first + height).zip(band.chunks(stride_for::<T>(columns))) {
-                values[row * stride..][..columns].copy_from_slice(&from[..columns]);
-            }
+    let mut scratch = Scratch::<T>::new(height * stride_for::<T>(columns));
+    let band = scratch.values();
+    for done in (0..rows).step_by(height) {
+        // A column has no padding to read, so the last band moves back to end at the edge.
+        let height = padded::<T>(height.min(rows - done));
+        let first = done.min(rows - height);
+        let part = matrix.part(first..first + height, 0..columns).transposed();
+        // SAFETY: these columns are whole lines long, and the band has padded rows.
+        unsafe { transpose_to(band.as_mut_ptr(), stride_for::<T>(columns), &part) };
+        for (row, from) in (first..first + height).zip(band.chunks(stride_for::<T>(columns))) {
+            values[row * stride..][..columns].copy_from_slice(&from[..columns]);
         }
-    });
+    }
 }
 
 /// Copies a view into a caller's matrix.

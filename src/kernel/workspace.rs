@@ -2,12 +2,12 @@
 
 use std::any::Any;
 use std::cell::RefCell;
+use std::marker::PhantomData;
 use std::mem::{swap, take};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::buffer::{Line, line, numbers};
+use super::buffer::{Buffer, Line, Number, line};
 use super::level::SimdLevel;
-use crate::real::Real;
 
 /// The scratch space and the plans that let a step or a prediction allocate nothing, and the [`SimdLevel`] that they
 /// run at.
@@ -125,24 +125,30 @@ fn give_back(buffer: Vec<Line>) {
     installed(|workspace| workspace.own.buffers.push(buffer));
 }
 
-#[inline(always)]
-fn lend<N, R>(len: usize, work: impl FnOnce(&mut [N]) -> R) -> R {
-    let mut buffer = if len > 0 { take_buffer(len.div_ceil(line::<N>())) } else { Vec::new() };
-    let result = work(&mut numbers(&mut buffer)[..len]);
-    if len > 0 {
-        give_back(buffer);
+/// Numbers of arbitrary content, on loan. It allocates only when the workspace needs more than ever before.
+pub(crate) struct Scratch<N: Number> {
+    buffer: Buffer<N>,
+    len: usize,
+}
+
+impl<N: Number> Scratch<N> {
+    #[inline(always)]
+    pub(crate) fn new(len: usize) -> Self {
+        let lines = if len > 0 { take_buffer(len.div_ceil(line::<N>())) } else { Vec::new() };
+        Self { buffer: Buffer(lines, PhantomData), len }
     }
-    result
+
+    #[inline(always)]
+    pub(crate) fn values(&mut self) -> &mut [N] {
+        &mut self.buffer[..self.len]
+    }
 }
 
-/// Lends `len` values of arbitrary content. It allocates only when the workspace needs more than ever before.
-#[inline(always)]
-pub(crate) fn with_scratch<T: Real, R>(len: usize, work: impl FnOnce(&mut [T]) -> R) -> R {
-    lend(len, work)
-}
-
-/// [`with_scratch`] for indices.
-#[inline(always)]
-pub(crate) fn with_indices<R>(len: usize, work: impl FnOnce(&mut [usize]) -> R) -> R {
-    lend(len, work)
+impl<N: Number> Drop for Scratch<N> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.len > 0 {
+            give_back(take(&mut self.buffer.0));
+        }
+    }
 }

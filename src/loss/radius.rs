@@ -3,7 +3,7 @@
 use super::{Loss, Outputs, Targets};
 use crate::activation::ActivationKind;
 use crate::error::{Allowed, Result};
-use crate::kernel::{ViewMut, padded, with_scratch};
+use crate::kernel::{Scratch, ViewMut, padded};
 use crate::lanewise;
 use crate::real::Real;
 
@@ -45,16 +45,15 @@ impl<T: Real, L: Loss<T>> Loss<T> for Radius<L> {
     fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, gradient: ViewMut<T>) -> f64 {
         let (y, d, c) = (outputs.states, targets.values, targets.criticalities);
         let (stride, shift, free) = (padded::<T>(y.columns()), self.target, self.target.max(self.zero_error));
-        with_scratch(2 * y.rows() * stride, |room: &mut [T]| {
-            let halves: [_; 2] = room.split_at_mut(y.rows() * stride).into();
-            let [mut moved, mut counted] =
-                halves.map(|half| ViewMut::new(half, y.rows(), y.columns(), stride));
-            lanewise!(write = [moved, counted], read = [y, d, c], given = [shift, free], {
-                (moved, counted) = (y.max(d - shift).min(d + shift), (y - d).abs().if_below(free, 0.0, c));
-            });
-            let targets = Targets { values: moved.as_view(), criticalities: counted.as_view() };
-            self.loss.evaluate(outputs, targets, gradient)
-        })
+        let mut scratch = Scratch::<T>::new(2 * y.rows() * stride);
+        let room = scratch.values();
+        let halves: [_; 2] = room.split_at_mut(y.rows() * stride).into();
+        let [mut moved, mut counted] = halves.map(|half| ViewMut::new(half, y.rows(), y.columns(), stride));
+        lanewise!(write = [moved, counted], read = [y, d, c], given = [shift, free], {
+            (moved, counted) = (y.max(d - shift).min(d + shift), (y - d).abs().if_below(free, 0.0, c));
+        });
+        let targets = Targets { values: moved.as_view(), criticalities: counted.as_view() };
+        self.loss.evaluate(outputs, targets, gradient)
     }
 
     fn fuses_with(&self, activation: ActivationKind) -> bool {

@@ -191,11 +191,11 @@ impl<T: Real> Net<T> {
                 finite.fetch_and(ran.inputs_were_finite(chunk.len()), Relaxed);
                 self.copy_layers(wanted, |node| ran.over(node, ticks..ticks + 1), &mut own);
             };
-            inputs.part(chunk.clone(), 0..self.input_count()).arranged_for(receivers, |rows| {
-                let feed = Feed::clamped(rows, chunk.len(), ticks)
-                    .repeating(repeats.get(chunk.clone()).unwrap_or_default());
-                forward(&self.model, &feed, None, within, &mut record);
-            });
+            let copy = &mut None;
+            let rows = inputs.part(chunk.clone(), 0..self.input_count()).arranged_for(receivers, copy);
+            let repeats = repeats.get(chunk.clone()).unwrap_or_default();
+            let feed = Feed::clamped(rows, chunk.len(), ticks).repeating(repeats);
+            forward(&self.model, &feed, None, within, &mut record);
         });
         finite.into_inner()
     }

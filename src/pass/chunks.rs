@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::data::{Cases, Timeline};
 use crate::kernel::threads::even_ranges;
-use crate::kernel::{Rows, Threads, with_indices};
+use crate::kernel::{Rows, Scratch, Threads};
 use crate::real::Real;
 use crate::topology::Topology;
 
@@ -63,23 +63,23 @@ fn by_length(
     const MOST_SORTED: usize = 1 << 12;
     // One more chunk costs about as much, per tick, as this many more cases would.
     let overhead = 6 + 1_500 / work(topology, 1, 1);
-    with_indices(chosen.len(), |order| {
-        order.iter_mut().zip(chosen.iter()).for_each(|(place, case)| *place = case);
-        for Range { start: mut first, end } in even_ranges(order.len(), order.len().div_ceil(MOST_SORTED)) {
-            timeline.sort(&mut order[first..end]);
-            while first < end {
-                let (longest, mut idle) = (timeline.ticks_of(order[first]), 0);
-                let is_worth_keeping = |&&case: &&usize| {
-                    idle += longest - timeline.ticks_of(case);
-                    idle <= overhead * timeline.ticks_of(case)
-                };
-                let group = order[first..end].iter().take_while(is_worth_keeping).count();
-                chunks(topology, group, longest)
-                    .for_each(|chunk| visit(Rows::Listed(order), first + chunk.start..first + chunk.end));
-                first += group;
-            }
+    let mut numbers = Scratch::<usize>::new(chosen.len());
+    let order = numbers.values();
+    order.iter_mut().zip(chosen.iter()).for_each(|(place, case)| *place = case);
+    for Range { start: mut first, end } in even_ranges(order.len(), order.len().div_ceil(MOST_SORTED)) {
+        timeline.sort(&mut order[first..end]);
+        while first < end {
+            let (longest, mut idle) = (timeline.ticks_of(order[first]), 0);
+            let is_worth_keeping = |&&case: &&usize| {
+                idle += longest - timeline.ticks_of(case);
+                idle <= overhead * timeline.ticks_of(case)
+            };
+            let group = order[first..end].iter().take_while(is_worth_keeping).count();
+            chunks(topology, group, longest)
+                .for_each(|chunk| visit(Rows::Listed(order), first + chunk.start..first + chunk.end));
+            first += group;
         }
-    });
+    }
 }
 
 /// Into how many parts the cases are cut for threads. Each part has a gradient of its own, and these are

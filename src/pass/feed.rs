@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::data::{Cases, Dataset, Records, Timeline};
-use crate::kernel::{Factor, Rows, View, ViewMut, line, stride_for, with_indices, with_scratch};
+use crate::kernel::{Factor, Rows, Scratch, View, ViewMut, line, stride_for};
 use crate::loss::Targets;
 use crate::model::Clock;
 use crate::real::Real;
@@ -94,24 +94,22 @@ fn with_gathered_feed<T: Real>(clock: &Clock, cases: Cases<T>, work: &mut dyn Fn
     let plain = Choice { rows: cases.chosen, counts: None, ticks: clock.ticks(), clamped: true };
     let ticks =
         (0..count).filter_map(|position| cases.ticks_of(position)).max().map_or(0, |longest| longest.max(1));
-    with_indices(2 * ticks * count, |indices| {
-        let choice =
-            dataset.timeline.as_ref().map_or(plain, |timeline| Choice::unfold(timeline, cases, indices));
-        with_scratch(choice.room(dataset), |room: &mut [T]| {
-            let mut room = &mut *room;
-            let input_rows = if choice.clamped { choice.rows.part(0..count) } else { choice.rows };
-            let inputs = match &dataset.sparse_inputs {
-                Some(sparse) => sparse.rows(input_rows),
-                None => rows_of(&dataset.inputs, input_rows, &mut room).into(),
-            };
-            let values = rows_of(&dataset.targets, choice.rows, &mut room);
-            let targets = Targets { values, criticalities: choice.criticalities(cases, &mut room) };
-            let scored = choice.counts.is_none().then_some(clock.scored());
-            let task = Some(Task { cases, targets, scored });
-            let Choice { ticks, clamped, .. } = choice;
-            work(&Feed { cases: count, ticks, clamped, inputs, task, repeats: cases.repeats })
-        })
-    })
+    let mut numbers = Scratch::<usize>::new(2 * ticks * count);
+    let indices = numbers.values();
+    let choice = dataset.timeline.as_ref().map_or(plain, |timeline| Choice::unfold(timeline, cases, indices));
+    let mut scratch = Scratch::<T>::new(choice.room(dataset));
+    let mut room = scratch.values();
+    let input_rows = if choice.clamped { choice.rows.part(0..count) } else { choice.rows };
+    let inputs = match &dataset.sparse_inputs {
+        Some(sparse) => sparse.rows(input_rows),
+        None => rows_of(&dataset.inputs, input_rows, &mut room).into(),
+    };
+    let values = rows_of(&dataset.targets, choice.rows, &mut room);
+    let targets = Targets { values, criticalities: choice.criticalities(cases, &mut room) };
+    let scored = choice.counts.is_none().then_some(clock.scored());
+    let task = Some(Task { cases, targets, scored });
+    let Choice { ticks, clamped, .. } = choice;
+    work(&Feed { cases: count, ticks, clamped, inputs, task, repeats: cases.repeats })
 }
 
 /// Which rows of the dataset a feed is made of.

@@ -6,7 +6,7 @@
 use std::f64::consts::LN_2;
 
 use super::encode::Found;
-use crate::kernel::{Lanes, Routine, View, Width, with_indices, with_scratch};
+use crate::kernel::{Lanes, Routine, Scratch, View, Width};
 use crate::real::Real;
 
 const SWEEPS: usize = 10;
@@ -27,32 +27,24 @@ impl<T: Real> Routine<T> for Competition<'_, '_, T> {
             self.found.counts[case] = self.find_winners(case, zero);
         }
         let most = self.found.counts.iter().max().map_or(0, |most| most.next_multiple_of(4));
-        with_indices(
-            cases + most,
-            #[inline(always)]
-            |indices| {
-                let (order, ranked) = indices.split_at_mut(cases);
-                order.iter_mut().enumerate().for_each(|(case, place)| *place = case);
-                order.sort_unstable_by_key(|&case| self.found.counts[case]);
-                // Rounded up, so that the scratch space seldom has to grow.
-                let room = (2 * most + 3) * most * Lanes::<W>::LEN;
-                with_scratch(
-                    room.next_power_of_two().min(room + (1 << 20)),
-                    #[inline(always)]
-                    |room: &mut [T]| {
-                        for &case in &*order {
-                            self.sort_winners(case, ranked);
-                        }
-                        for group in order.chunks(Lanes::<W>::LEN) {
-                            self.weigh(group, zero.vectors_mut(room), zero);
-                        }
-                    },
-                );
-                if self.refit {
-                    (0..cases).for_each(|case| self.refit(case, ranked));
-                }
-            },
-        );
+        let mut numbers = Scratch::<usize>::new(cases + most);
+        let indices = numbers.values();
+        let (order, ranked) = indices.split_at_mut(cases);
+        order.iter_mut().enumerate().for_each(|(case, place)| *place = case);
+        order.sort_unstable_by_key(|&case| self.found.counts[case]);
+        // Rounded up, so that the scratch space seldom has to grow.
+        let room = (2 * most + 3) * most * Lanes::<W>::LEN;
+        let mut scratch = Scratch::<T>::new(room.next_power_of_two().min(room + (1 << 20)));
+        let room = scratch.values();
+        for &case in &*order {
+            self.sort_winners(case, ranked);
+        }
+        for group in order.chunks(Lanes::<W>::LEN) {
+            self.weigh(group, zero.vectors_mut(room), zero);
+        }
+        if self.refit {
+            (0..cases).for_each(|case| self.refit(case, ranked));
+        }
     }
 }
 

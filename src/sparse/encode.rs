@@ -10,8 +10,8 @@ use crate::data::{check_finite, check_finite_row};
 use crate::error::{Error, Result, same_size};
 use crate::kernel::threads::even_ranges;
 use crate::kernel::{
-    Factor, PaddedMatrix, SparseMatrix, Strided, Threads, View, ViewMut, line, multiply, run_routine,
-    stride_for, with_indices, with_scratch,
+    Factor, PaddedMatrix, Scratch, SparseMatrix, Strided, Threads, View, ViewMut, line, multiply,
+    run_routine, stride_for,
 };
 use crate::lanewise;
 use crate::real::Real;
@@ -58,30 +58,29 @@ impl<T: Real> SparseCoder<T> {
             Encoder::Competition { .. } => neurons,
             Encoder::Pursuit { active } => active.min(self.input_count()),
         };
-        with_indices(cases * (capacity + 1), |indices| {
-            with_scratch(cases * (stride + capacity), |values: &mut [T]| {
-                let ((counts, neurons_found), (projections, outputs)) =
-                    (indices.split_at_mut(cases), values.split_at_mut(cases * stride));
-                let mut p = ViewMut::new(projections, cases, neurons, stride);
-                inputs.arranged_for(neurons, |x| {
-                    multiply(p.reborrow(), x, self.transposed.view(), Threads::One)
-                });
-                // With room for the sums of outputs that follow.
-                if lanewise!(write = [p], { p * 1e6 * 0.0 }) != 0.0 {
-                    return Err(Error::unsupported("an input this close to overflow", "scaling down"));
-                }
-                let (projections, correlations) = (p.into_view(), self.correlations.view());
-                let found = &mut Found { capacity, counts, neurons: neurons_found, outputs };
-                match encoder {
-                    Encoder::Competition { inhibition, refit } => {
-                        run_routine(Competition { projections, correlations, inhibition, refit, found })
-                    }
-                    Encoder::Pursuit { .. } => run_routine(Pursuit { projections, correlations, found }),
-                }
-                read(found);
-                Ok(())
-            })
-        })
+        let mut numbers = Scratch::<usize>::new(cases * (capacity + 1));
+        let indices = numbers.values();
+        let mut scratch = Scratch::<T>::new(cases * (stride + capacity));
+        let values = scratch.values();
+        let ((counts, neurons_found), (projections, outputs)) =
+            (indices.split_at_mut(cases), values.split_at_mut(cases * stride));
+        let mut p = ViewMut::new(projections, cases, neurons, stride);
+        let transposed = self.transposed.view();
+        multiply(p.reborrow(), inputs.arranged_for(neurons, &mut None), transposed, Threads::One);
+        // With room for the sums of outputs that follow.
+        if lanewise!(write = [p], { p * 1e6 * 0.0 }) != 0.0 {
+            return Err(Error::unsupported("an input this close to overflow", "scaling down"));
+        }
+        let (projections, correlations) = (p.into_view(), self.correlations.view());
+        let found = &mut Found { capacity, counts, neurons: neurons_found, outputs };
+        match encoder {
+            Encoder::Competition { inhibition, refit } => {
+                run_routine(Competition { projections, correlations, inhibition, refit, found })
+            }
+            Encoder::Pursuit { .. } => run_routine(Pursuit { projections, correlations, found }),
+        }
+        read(found);
+        Ok(())
     }
 
     /// Encodes any number of finite inputs, on all threads.

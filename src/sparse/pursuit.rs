@@ -4,7 +4,7 @@
 //! products with *all* the weight vectors, so the lanes hold neurons and no step has to solve a system.
 
 use super::encode::Found;
-use crate::kernel::{Lanes, Routine, View, Width, padded, with_scratch};
+use crate::kernel::{Lanes, Routine, Scratch, View, Width, padded};
 use crate::real::Real;
 
 pub(super) struct Pursuit<'a, 'b, T> {
@@ -17,15 +17,11 @@ impl<T: Real> Routine<T> for Pursuit<'_, '_, T> {
     #[inline(always)]
     fn run<W: Width<Real = T>>(mut self, zero: Lanes<W>) {
         let row = padded::<T>(self.projections.columns());
-        with_scratch(
-            (self.found.capacity + 3) * row,
-            #[inline(always)]
-            |room: &mut [T]| {
-                for case in 0..self.projections.rows() {
-                    self.found.counts[case] = self.pursue(case, zero.vectors_mut(room), zero);
-                }
-            },
-        );
+        let mut scratch = Scratch::<T>::new((self.found.capacity + 3) * row);
+        let room = scratch.values();
+        for case in 0..self.projections.rows() {
+            self.found.counts[case] = self.pursue(case, zero.vectors_mut(room), zero);
+        }
     }
 }
 

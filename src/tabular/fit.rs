@@ -10,7 +10,7 @@ use super::table::Table;
 use crate::activation::Relu;
 use crate::data::{Dataset, Records};
 use crate::error::Result;
-use crate::kernel::with_scratch;
+use crate::kernel::Scratch;
 use crate::loss::Loss;
 use crate::net::{Net, Network};
 use crate::optim::{Adam, Schedule};
@@ -93,9 +93,9 @@ impl Pipeline {
 
     #[inline]
     pub(super) fn outputs_of_row(&self, values: &[Value], outputs: &mut [f32]) -> Result<()> {
-        with_scratch(self.net.input_count(), |inputs| {
-            self.encoding.write_row(values, inputs)?;
-            self.net.predict_into(inputs, outputs)
-        })
+        let mut scratch = Scratch::<f32>::new(self.net.input_count());
+        let inputs = scratch.values();
+        self.encoding.write_row(values, inputs)?;
+        self.net.predict_into(inputs, outputs)
     }
 }
