@@ -3,8 +3,7 @@
 use super::{Activation, ActivationKind};
 use crate::error::{Allowed, Result};
 use crate::kernel::{View, ViewMut};
-use crate::lanewise;
-use crate::real::Real;
+use crate::{Real, lanewise};
 
 /// `y = 1 / (1 + e⁻ˣ)`, the report's Eq. 2. It is the default.
 #[derive(Clone, Copy, Debug)]

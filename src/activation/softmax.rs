@@ -2,8 +2,7 @@
 
 use super::{Activation, ActivationKind};
 use crate::kernel::{View, ViewMut};
-use crate::lanewise;
-use crate::real::Real;
+use crate::{Real, lanewise};
 
 /// `y_j = exp(x_j) / Σ_k exp(x_k)`: probabilities over the layer's units. Train it with
 /// [`CrossEntropy`](crate::CrossEntropy).

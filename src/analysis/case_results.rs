@@ -1,10 +1,9 @@
 //! How a net does on each case.
 
 use crate::data::{Cases, Dataset};
-use crate::error::Result;
 use crate::loss::Loss;
 use crate::net::Net;
-use crate::real::Real;
+use crate::{Real, Result};
 
 /// One case's result.
 #[derive(Clone, Debug, PartialEq)]

@@ -5,13 +5,12 @@ use std::time::Instant;
 
 use super::Cluster;
 use crate::data::{Cases, Source};
-use crate::error::{Error, Result};
 use crate::net::Net;
 use crate::optim::OptimizerState;
 use crate::pass::Gradient;
-use crate::real::Real;
 use crate::train::nets::train_net;
 use crate::train::{Observer, Optimizer, Outcome, Progress, Run, Stop};
+use crate::{Error, Real, Result};
 
 /// An [`Optimizer`] that sums its gradient and its error over all ranks. See [`Cluster::pool`].
 ///

@@ -3,11 +3,10 @@
 use std::ops::ControlFlow;
 
 use super::Cluster;
-use crate::error::Result;
 use crate::loss::Loss;
 use crate::net::Net;
-use crate::real::Real;
 use crate::train::{EarlyStopping, Observer, Progress};
+use crate::{Real, Result};
 
 /// [`EarlyStopping`] that is [pooled](EarlyStopping::pooled).
 pub struct PooledStopping<'a, T, L>(EarlyStopping<'a, T, L>, &'a Cluster);

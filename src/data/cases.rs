@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::dataset::Dataset;
-use super::state::State;
+use super::{Dataset, State};
 use crate::error::{Result, index_below, not_empty};
 use crate::kernel::Rows;
 use crate::real::Real;

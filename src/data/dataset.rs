@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use nalgebra::{DMatrix, DMatrixView, Dyn};
 
-use super::records::Records;
-use super::sequence::Timeline;
+use super::{Records, Timeline};
 use crate::error::{Allowed, Error, Result, index_below, not_empty, same_size};
 use crate::kernel::SparseMatrix;
 use crate::real::Real;

@@ -4,9 +4,8 @@ use std::io::Read;
 use std::path::Path;
 
 use crate::data::{Dataset, Records};
-use crate::error::Result;
 use crate::files::Content;
-use crate::real::Real;
+use crate::{Real, Result};
 
 impl<T: Real> Dataset<T> {
     /// Reads a FANN training file: the numbers of cases, inputs and targets, and then each case's inputs and

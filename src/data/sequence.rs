@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::dataset::Dataset;
-use super::records::Records;
+use super::{Dataset, Records};
 use crate::error::{Result, index_below, not_empty, same_size, within_limit};
 use crate::real::Real;
 

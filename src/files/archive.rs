@@ -12,8 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::replace::replace_file;
-use crate::error::{Error, Result};
-use crate::real::Real;
+use crate::{Error, Real, Result};
 
 const VERSION: u64 = 1;
 /// The one key of the metadata. With several, their order would vary between saves.

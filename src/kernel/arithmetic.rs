@@ -1,8 +1,7 @@
 //! The element-wise formulas that several parts of the engine need, so that each is compiled once.
 
 use super::view::{View, ViewMut};
-use crate::lanewise;
-use crate::real::Real;
+use crate::{Real, lanewise};
 
 impl<T: Real> ViewMut<'_, T> {
     pub(crate) fn copy_from(&mut self, from: View<T>) {

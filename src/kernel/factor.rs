@@ -2,12 +2,8 @@
 
 use std::ops::Range;
 
-use super::buffer::line;
 use super::sparse::SparseView;
-use super::strided::Strided;
-use super::transpose::copy_rows;
-use super::view::{View, stride_for};
-use super::workspace::Scratch;
+use super::{Scratch, Strided, View, copy_rows, line, stride_for};
 use crate::real::Real;
 
 /// The left factor of a product.

@@ -4,12 +4,10 @@ use std::ptr::{null, null_mut};
 
 use fearless_simd::prelude::*;
 
-use super::buffer::line;
 use super::count;
 use super::lanes::sealed::Parts;
-use super::lanes::{Lanes, Width};
 use super::level::dispatch;
-use super::view::{View, ViewMut};
+use super::{Lanes, View, ViewMut, Width, line};
 use crate::real::Real;
 
 /// Applies a formula to every element of some equally shaped views, on the processor's widest vectors.

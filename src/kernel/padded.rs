@@ -2,10 +2,7 @@
 
 use nalgebra::DMatrix;
 
-use super::buffer::Buffer;
-use super::strided::Strided;
-use super::transpose::copy_rows;
-use super::view::{View, ViewMut, stride_for};
+use super::{Buffer, Strided, View, ViewMut, copy_rows, stride_for};
 use crate::real::Real;
 
 #[derive(Clone)]

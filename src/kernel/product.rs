@@ -1,15 +1,10 @@
 //! The one matrix product, which serves the forward pass, the backward pass and the weight gradient.
 
-use super::arena::{Arena, Slot, Space};
 use super::bands;
-use super::catalogue::Catalogue;
-use super::factor::Factor;
 use super::sparse;
-use super::strided::Strided;
-use super::threads::Threads;
 use super::tile::Operands;
 use super::tiling::Tiling;
-use super::view::{View, ViewMut};
+use super::{Arena, Catalogue, Factor, Slot, Space, Strided, Threads, View, ViewMut};
 use crate::real::Real;
 
 /// What a product is added to.

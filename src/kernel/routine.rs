@@ -2,9 +2,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Lanes, Width};
 use super::level::dispatch;
-use super::view::View;
+use super::{Lanes, View, Width};
 use crate::real::Real;
 
 /// Code that is written once and compiled for every vector width. All that it calls on lanes must be

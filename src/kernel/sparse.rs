@@ -6,11 +6,9 @@ use fearless_simd::Simd;
 
 use super::catalogue::{Registers, with_constant};
 use super::count;
-use super::factor::Factor;
-use super::lanes::Lanes;
 use super::level::dispatch;
 use super::threads::even_ranges;
-use super::view::{View, ViewMut};
+use super::{Factor, Lanes, View, ViewMut};
 use crate::real::Real;
 
 /// Some rows of a table.

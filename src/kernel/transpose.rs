@@ -2,14 +2,9 @@
 
 use fearless_simd::prelude::*;
 
-use super::buffer::line;
 use super::lanes::sealed::Parts;
-use super::lanes::{Lanes, Width};
 use super::level::dispatch;
-use super::strided::{Strided, StridedMut};
-use super::threads::Threads;
-use super::view::{View, ViewMut, padded, stride_for};
-use super::workspace::Scratch;
+use super::{Lanes, Scratch, Strided, StridedMut, Threads, View, ViewMut, Width, line, padded, stride_for};
 use crate::real::Real;
 
 /// `out = viewᵀ`. What it writes of the padding is zero.

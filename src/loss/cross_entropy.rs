@@ -3,8 +3,7 @@
 use super::{Loss, Outputs, Targets};
 use crate::activation::ActivationKind;
 use crate::kernel::{View, ViewMut};
-use crate::lanewise;
-use crate::real::Real;
+use crate::{Real, lanewise};
 
 /// The loss for outputs that are probabilities, in nats. Targets must lie from 0 to 1.
 ///

@@ -8,8 +8,7 @@ pub use radius::Radius;
 
 use crate::activation::ActivationKind;
 use crate::kernel::{View, ViewMut};
-use crate::lanewise;
-use crate::real::Real;
+use crate::{Real, lanewise};
 
 /// What the task wants of one output layer: one row per case, one column per unit.
 #[derive(Clone, Copy, Debug)]

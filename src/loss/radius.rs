@@ -4,8 +4,7 @@ use super::{Loss, Outputs, Targets};
 use crate::activation::ActivationKind;
 use crate::error::{Allowed, Result};
 use crate::kernel::{Scratch, ViewMut, padded};
-use crate::lanewise;
-use crate::real::Real;
+use crate::{Real, lanewise};
 
 /// A [`Loss`] that is content with outputs near their targets, so that weights need not grow without end.
 ///

@@ -1,9 +1,8 @@
 //! The report's iterative net (§1.4), with its gain (§7).
 
 use super::{Iterative, Net};
-use crate::error::Result;
-use crate::real::Real;
 use crate::topology::Blueprint;
+use crate::{Real, Result};
 
 /// A net with any wiring, whose units all update together for a number of ticks.
 ///

@@ -1,9 +1,8 @@
 //! The report's layered net (§1).
 
 use super::{Layered, Net};
-use crate::error::Result;
-use crate::real::Real;
 use crate::topology::Blueprint;
+use crate::{Real, Result};
 
 /// A net whose connections all point upwards, so that one sweep computes its outputs.
 ///

@@ -7,10 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Kind, Net};
 use crate::activation::{Activation, ActivationKind, AnyActivation};
-use crate::error::Result;
 use crate::files::Archive;
-use crate::real::Real;
 use crate::topology::{Blueprint, Connection, Init, Integration, Layer, Role, Wiring};
+use crate::{Real, Result};
 
 /// Your own activations, for loading a net that uses them. A file can name an activation, but not rebuild it.
 ///

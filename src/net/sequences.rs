@@ -2,12 +2,11 @@
 
 use super::Net;
 use crate::data::{Cases, Dataset, State, Timeline};
-use crate::error::Result;
 use crate::kernel::{Rows, StridedMut};
 use crate::pass::{
     Carried, States, check_cases, chunks, forward, prepare_state, repeats, threads_for_chunks, with_feed,
 };
-use crate::real::Real;
+use crate::{Real, Result};
 
 /// Sequences run side by side, this many ticks at a time, so that memory does not grow with their length.
 const WINDOW: usize = 16;

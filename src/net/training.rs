@@ -2,11 +2,10 @@
 
 use super::Net;
 use crate::data::{Cases, Source};
-use crate::error::Result;
 use crate::loss::{Loss, SquaredError};
 use crate::pass::{BackPropagation, Gradient, Request, measure};
-use crate::real::Real;
 use crate::train::{Observer, Optimizer, Run, Stop};
+use crate::{Real, Result};
 
 impl<T: Real> Net<T> {
     /// Trains until `stop` says so. Given a `&Dataset`, each epoch is one update from the gradient summed over

@@ -7,11 +7,10 @@ use nalgebra::DMatrix;
 
 use super::IterativeNet;
 use crate::data::Dataset;
-use crate::error::Result;
 use crate::kernel::Threads;
 use crate::pass::{States, check_cases, forward, with_feed};
-use crate::real::Real;
 use crate::topology::Topology;
+use crate::{Real, Result};
 
 /// How an [`IterativeNet`] settled on one case.
 #[derive(Clone)]

@@ -2,11 +2,10 @@
 
 use super::graph::{Graph, element_type};
 use crate::activation::ActivationKind;
-use crate::error::{Error, Result};
 use crate::model::Model;
 use crate::program::{Formula, Operation};
-use crate::real::Real;
 use crate::topology::{Layer, Link, Role};
+use crate::{Error, Real, Result};
 
 /// A whole ONNX file.
 pub(crate) fn export<T: Real>(model: &Model<T>) -> Result<Vec<u8>> {

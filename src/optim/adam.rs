@@ -1,12 +1,9 @@
 //! Adam (Kingma and Ba, 2015), with decoupled weight decay (Loshchilov and Hutter, 2019).
 
-use super::learner::Learner;
-use super::update::{Setting, Update, UpdateRule};
-use crate::error::Result;
-use crate::lanewise;
+use super::{Learner, Setting, Update, UpdateRule};
 use crate::loss::SquaredError;
 use crate::pass::BackPropagation;
-use crate::real::Real;
+use crate::{Real, Result, lanewise};
 
 /// Back-propagation that divides each weight's mean gradient by its root mean square.
 ///

@@ -6,12 +6,11 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::state::{OptimizerState, Settings};
-use crate::error::Result;
 use crate::files::Archive;
 use crate::kernel::Buffer;
 use crate::net::Net;
 use crate::pass::Gradient;
-use crate::real::Real;
+use crate::{Real, Result};
 
 #[derive(Serialize, Deserialize)]
 struct SavedOptimizer {

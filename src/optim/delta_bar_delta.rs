@@ -1,12 +1,9 @@
 //! Delta-bar-delta (Jacobs, 1988), as Lens has it.
 
-use super::learner::Learner;
-use super::update::{Setting, Update, UpdateRule};
-use crate::error::Result;
-use crate::lanewise;
+use super::{Learner, Setting, Update, UpdateRule};
 use crate::loss::SquaredError;
 use crate::pass::BackPropagation;
-use crate::real::Real;
+use crate::{Real, Result, lanewise};
 
 /// [`GradientDescent`](crate::GradientDescent) with a factor on each weight's step size, for training on the whole set.
 ///

@@ -2,11 +2,9 @@
 
 use super::learner::Learner;
 use super::momentum::GradientDescentRule;
-use crate::error::Result;
-use crate::lanewise;
 use crate::loss::SquaredError;
 use crate::pass::{BackwardRule, BackwardStep, Feedback, Votes};
-use crate::real::Real;
+use crate::{Real, Result, lanewise};
 
 /// The [`BackwardRule`] that tells each hidden unit which state it should have had, and how much that matters.
 ///

@@ -5,10 +5,8 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use super::schedule::Schedule;
-use super::state::OptimizerState;
 use super::steps::{Averaging, Group};
-use super::update::UpdateRule;
+use super::{OptimizerState, Schedule, UpdateRule};
 use crate::error::{Allowed, Result};
 use crate::loss::Loss;
 use crate::pass::{BackPropagation, BackwardRule};

@@ -1,12 +1,9 @@
 //! The report's update rule (Eq. 7), with weight decay (§2).
 
-use super::learner::Learner;
-use super::update::{Setting, Update, UpdateRule};
-use crate::error::Result;
-use crate::lanewise;
+use super::{Learner, Setting, Update, UpdateRule};
 use crate::loss::SquaredError;
 use crate::pass::BackPropagation;
-use crate::real::Real;
+use crate::{Real, Result, lanewise};
 
 /// The report's learning procedure: back-propagation, with a velocity for each weight.
 ///

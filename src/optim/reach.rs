@@ -1,9 +1,8 @@
 //! Noticing that the error never gets down to the inputs.
 
-use crate::error::{Error, Result};
 use crate::pass::Gradient;
-use crate::real::Real;
 use crate::topology::Link;
+use crate::{Error, Real, Result};
 
 /// The first steps on a net, up to the one whose gradient reaches a layer that learns from the inputs.
 #[derive(Clone, Copy, Default)]

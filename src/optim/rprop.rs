@@ -1,12 +1,9 @@
 //! Resilient propagation, in the form iRPROP⁻ (Igel and Hüsken, 2000).
 
-use super::learner::Learner;
-use super::update::{Update, UpdateRule};
-use crate::error::Result;
-use crate::lanewise;
+use super::{Learner, Update, UpdateRule};
 use crate::loss::SquaredError;
 use crate::pass::BackPropagation;
-use crate::real::Real;
+use crate::{Real, Result, lanewise};
 
 /// Back-propagation that uses only the gradient's sign, for training on the whole set.
 ///

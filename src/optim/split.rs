@@ -2,11 +2,10 @@
 
 use super::momentum::GradientDescent;
 use super::state::Settings;
-use crate::error::{Error, Result};
 use crate::kernel::Buffer;
 use crate::net::{Network, spread};
 use crate::pass::Gradient;
-use crate::real::Real;
+use crate::{Error, Real, Result};
 
 impl<T: Real> GradientDescent<T> {
     /// [Splits the units](Network::split_units) of a layer `n` ways, and returns the new net with an optimizer

@@ -1,9 +1,8 @@
 //! The step size of each weight.
 
-use crate::error::Result;
 use crate::kernel::{Buffer, View, ViewMut, line};
-use crate::real::Real;
 use crate::topology::Topology;
+use crate::{Real, Result};
 
 /// What the summed gradient of the weights is divided by before an update. Gains are never divided by ticks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
-use crate::error::{Error, Result};
 use crate::kernel::{Buffer, Threads, View, ViewMut, line};
-use crate::lanewise;
-use crate::real::Real;
 use crate::topology::Topology;
+use crate::{Error, Real, Result, lanewise};
 
 /// The most values that an update rule may keep for each weight.
 pub(super) const MOST_MEMORY: usize = 4;

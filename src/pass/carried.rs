@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use super::plan::Plan;
 use crate::data::State;
-use crate::error::{Error, Result};
 use crate::program::Program;
-use crate::real::Real;
+use crate::{Error, Real, Result};
 
 /// Checks that a state is fresh, or for this net and so many cases.
 #[inline]

@@ -1,7 +1,6 @@
 //! Whether a net, its cases and a rule go together. Passes rely on these checks.
 
-use super::carried::check_state;
-use super::rule::{BackwardRule, Feedback};
+use super::{BackwardRule, Feedback, check_state};
 use crate::data::{Cases, Dataset, State};
 use crate::error::{Error, Result, same_size};
 use crate::model::{Model, check_ticks};

@@ -1,17 +1,13 @@
 //! Running a plan's steps on one chunk.
 
 use super::cache::with_plan;
-use super::carried::Carried;
-use super::feed::Feed;
 use super::noise::{add_noise, draw_mask};
 use super::plan::{Goal, Key};
-use super::rule::{BackwardRule, BackwardStep, Votes};
-use super::slots::States;
 use super::steps::{Equation, Step, Visit};
+use super::{BackwardRule, BackwardStep, Carried, Feed, States, Votes};
 use crate::kernel::{Arena, SimdLevel, Slot, Threads};
-use crate::lanewise;
 use crate::model::Model;
-use crate::real::Real;
+use crate::{Real, lanewise};
 
 /// What a pass needs if it goes further than the states.
 pub(super) struct Backward<'a, T> {

@@ -8,10 +8,9 @@ use nalgebra::DMatrixView;
 use crate::data::State;
 use crate::error::{Result, same_size};
 use crate::kernel::{Buffer, View, ViewMut};
-use crate::lanewise;
 use crate::model::Model;
-use crate::real::Real;
 use crate::topology::Topology;
+use crate::{Real, lanewise};
 
 /// What some of the cases contribute. Padding, and frozen weights' entries, stay zero.
 #[derive(Clone)]

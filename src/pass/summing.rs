@@ -1,20 +1,18 @@
 //! Errors and gradients summed over any number of cases, on any number of threads.
 
-use super::carried::{Carried, prepare_state};
-use super::checks::{check_cases, check_rule, check_targets};
 use super::chunks::{for_each_chunk, parts, work};
 use super::execute::{Backward, execute};
-use super::feed::with_feed;
 use super::gradient::{Gradient, Subtotal};
-use super::noise::repeats;
 use super::plan::Goal;
-use super::rule::{BackwardRule, Feedback};
+use super::{
+    BackwardRule, Carried, Feedback, check_cases, check_rule, check_targets, prepare_state, repeats,
+    with_feed,
+};
 use crate::data::Cases;
-use crate::error::Result;
 use crate::kernel::threads::even_ranges;
 use crate::kernel::{Buffer, Threads, View, ViewMut, transpose};
 use crate::model::Model;
-use crate::real::Real;
+use crate::{Real, Result};
 
 /// What is to be summed.
 #[derive(Clone, Copy, PartialEq, Eq)]

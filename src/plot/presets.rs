@@ -6,12 +6,11 @@ use rand_distr::StandardNormal;
 use super::{Chart, Figure};
 use crate::analysis::{angle, cross_section};
 use crate::data::Cases;
-use crate::error::Result;
 use crate::loss::Loss;
 use crate::net::Net;
 use crate::random::{Purpose, stream};
-use crate::real::Real;
 use crate::train::Run;
+use crate::{Real, Result};
 
 /// The error of some named runs against their epochs, on a logarithmic scale.
 ///

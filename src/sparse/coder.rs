@@ -10,9 +10,8 @@ use super::map::Map;
 use crate::data::check_finite;
 use crate::error::{Allowed, Result, index_below, not_empty, same_size, within_limit};
 use crate::kernel::{PaddedMatrix, Threads, multiply, transpose};
-use crate::lanewise;
 use crate::random::{Purpose, stream};
-use crate::real::Real;
+use crate::{Real, lanewise};
 
 /// The correlations of this many neurons take 512 MiB in `f64`.
 const MOST_NEURONS: usize = 1 << 13;

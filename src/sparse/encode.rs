@@ -2,10 +2,9 @@
 
 use nalgebra::DMatrix;
 
-use super::coder::{Encoder, SparseCoder};
-use super::codes::Codes;
 use super::competition::Competition;
 use super::pursuit::Pursuit;
+use super::{Codes, Encoder, SparseCoder};
 use crate::data::{check_finite, check_finite_row};
 use crate::error::{Error, Result, same_size};
 use crate::kernel::threads::even_ranges;
@@ -13,8 +12,7 @@ use crate::kernel::{
     Factor, PaddedMatrix, Scratch, SparseMatrix, Strided, Threads, View, ViewMut, line, multiply,
     run_routine, stride_for,
 };
-use crate::lanewise;
-use crate::real::Real;
+use crate::{Real, lanewise};
 
 /// Room for the codes of a chunk of cases: for each, a count and up to `capacity` neurons with their outputs.
 pub(super) struct Found<'a, T> {

@@ -4,13 +4,11 @@ use std::fmt;
 
 use nalgebra::DMatrix;
 
-use super::coder::{Encoder, SparseCoder};
-use super::map::Map;
 use super::update::Rate;
+use super::{Encoder, Map, SparseCoder};
 use crate::error::{Allowed, Result, not_empty};
 use crate::kernel::{PaddedMatrix, SparseMatrix, View};
-use crate::lanewise;
-use crate::real::Real;
+use crate::{Real, lanewise};
 
 /// How a [`SparseCoder`] learns. Like an optimizer, it keeps its state between calls.
 ///

@@ -1,9 +1,8 @@
 //! The sparse coder in files.
 
 use super::{Map, SparseCoder};
-use crate::error::Result;
 use crate::files::{Archive, saved_as_archive};
-use crate::real::Real;
+use crate::{Real, Result};
 
 impl<T: Real> SparseCoder<T> {
     fn pack(&self) -> Archive {

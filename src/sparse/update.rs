@@ -1,10 +1,8 @@
 //! One update of the weights: descent on the reconstruction error, shared within neighbourhoods.
 
 use super::coder::{Encoder, SparseCoder};
-use crate::error::Result;
 use crate::kernel::{PaddedMatrix, SparseMatrix, Threads, View, multiply};
-use crate::lanewise;
-use crate::real::Real;
+use crate::{Real, Result, lanewise};
 
 /// How far an update goes.
 #[derive(Clone, Copy)]

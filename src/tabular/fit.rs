@@ -4,9 +4,8 @@ use std::ops::ControlFlow;
 
 use nalgebra::DMatrix;
 
-use super::column::Value;
 use super::encoding::Encoding;
-use super::table::Table;
+use super::{Table, Value};
 use crate::activation::Relu;
 use crate::data::{Dataset, Records};
 use crate::error::Result;

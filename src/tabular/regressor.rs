@@ -1,9 +1,8 @@
 //! Predicting a quantity.
 
-use super::column::Value;
 use super::encoding::{Encoding, Scale};
 use super::fit::{Pipeline, Recipe};
-use super::table::Table;
+use super::{Table, Value};
 use crate::activation::Linear;
 use crate::analysis::r_squared;
 use crate::data::Records;

@@ -6,8 +6,7 @@ use rand::seq::index;
 use super::{MOST_VALUES, target};
 use crate::data::{Dataset, Event};
 use crate::error::{Result, within_limit};
-use crate::random::Random;
-use crate::real::Real;
+use crate::{Random, Real};
 
 fn one_hot<T: Real>(size: usize, on: usize) -> Vec<T> {
     (0..size).map(|unit| T::from(unit == on)).collect()

@@ -7,8 +7,7 @@ use rand_distr::StandardNormal;
 use super::{MOST_VALUES, target};
 use crate::data::Dataset;
 use crate::error::{Result, within_limit};
-use crate::random::Random;
-use crate::real::Real;
+use crate::{Random, Real};
 
 const FREQUENCIES: usize = 6;
 const TIMES: usize = 9;

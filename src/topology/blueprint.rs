@@ -1,8 +1,6 @@
 //! The description of a net, before it is checked or has weights.
 
-use super::connection::Connection;
-use super::init::Init;
-use super::layer::Layer;
+use super::{Connection, Init, Layer};
 
 /// Layers and the connections between them. One blueprint can build many nets, from different seeds.
 ///

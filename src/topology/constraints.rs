@@ -1,10 +1,8 @@
 //! Masks and symmetry: which stored values are free parameters, and how the rest follow from them.
 
-use super::graph::{Parameter, Topology};
-use super::parts::{Link, Node};
+use super::{Link, Node, Parameter, Topology};
 use crate::kernel::{View, ViewMut, reinterpret};
-use crate::lanewise;
-use crate::real::Real;
+use crate::{Real, lanewise};
 
 impl Topology {
     /// Visits each free parameter once, with its place in the buffer, in the order that users and files see:

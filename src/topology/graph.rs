@@ -8,12 +8,8 @@ use std::collections::HashMap;
 
 use nalgebra::DMatrix;
 
-use super::blueprint::Blueprint;
-use super::connection::{Connection, Wiring};
-use super::init::Init;
-use super::layer::{Integration, Layer, Role};
-use super::parts::{Link, Node};
 use super::paths::Crossing;
+use super::{Blueprint, Connection, Init, Integration, Layer, Link, Node, Role, Wiring};
 use crate::activation::ActivationKind;
 use crate::error::{Allowed, Error, Result, check_names, not_empty, within_limit};
 use crate::random::{Purpose, stream};

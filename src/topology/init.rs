@@ -3,8 +3,7 @@
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::blueprint::Blueprint;
-use super::graph::{Parameter, Topology};
+use super::{Blueprint, Parameter, Topology};
 use crate::error::{Allowed, Result};
 use crate::random::{Purpose, Random, stream};
 use crate::real::Precision;

@@ -2,8 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::graph::Topology;
-use super::layer::Role;
+use super::{Role, Topology};
 use crate::error::{Error, Result};
 
 /// The first tick at which an output layer can respond to an input layer.

@@ -2,9 +2,7 @@
 
 use std::time::Instant;
 
-use super::observer::{Observer, Progress};
-use super::run::{Curve, Outcome, Run};
-use super::stop::Stop;
+use super::{Curve, Observer, Outcome, Progress, Run, Stop};
 use crate::error::Result;
 
 /// What [`run`] needs of a kind of training.

@@ -1,10 +1,6 @@
 //! A net's epoch: a step for each block of cases.
 
-use super::epochs::{Epoch, Training, run};
-use super::observer::Observer;
-use super::optimizer::Optimizer;
-use super::run::Run;
-use super::stop::Stop;
+use super::{Epoch, Observer, Optimizer, Run, Stop, Training, run};
 use crate::data::Source;
 use crate::error::{Error, Result, not_empty};
 use crate::kernel::first_not_finite;

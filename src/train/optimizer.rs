@@ -1,14 +1,11 @@
 //! What the training loop asks of an optimizer.
 
 use super::nets::train_net;
-use super::observer::Observer;
-use super::run::Run;
-use super::stop::Stop;
+use super::{Observer, Run, Stop};
 use crate::data::{Cases, Source};
-use crate::error::Result;
 use crate::net::Net;
 use crate::optim::{Learner, OptimizerState};
-use crate::real::Real;
+use crate::{Real, Result};
 
 /// Something that improves a net, one step at a time.
 ///
