@@ -14,7 +14,8 @@ use crate::topology::{Blueprint, Layer, Link, Topology};
 /// Everything that a [`Network`](crate::Network) and an [`IterativeNet`](crate::IterativeNet) have in common.
 ///
 /// Both dereference to this type, so its methods are theirs, and a function that takes `&Net` takes either.
-/// Nets are `Send + Sync + Clone`, and predict through `&self`.
+/// Nets are `Send + Sync + Clone`, and predict through `&self`. A call fails if it names a layer, a connection or a
+/// unit that is not there, or is given cases that do not fit the net.
 ///
 /// A `Net` whose [`Kind`] is not stated has no size, like `str`. Own one as a `Box<Net>`, and copy it with
 /// `to_owned`. So one kind of net cannot be put in the place of the other:
@@ -61,9 +62,6 @@ impl<T: Real> Net<T> {
     }
 
     /// The layer with this name.
-    ///
-    /// # Errors
-    /// If there is none.
     pub fn layer(&self, name: &str) -> Result<&Layer> {
         Ok(&self.topology().nodes[self.topology().node_index(name)?].layer)
     }
@@ -114,9 +112,6 @@ impl<T: Real> Net<T> {
     /// assert_eq!(net.weights("input", "output")?[(1, 0)], 4.);
     /// # Ok::<(), ravine::Error>(())
     /// ```
-    ///
-    /// # Errors
-    /// If there is no such connection.
     pub fn weights(&self, from: &str, to: &str) -> Result<DMatrixView<'_, T>> {
         Ok(self.link(from, to)?.view(self.model.parameters()).as_transposed_matrix())
     }
@@ -179,9 +174,6 @@ impl<T: Real> Net<T> {
 
     /// Keeps training from changing a connection's weights, or lets it again. Signals still pass through, and
     /// the biases still learn unless their [step factor](crate::training::Learner::with_bias_step_factor) is 0.
-    ///
-    /// # Errors
-    /// If there is no such connection.
     pub fn set_frozen(&mut self, from: &str, to: &str, frozen: bool) -> Result<()> {
         let index = self.topology().link_index(from, to)?;
         self.model.edit_topology(|Topology { links, .. }| {

@@ -28,9 +28,6 @@ impl<T: Real> Net<T> {
     }
 
     /// [`train`](Self::train) with an [`Observer`].
-    ///
-    /// # Errors
-    /// As for `train`, or the observer's.
     pub fn train_with(
         &mut self,
         mut source: impl Source<T>,
@@ -42,17 +39,11 @@ impl<T: Real> Net<T> {
     }
 
     /// The [`SquaredError`], summed over the cases.
-    ///
-    /// # Errors
-    /// If the cases do not fit the net.
     pub fn error<'a>(&self, cases: impl Into<Cases<'a, T>>) -> Result<f64> {
         self.error_with(&SquaredError, cases)
     }
 
     /// Any loss, summed over the cases.
-    ///
-    /// # Errors
-    /// If the cases do not fit the net.
     pub fn error_with<'a>(&self, loss: &dyn Loss<T>, cases: impl Into<Cases<'a, T>>) -> Result<f64> {
         Ok(measure(&self.model, &BackPropagation(loss), Request::Error, cases.into())?.error())
     }
@@ -69,9 +60,6 @@ impl<T: Real> Net<T> {
     /// assert_eq!(gradient.parameters(), [-0.25, -0.125]);
     /// # Ok::<(), ravine::Error>(())
     /// ```
-    ///
-    /// # Errors
-    /// If the cases do not fit the net.
     pub fn gradient<'a>(&self, loss: &dyn Loss<T>, cases: impl Into<Cases<'a, T>>) -> Result<Gradient<T>> {
         let request = Request::Gradient { with_gains: true, draw: None };
         measure(&self.model, &BackPropagation(loss), request, cases.into())

@@ -7,7 +7,8 @@ use crate::error::{Allowed, Result, index_below};
 use crate::real::Real;
 use crate::topology::Node;
 
-/// A view of one unit: its bias and the weights that reach and leave it.
+/// A view of one unit: its bias and the weights that reach and leave it. A call fails if it names a layer that is not
+/// connected to it in that direction.
 ///
 /// ```
 /// use ravine::Network;
@@ -38,17 +39,11 @@ impl<'a, T: Real> Unit<'a, T> {
     }
 
     /// The weights from each unit of the layer named `from`.
-    ///
-    /// # Errors
-    /// If there is no such connection.
     pub fn incoming(&self, from: &str) -> Result<Vec<T>> {
         Ok(self.net.weights(from, self.node.layer.name())?.row(self.index).iter().copied().collect())
     }
 
     /// The weights to each unit of the layer named `to`.
-    ///
-    /// # Errors
-    /// If there is no such connection.
     pub fn outgoing(&self, to: &str) -> Result<Vec<T>> {
         Ok(self.net.weights(self.node.layer.name(), to)?.column(self.index).iter().copied().collect())
     }
@@ -110,9 +105,6 @@ impl<T: Real> UnitMut<'_, T> {
 
 impl<T: Real> Net<T> {
     /// Unit number `index` of a layer, counted from 0.
-    ///
-    /// # Errors
-    /// If there is no such unit.
     pub fn unit(&self, layer: &str, index: usize) -> Result<Unit<'_, T>> {
         let node = &self.topology().nodes[self.topology().node_index(layer)?];
         index_below(format_args!("unit of layer {layer:?}"), node.size(), index)?;
@@ -120,9 +112,6 @@ impl<T: Real> Net<T> {
     }
 
     /// A [`unit`](Self::unit) to change.
-    ///
-    /// # Errors
-    /// If there is no such unit.
     pub fn unit_mut(&mut self, layer: &str, index: usize) -> Result<UnitMut<'_, T>> {
         self.unit(layer, index)?;
         Ok(UnitMut { node: self.topology().node_index(layer)?, net: self, index })

@@ -15,7 +15,8 @@ use crate::real::Real;
 /// The [`Optimizer`](crate::Optimizer) that joins any [`BackwardRule`] to any [`UpdateRule`].
 ///
 /// [`GradientDescent`](crate::GradientDescent), [`Adam`](crate::Adam) and the others are this type, with `R` only to
-/// tell them apart. It dereferences to its [`OptimizerState`], which saves checkpoints. They share these settings:
+/// tell them apart. It dereferences to its [`OptimizerState`], which saves checkpoints. They share these settings,
+/// and refuse a value that is out of range:
 ///
 /// | Setting | Default | Range |
 /// |---|---|---|
@@ -99,17 +100,11 @@ impl<T: Real, R: ?Sized> Learner<T, R> {
     }
 
     /// Multiplies the step of one connection's weights. The names are checked at the next step.
-    ///
-    /// # Errors
-    /// If the factor is out of range.
     pub fn with_step_factor(self, from: &str, to: &str, factor: f64) -> Result<Self> {
         self.with_factor(Group::Weights { from: from.into(), to: to.into() }, factor)
     }
 
     /// Multiplies the step of one layer's biases. The name is checked at the next step.
-    ///
-    /// # Errors
-    /// If the factor is out of range.
     pub fn with_bias_step_factor(self, layer: &str, factor: f64) -> Result<Self> {
         self.with_factor(Group::Biases { layer: layer.into() }, factor)
     }
@@ -121,18 +116,12 @@ impl<T: Real, R: ?Sized> Learner<T, R> {
     }
 
     /// Learns an iterative net's gains by `ΔG_t = −ε_G·∂E/∂G_t` (§7.2), with no momentum and no decay.
-    ///
-    /// # Errors
-    /// If the step is out of range.
     pub fn with_gain_step(mut self, gain_step: f64) -> Result<Self> {
         self.settings.gain_step = Allowed::NotNegative.check("gain step", gain_step)?;
         Ok(self)
     }
 
     /// Makes the step size follow a schedule, which starts at the next update. The gain step does not follow it.
-    ///
-    /// # Errors
-    /// If the schedule's numbers are out of range.
     pub fn with_schedule(mut self, schedule: Schedule) -> Result<Self> {
         self.settings.schedule = schedule.check()?;
         self.settings.schedule_start = self.updates;
@@ -141,9 +130,6 @@ impl<T: Real, R: ?Sized> Learner<T, R> {
 
     /// Shortens the gradient, after any averaging, whenever its [length](crate::training::Gradient::norm) exceeds `most`.
     /// With [`GradientDescent`](crate::GradientDescent) and a bound of 1, this is Lens's bounded momentum.
-    ///
-    /// # Errors
-    /// Unless the bound is above 0.
     pub fn with_clipping(mut self, most: f64) -> Result<Self> {
         self.settings.clipping = Some(Allowed::Positive.check("greatest length of the gradient", most)?);
         Ok(self)

@@ -10,7 +10,8 @@ use crate::error::{Allowed, Result, not_empty};
 use crate::kernel::{PaddedMatrix, SparseMatrix, View};
 use crate::{Real, lanewise};
 
-/// How a [`SparseCoder`] learns. Like an optimizer, it keeps its state between calls.
+/// How a [`SparseCoder`] learns. Like an optimizer, it keeps its state between calls. A setting that is out of
+/// range is refused.
 ///
 /// | Setting | Default | Range |
 /// |---|---|---|
@@ -78,18 +79,12 @@ impl<T: Real> Learning<T> {
     }
 
     /// Sets `β`: how strongly a winner pulls its neighbours towards itself, against reducing the error.
-    ///
-    /// # Errors
-    /// If it is out of range.
     pub fn with_cooperation(self, cooperation: f64) -> Result<Self> {
         Ok(Self { cooperation: Allowed::NotNegative.check("cooperation", cooperation)?, ..self })
     }
 
     /// Fixes `η`. By default it is 0.25, or falls from 1 to 0.125 under [`Encoder::Pursuit`], and it is damped for
     /// as long as successive updates undo each other. `η = 1 / β` is the rate-free batch rule that the thesis describes.
-    ///
-    /// # Errors
-    /// If it is out of range.
     pub fn with_step_size(self, step_size: f64) -> Result<Self> {
         Ok(Self { rate: Some(Rate::Batch(Allowed::Positive.check("step size", step_size)?)), ..self })
     }
@@ -105,9 +100,6 @@ impl<T: Real> Learning<T> {
     }
 
     /// Sets how many cases [`train`](SparseCoder::train) draws for each update. Smaller data is used whole.
-    ///
-    /// # Errors
-    /// If it is 0.
     pub fn with_block_size(self, block_size: usize) -> Result<Self> {
         not_empty("number of cases in a block", block_size)?;
         Ok(Self { block_size: Some(block_size), ..self })

@@ -60,9 +60,6 @@ impl<T: Real> SparseCoder<T> {
     }
 
     /// [`train`](Self::train) with an [`Observer`].
-    ///
-    /// # Errors
-    /// As for `train`, or the observer's.
     pub fn train_with(
         &mut self,
         cases: &DMatrix<T>,

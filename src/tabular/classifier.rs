@@ -56,9 +56,6 @@ impl Classifier {
     /// Classifier::fit_with(table, "kind", 1, &mut EarlyStopping::new(raw, CrossEntropy, 5)?)
     /// # }
     /// ```
-    ///
-    /// # Errors
-    /// As for `fit`, or the observer's.
     #[inline]
     pub fn fit_with(table: &Table, target: &str, seed: u64, observer: &mut dyn Observer<()>) -> Result<Self> {
         let encoding = Encoding::of(table, target)?;

@@ -50,9 +50,6 @@ impl Regressor {
 
     /// [`fit`](Self::fit) with an [`Observer`], such as a progress bar. It is not shown the net, whose inputs are
     /// scaled and encoded.
-    ///
-    /// # Errors
-    /// As for `fit`, or the observer's.
     #[inline]
     pub fn fit_with(table: &Table, target: &str, seed: u64, observer: &mut dyn Observer<()>) -> Result<Self> {
         let encoding = Encoding::of(table, target)?;

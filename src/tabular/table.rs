@@ -15,7 +15,8 @@ use crate::real::Real;
 
 /// Named columns of numbers or text, in which cells may be missing.
 ///
-/// Names are matched without regard to letter case or to spaces at their ends.
+/// Names are matched without regard to letter case or to spaces at their ends. A call fails if the column that it
+/// names is not there.
 ///
 /// ```
 /// use ravine::tabular::Table;
@@ -140,17 +141,11 @@ impl Table {
     }
 
     /// The column with this name.
-    ///
-    /// # Errors
-    /// If there is none.
     pub fn column(&self, name: &str) -> Result<&Column> {
         Ok(&self.columns[self.position(name)?])
     }
 
     /// Marks a column as categories, even if they look like numbers, as postal codes do.
-    ///
-    /// # Errors
-    /// If there is no such column.
     pub fn mark_as_text(mut self, name: &str) -> Result<Self> {
         let at = self.position(name)?;
         self.columns[at].is_text = true;
@@ -158,18 +153,12 @@ impl Table {
     }
 
     /// Leaves out a column.
-    ///
-    /// # Errors
-    /// If there is none of that name.
     pub fn without_column(mut self, name: &str) -> Result<Self> {
         self.columns.remove(self.position(name)?);
         Ok(self)
     }
 
     /// The rows that have a value in this column.
-    ///
-    /// # Errors
-    /// If there is no such column.
     pub fn without_missing(&self, name: &str) -> Result<Self> {
         let column = self.column(name)?;
         self.subset(&(0..self.rows()).filter(|&row| column.text(row).is_some()).collect::<Vec<_>>())

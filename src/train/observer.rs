@@ -19,7 +19,7 @@ pub struct Progress<'a, M: ?Sized = Net> {
     pub model: &'a M,
 }
 
-/// Something that watches a run, and may end it.
+/// Something that watches a run, and may end it. An error from it ends the run, and is returned from that.
 ///
 /// A closure that returns a [`ControlFlow`] is an observer, and so is a pair of observers.
 ///
@@ -36,24 +36,15 @@ pub struct Progress<'a, M: ?Sized = Net> {
 /// # Ok::<(), ravine::Error>(())
 /// ```
 pub trait Observer<M: ?Sized = Net> {
-    /// Is called once before the first epoch.
-    ///
-    /// # Errors
-    /// An error is returned from the run, which then changes nothing.
+    /// Is called once before the first epoch. If it fails, the run changes nothing.
     fn start(&mut self, _model: &M) -> Result<()> {
         Ok(())
     }
 
     /// Is called after each epoch.
-    ///
-    /// # Errors
-    /// An error ends the run, and is returned from it.
     fn observe(&mut self, progress: &Progress<'_, M>) -> Result<ControlFlow<()>>;
 
     /// Is called when a run ends without an error, or has [diverged](crate::Error::Diverged).
-    ///
-    /// # Errors
-    /// An error is returned from the run.
     fn finish(&mut self, _model: &mut M) -> Result<()> {
         Ok(())
     }
