@@ -20,31 +20,7 @@ use crate::real::Real;
 /// [`check_gradient`](crate::analysis::check_gradient).
 ///
 /// ```
-/// use ravine::extend::{Activation, View, ViewMut};
-/// use ravine::{Blueprint, Layer, Network, Real, lanewise};
-///
-/// struct Softsign;
-///
-/// impl<T: Real> Activation<T> for Softsign {
-///     fn name(&self) -> String {
-///         "softsign".into()
-///     }
-///     fn range(&self) -> (f64, f64) {
-///         (-1.0, 1.0)
-///     }
-///     fn forward(&self, x: View<T>, mut y: ViewMut<T>) {
-///         lanewise!(write = [y], read = [x], { y = x / (1.0 + x.abs()) });
-///     }
-///     fn backward(&self, _x: View<T>, y: View<T>, mut signal: ViewMut<T>) {
-///         lanewise!(write = [signal], read = [y], { signal *= (1.0 - y.abs()) * (1.0 - y.abs()) });
-///     }
-/// }
-///
-/// let blueprint = Blueprint::chain([Layer::input("in", 1), Layer::output("out", 1).activation(Softsign)]);
-/// let mut net: Network = Network::new(&blueprint, 0)?;
-/// net.set_parameters(&[3.0, 0.0])?; // the weight, the bias
-/// assert_eq!(net.predict(&[1.0])?, [0.75]);
-/// # Ok::<(), ravine::Error>(())
+#[doc = include_str!("../../examples/own_activation.rs")]
 /// ```
 pub trait Activation<T: Real>: Send + Sync {
     /// Writes the states `y` for the total inputs `x`.
