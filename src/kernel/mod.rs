@@ -51,7 +51,7 @@ pub(crate) use transpose::{copy_out, copy_rows, transpose};
 pub use view::{View, ViewMut};
 pub(crate) use view::{padded, stride_for};
 pub use workspace::Workspace;
-pub(crate) use workspace::{Scratch, with_cache};
+pub(crate) use workspace::{Scratch, keep_cache, take_cache};
 
 /// `for $i in (0..$end).step_by($step)`, for kernels. They are compiled many times over, and this is far less work
 /// for the compiler than an iterator.

@@ -101,12 +101,16 @@ impl std::fmt::Debug for Workspace {
     }
 }
 
-/// Lends what the workspace keeps for the engine. It is taken out meanwhile, so a pass within a pass gets a new one.
+/// Takes out what the workspace keeps for the engine, so a pass within a pass gets a new one.
 #[inline(always)]
-pub(crate) fn with_cache<C: Any + Default + Send>(work: impl FnOnce(&mut C)) {
-    let kept = installed(|workspace| workspace.own.cache.take()).and_then(|cache| cache.downcast().ok());
-    let mut cache: Box<C> = kept.unwrap_or_default();
-    work(&mut cache);
+pub(crate) fn take_cache<C: Any + Default>() -> Box<C> {
+    installed(|workspace| workspace.own.cache.take())
+        .and_then(|cache| cache.downcast().ok())
+        .unwrap_or_default()
+}
+
+#[inline(always)]
+pub(crate) fn keep_cache(cache: Box<dyn Any + Send>) {
     installed(|workspace| workspace.own.cache.replace(cache));
 }
 

@@ -1,11 +1,9 @@
 //! A workspace's store of recent plans.
 
 use super::plan::{Key, Plan};
-use crate::kernel::{Buffer, Catalogue, reinterpret, with_cache};
+use crate::kernel::{Buffer, Catalogue, take_cache};
 use crate::model::Model;
-use crate::program::Program;
 use crate::real::Real;
-use crate::topology::Topology;
 
 const MOST_PLANS: usize = 32;
 /// Plans of long sequences are large, so few of them are kept.
@@ -13,44 +11,34 @@ const MOST_STEPS: usize = 1 << 14;
 
 /// Recent plans, latest first, and the scratch space that they share.
 #[derive(Default)]
-struct Cache {
-    plans: Vec<Plan>,
-    scratch: Buffer<f32>,
+pub(super) struct Cache {
+    pub plans: Vec<Plan>,
+    pub scratch: Buffer<f32>,
 }
 
-/// Lends the plan for `key`, with its scratch space.
+/// The workspace's cache, with the plan for `key` first. It is to be put back with `keep_cache`.
 #[inline(always)]
-pub(super) fn with_plan<T: Real>(model: &Model<T>, key: Key, work: impl FnOnce(&Plan, &mut [T])) {
-    with_cache(
-        #[inline(always)]
-        |cache: &mut Cache| {
-            if cache.plans.first().is_none_or(|plan| plan.key != key) {
-                cache.bring_forward(model.topology(), model.program(), Catalogue::current::<T>(), key);
-            }
-            work(&cache.plans[0], reinterpret(&mut cache.scratch));
-        },
-    );
+pub(super) fn cache_for<T: Real>(model: &Model<T>, key: Key) -> Box<Cache> {
+    let mut cache = take_cache::<Cache>();
+    if cache.plans.first().is_none_or(|plan| plan.key != key) {
+        cache.bring_forward(model, key);
+    }
+    cache
 }
 
 impl Cache {
-    fn bring_forward(
-        &mut self,
-        topology: &Topology,
-        program: &Program,
-        kernels: &'static Catalogue,
-        key: Key,
-    ) {
+    #[inline(never)]
+    fn bring_forward<T: Real>(&mut self, model: &Model<T>, key: Key) {
         if let Some(position) = self.plans.iter().position(|plan| plan.key == key) {
             return self.plans[..=position].rotate_right(1);
         }
         let mut steps = Vec::new();
-        while self.plans.len() >= MOST_PLANS
-            || self.plans.iter().map(|plan| plan.steps.capacity()).sum::<usize>() > MOST_STEPS
-        {
+        let held = |plans: &[Plan]| plans.iter().map(|plan| plan.steps.capacity()).sum::<usize>();
+        while self.plans.len() >= MOST_PLANS || held(&self.plans) > MOST_STEPS {
             steps = self.plans.pop().map_or(steps, |oldest| oldest.steps);
         }
-        let plan = Plan::new(topology, program, kernels, key, steps);
-        let words = plan.room * topology.precision.size() / size_of::<f32>();
+        let plan = Plan::new(model.topology(), model.program(), Catalogue::current::<T>(), key, steps);
+        let words = plan.room * size_of::<T>() / size_of::<f32>();
         if self.scratch.len() < words {
             // The old one goes first.
             self.scratch = Buffer::default();

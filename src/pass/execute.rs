@@ -1,11 +1,11 @@
 //! Running a plan's steps on one chunk.
 
-use super::cache::with_plan;
+use super::cache::cache_for;
 use super::noise::{add_noise, draw_mask};
 use super::plan::{Goal, Key};
 use super::steps::{Equation, Step, Visit};
 use super::{BackwardRule, BackwardStep, Carried, Feed, States, Votes};
-use crate::kernel::{Arena, SimdLevel, Slot, Threads};
+use crate::kernel::{Arena, SimdLevel, Slot, Threads, keep_cache, reinterpret};
 use crate::model::Model;
 use crate::{Real, lanewise};
 
@@ -45,27 +45,23 @@ pub(super) fn execute<T: Real>(
 ) -> f64 {
     let (&Feed { cases, ticks, clamped, .. }, continues, mut error) = (feed, carried.is_some(), 0.0);
     let key = Key { model: model.id(), cases, ticks, clamped, continues, goal, level: SimdLevel::current() };
-    with_plan(
-        model,
-        key,
-        #[inline(always)]
-        |plan, scratch| {
-            let ticks_before = carried.as_mut().map_or(0, |carried| carried.recall(plan, scratch));
-            let (rule, draw, transposed, gradient, gains) = match backward {
-                Some(Backward { rule, draw, transposed, gradient, gains }) => {
-                    (Some(*rule), *draw, *transposed, &mut **gradient, &mut **gains)
-                }
-                None => Default::default(),
-            };
-            let arena = Arena::new(scratch, gradient, model.parameters(), transposed);
-            let mut pass = Pass { model, feed, threads, arena, rule, gains, draw, ticks_before };
-            for step in &plan.steps {
-                pass.step(step, &mut error);
-            }
-            carried.iter_mut().for_each(|carried| carried.remember(plan, scratch, feed));
-            read(&States { scratch, plan });
-        },
-    );
+    let mut cache = cache_for(model, key);
+    let (plan, scratch) = (&cache.plans[0], reinterpret(&mut cache.scratch));
+    let ticks_before = carried.as_mut().map_or(0, |carried| carried.recall(plan, scratch));
+    let (rule, draw, transposed, gradient, gains) = match backward {
+        Some(Backward { rule, draw, transposed, gradient, gains }) => {
+            (Some(*rule), *draw, *transposed, &mut **gradient, &mut **gains)
+        }
+        None => Default::default(),
+    };
+    let arena = Arena::new(scratch, gradient, model.parameters(), transposed);
+    let mut pass = Pass { model, feed, threads, arena, rule, gains, draw, ticks_before };
+    for step in &plan.steps {
+        pass.step(step, &mut error);
+    }
+    carried.iter_mut().for_each(|carried| carried.remember(plan, scratch, feed));
+    read(&States { scratch, plan });
+    keep_cache(cache);
     error
 }
 
