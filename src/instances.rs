@@ -30,23 +30,12 @@ fn engine<T: Real>() {
 #[cfg(debug_assertions)]
 fn the_rest<T: Real>(net: &mut crate::IterativeNet<T>, data: &Dataset<T>) -> crate::Result<()> {
     use crate::*;
-    black_box((
-        activation::AnyActivation::built_in as fn(_) -> _,
-        sparse::SparseCoder::<T>::fit as fn(_, _, _) -> _,
-    ));
-    black_box((
-        DesiredStatePropagation::<T>::new(1.0, 0.0)?,
-        GradientDescent::<T>::new(1.0, 0.0)?,
-        Rprop::<T>::new(1.0)?,
-    ));
-    black_box((
-        Adam::<T>::new(1.0)?.with_loss(CrossEntropy),
-        DeltaBarDelta::<T>::new(1.0, 0.0)?.with_loss(Radius::new(CrossEntropy, 0.0, 0.0)?),
-    ));
-    black_box((
-        net.predict_dataset(data)?,
-        Dataset::new(net.predict_batch(&data.inputs())?, data.targets().into())?,
-    ));
+    black_box(activation::AnyActivation::built_in as fn(_) -> _);
+    black_box(sparse::SparseCoder::<T>::fit as fn(_, _, _) -> _);
+    black_box((DesiredStatePropagation::<T>::new(1.0, 0.0)?, Rprop::<T>::new(1.0)?));
+    black_box(Adam::<T>::new(1.0)?.with_loss(CrossEntropy));
+    black_box(DeltaBarDelta::<T>::new(1.0, 0.0)?.with_loss(Radius::new(CrossEntropy, 0.0, 0.0)?));
+    black_box(Dataset::new(net.predict_batch(&data.inputs())?, net.predict_dataset(data)?)?);
     net.predict_into(&[], &mut [])?;
     net.tick(&mut State::default(), &[], &mut [])
 }

@@ -59,8 +59,6 @@ fn parse<T: Real>(content: &Content) -> Result<Dataset<T>> {
         return Err(refuse(Some(extra), format!("nothing after {header}")));
     }
     let rows = values.chunks(inputs + targets);
-    Dataset::from_records(
-        Records::from_rows("inputs", rows.clone().map(|row| &row[..inputs]))?,
-        Records::from_rows("targets", rows.map(|row| &row[inputs..]))?,
-    )
+    let given = Records::from_rows("inputs", rows.clone().map(|row| &row[..inputs]))?;
+    Dataset::from_records(given, Records::from_rows("targets", rows.map(|row| &row[inputs..]))?)
 }

@@ -7,6 +7,9 @@ use fearless_simd::{ExtractToken, SimdFloatElement};
 
 use crate::real::Real;
 
+/// Its maximum and minimum return their second operand if either is NaN. Elsewhere that is not assured.
+const IS_X86: bool = cfg!(target_arch = "x86_64");
+
 /// A precision together with a vector width. Formulas are generic over it, and never name one.
 pub trait Width: sealed::Parts {}
 
@@ -88,22 +91,13 @@ impl<W: Width> Lanes<W> {
     /// The greater of `self` and `floor`.
     #[inline(always)]
     pub fn max(self, floor: impl Operand<W>) -> Self {
-        // The x86 instruction returns its second operand if either is NaN. Elsewhere that is not assured.
-        if cfg!(target_arch = "x86_64") {
-            Self(floor.like(self).0.max(self.0))
-        } else {
-            self.if_below(floor, floor, self)
-        }
+        if IS_X86 { Self(floor.like(self).0.max(self.0)) } else { self.if_below(floor, floor, self) }
     }
 
     /// The lesser of `self` and `ceiling`.
     #[inline(always)]
     pub fn min(self, ceiling: impl Operand<W>) -> Self {
-        if cfg!(target_arch = "x86_64") {
-            Self(ceiling.like(self).0.min(self.0))
-        } else {
-            self.if_above(ceiling, ceiling, self)
-        }
+        if IS_X86 { Self(ceiling.like(self).0.min(self.0)) } else { self.if_above(ceiling, ceiling, self) }
     }
 
     /// The magnitude.

@@ -23,13 +23,6 @@ impl<T: Real> PaddedMatrix<T> {
         padded
     }
 
-    pub(crate) fn to_matrix(&self) -> DMatrix<T> {
-        // The rows of the transpose are nalgebra's columns.
-        let mut matrix = DMatrix::zeros(self.rows, self.columns);
-        copy_rows(Strided::from(self.view()).transposed(), matrix.as_mut_slice(), self.rows);
-        matrix
-    }
-
     pub(crate) fn view(&self) -> View<'_, T> {
         View::new(&self.values, self.rows, self.columns, stride_for::<T>(self.columns))
     }

@@ -18,7 +18,7 @@ pub(crate) fn check_ticks(topology: &Topology, ticks: usize) -> Result<()> {
 #[derive(Clone)]
 pub(crate) struct Clock {
     /// One per tick. A layered net has none.
-    gains: Vec<f64>,
+    pub(super) gains: Vec<f64>,
     /// One per tick: whether the targets of a plain case count there.
     scored: Vec<bool>,
     time_step: f64,
@@ -71,11 +71,6 @@ impl Clock {
     #[inline]
     pub(crate) fn gains(&self) -> &[f64] {
         &self.gains
-    }
-
-    #[inline]
-    pub(crate) fn gains_mut(&mut self) -> &mut [f64] {
-        &mut self.gains
     }
 
     pub(crate) fn set_gains(&mut self, topology: &Topology, gains: &[f64]) -> Result<()> {

@@ -95,7 +95,7 @@ impl<T: Real> Model<T> {
     /// Lends the parameters, padding and all, and the gains.
     #[inline]
     pub(crate) fn edit_parameters(&mut self, edit: impl FnOnce(&Topology, &mut [T], &mut [f64])) {
-        edit(&self.topology, &mut self.parameters, self.clock.gains_mut());
+        edit(&self.topology, &mut self.parameters, &mut self.clock.gains);
         self.topology.constrain_weights(&mut self.parameters);
         (self.revision, self.has_diverged) = (self.revision + 1, false);
     }

@@ -193,8 +193,8 @@ impl<T: Real> Net<T> {
             };
             let copy = &mut None;
             let rows = inputs.part(chunk.clone(), 0..self.input_count()).arranged_for(receivers, copy);
-            let repeats = repeats.get(chunk.clone()).unwrap_or_default();
-            let feed = Feed::clamped(rows, chunk.len(), ticks).repeating(repeats);
+            let mut feed = Feed::clamped(rows, chunk.len(), ticks);
+            feed.repeats = repeats.get(chunk.clone()).unwrap_or_default();
             forward(&self.model, &feed, None, within, &mut record);
         });
         finite.into_inner()

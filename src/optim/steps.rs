@@ -70,10 +70,9 @@ impl<T: Real> Steps<T> {
         for node in topology.nodes.iter().filter(|node| rule.by_fan_in && !node.is_input()) {
             let row: Vec<T> =
                 (0..node.size()).map(|unit| T::of(1.0 / topology.fan_in(node, unit).max(1) as f64)).collect();
-            node.bias_row_mut(&mut factors).row_mut(0).copy_from_slice(&row);
+            factors[node.biases..][..row.len()].copy_from_slice(&row);
             for link in node.incoming.iter().map(|&link| &topology.links[link]) {
-                (0..link.senders)
-                    .for_each(|sender| link.view_mut(&mut factors).row_mut(sender).copy_from_slice(&row));
+                (0..link.senders).for_each(|i| factors[link.at(i, 0)..][..row.len()].copy_from_slice(&row));
             }
         }
         for (group, factor) in &rule.factors {

@@ -96,9 +96,6 @@ pub(super) fn parts(topology: &Topology, cases: usize, ticks: usize) -> usize {
 /// For forward passes: the threads that share the chunks, and those that share one chunk's products.
 pub(crate) fn threads_for_chunks(topology: &Topology, cases: usize, ticks: usize) -> (Threads, Threads) {
     let threads = Threads::All.if_worth(work(topology, cases, ticks));
-    if chunks(topology, cases, ticks).len() >= 2 * threads.count() {
-        (threads, Threads::One)
-    } else {
-        (Threads::One, threads)
-    }
+    let are_many = chunks(topology, cases, ticks).len() >= 2 * threads.count();
+    if are_many { (threads, Threads::One) } else { (Threads::One, threads) }
 }

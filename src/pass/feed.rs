@@ -35,10 +35,6 @@ impl<'a, T: Real> Feed<'a, T> {
         Self { cases, ticks, clamped: true, inputs, task: None, repeats: &[] }
     }
 
-    pub(crate) fn repeating(self, repeats: &'a [usize]) -> Self {
-        Self { repeats, ..self }
-    }
-
     /// The tick at which a case ends. The others in its chunk may run longer.
     pub(super) fn end_of(&self, position: usize) -> usize {
         self.task.as_ref().and_then(|task| task.cases.ticks_of(position)).unwrap_or(self.ticks)

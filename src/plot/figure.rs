@@ -85,9 +85,6 @@ pub(super) fn write(
 /// A number in few characters, to at most so many digits.
 pub(super) fn short(value: f64, digits: usize) -> String {
     let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
-    if rounded == 0.0 || (1e-4..1e6).contains(&rounded.abs()) {
-        format!("{}", rounded + 0.0)
-    } else {
-        format!("{rounded:e}")
-    }
+    let is_plain = rounded == 0.0 || (1e-4..1e6).contains(&rounded.abs());
+    if is_plain { format!("{}", rounded + 0.0) } else { format!("{rounded:e}") }
 }

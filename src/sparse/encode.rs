@@ -9,8 +9,8 @@ use crate::data::{check_finite, check_finite_row};
 use crate::error::{Error, Result, same_size};
 use crate::kernel::threads::even_ranges;
 use crate::kernel::{
-    Factor, PaddedMatrix, Scratch, SparseMatrix, Strided, Threads, View, ViewMut, line, multiply,
-    run_routine, stride_for,
+    Factor, PaddedMatrix, Scratch, SparseMatrix, Strided, StridedMut, Threads, View, ViewMut, copy_out, line,
+    multiply, run_routine, stride_for,
 };
 use crate::{Real, lanewise};
 
@@ -156,10 +156,11 @@ impl<T: Real> SparseCoder<T> {
     /// If the codes are for another number of neurons.
     pub fn decode_batch(&self, codes: &Codes<T>) -> Result<DMatrix<T>> {
         same_size("number of neurons in the codes", self.map.neurons(), codes.0.shape().1)?;
-        if codes.is_empty() {
-            return Ok(DMatrix::zeros(0, self.input_count()));
+        let mut cases = DMatrix::zeros(codes.len(), self.input_count());
+        if !codes.is_empty() {
+            copy_out(self.reconstruct(&codes.0).view(), StridedMut::of_matrix(&mut cases));
         }
-        Ok(self.reconstruct(&codes.0).to_matrix())
+        Ok(cases)
     }
 
     fn reconstruct(&self, codes: &SparseMatrix<T>) -> PaddedMatrix<T> {

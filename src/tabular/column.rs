@@ -21,11 +21,8 @@ pub enum Value<'a> {
 }
 
 fn spelling_key(text: &str) -> String {
-    if text.chars().count() > 2 || text.eq_ignore_ascii_case("no") {
-        text.to_lowercase()
-    } else {
-        text.into()
-    }
+    let is_word = text.chars().count() > 2 || text.eq_ignore_ascii_case("no");
+    if is_word { text.to_lowercase() } else { text.into() }
 }
 
 /// The place of `text` among sorted categories: of itself, or else of the only one that differs in letter case

@@ -6,7 +6,7 @@ use nalgebra::DMatrix;
 
 use super::layer::{Layer, Role};
 use crate::error::Error;
-use crate::kernel::{Buffer, View, ViewMut};
+use crate::kernel::{Buffer, View};
 use crate::real::{Precision, Real};
 
 /// A layer in its place.
@@ -34,11 +34,6 @@ impl Node {
     #[inline(always)]
     pub(crate) fn is_input(&self) -> bool {
         self.layer.role == Role::Input
-    }
-
-    #[inline(always)]
-    pub(crate) fn bias_row_mut<'a, T: Real>(&self, buffer: &'a mut [T]) -> ViewMut<'a, T> {
-        ViewMut::new(&mut buffer[self.biases..], 1, self.size(), self.stride)
     }
 
     pub(crate) fn error(&self, problem: &'static str) -> Error {
@@ -87,11 +82,6 @@ impl Link {
     #[inline(always)]
     pub(crate) fn view<'a, T: Real>(&self, buffer: &'a [T]) -> View<'a, T> {
         View::new(&buffer[self.start..], self.senders, self.receivers, self.stride)
-    }
-
-    #[inline(always)]
-    pub(crate) fn view_mut<'a, T: Real>(&self, buffer: &'a mut [T]) -> ViewMut<'a, T> {
-        ViewMut::new(&mut buffer[self.start..], self.senders, self.receivers, self.stride)
     }
 
     /// The wiring as a [`Wiring::Mask`](super::Wiring::Mask) holds it.

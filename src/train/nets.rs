@@ -20,10 +20,7 @@ pub(crate) fn train_net<T: Real>(
         optimizer.state().start_run(&net.model)?;
     }
     let (mut nobody, has_dropout) = ((), net.layers().any(|layer| layer.dropout > 0.0));
-    let observer: &mut dyn Observer<Net<T>> = match observer {
-        Some(observer) => observer,
-        None => &mut nobody,
-    };
+    let observer = observer.map_or(&mut nobody as &mut dyn Observer<Net<T>>, |observer| observer);
     let mut training = NetTraining { source, optimizer, stop, has_dropout };
     let result = run(net, &mut training, stop, observer).and_then(|run| {
         let first = run.curve.points().next().map_or(f64::INFINITY, |point| point.1);
