@@ -38,23 +38,27 @@ impl Graph {
     const INPUT: u32 = 11;
     const OUTPUT: u32 = 12;
 
+    fn push(&mut self, tag: u32, part: Message) {
+        self.message = std::mem::take(&mut self.message).field(tag, part);
+    }
+
     /// Adds a node or an initializer, with a fresh name in the field `name_tag`.
     fn add(&mut self, tag: u32, value: Message, name_tag: u32) -> String {
         let name = format!("ravine::{}", self.values);
-        self.message.push(tag, value.field(name_tag, &name).as_ref());
+        self.push(tag, value.field(name_tag, &name));
         self.values += 1;
         name
     }
 
     pub(crate) fn input(&mut self, name: &str, element: usize, columns: Option<usize>) -> String {
-        self.message.push(Self::INPUT, per_case(name, element, columns).as_ref());
+        self.push(Self::INPUT, per_case(name, element, columns));
         name.into()
     }
 
     pub(crate) fn output(&mut self, name: &str, value: &str, element: usize, columns: Option<usize>) {
         let node = Message::default().field(1, value).field(2, name).field(4, "Identity");
-        self.message.push(Self::NODE, node.as_ref());
-        self.message.push(Self::OUTPUT, per_case(name, element, columns).as_ref());
+        self.push(Self::NODE, node);
+        self.push(Self::OUTPUT, per_case(name, element, columns));
     }
 
     pub(crate) fn apply(&mut self, operator: &str, inputs: &[&str]) -> String {
@@ -68,12 +72,11 @@ impl Graph {
         attributes: &[(&str, usize)],
     ) -> String {
         const INTEGER: usize = 2;
-        let mut node = Message::default().field(4, operator);
-        inputs.iter().for_each(|input| node.push(1, input.as_ref().as_bytes()));
+        let mut node = inputs.iter().fold(Message::default(), |node, input| node.field(1, input.as_ref()));
         for &(name, value) in attributes {
             node = node.field(5, Message::default().field(1, name).number(3, value).number(20, INTEGER));
         }
-        self.add(Self::NODE, node, 2)
+        self.add(Self::NODE, node.field(4, operator), 2)
     }
 
     /// `value (operator) number`.
@@ -108,7 +111,7 @@ impl Graph {
     pub(crate) fn into_bytes(self) -> Result<Vec<u8>> {
         let (version, operator_set) = (9, Message::default().number(2, 19));
         let model = Message::default().number(1, version).field(2, "ravine").field(8, operator_set);
-        let bytes = model.field(7, self.message.field(2, "ravine")).into_bytes();
+        let bytes = model.field(7, self.message.field(2, "ravine")).0;
         within_limit("bytes in an ONNX file", i32::MAX as usize, bytes.len() as u128).map(|()| bytes)
     }
 }

@@ -1,32 +1,24 @@
 //! A protobuf message, as bytes.
 
-use prost::encoding::{WireType, encode_key, encode_varint};
-
 /// Fields may come in any order, and one that comes again is a list.
 #[derive(Default)]
-pub(super) struct Message(Vec<u8>);
+pub(super) struct Message(pub Vec<u8>);
 
 impl Message {
-    pub(super) fn number(mut self, tag: u32, number: usize) -> Self {
-        encode_key(tag, WireType::Varint, &mut self.0);
-        encode_varint(number as u64, &mut self.0);
-        self
+    /// A field's key and then a number. postcard writes integers as protobuf does.
+    fn head(self, key: u32, number: usize) -> Self {
+        Self(postcard::to_extend(&(key, number), self.0).expect("a vector can grow"))
+    }
+
+    pub(super) fn number(self, tag: u32, number: usize) -> Self {
+        self.head(tag << 3, number)
     }
 
     /// Adds text, bytes or another message.
-    pub(super) fn field(mut self, tag: u32, content: impl AsRef<[u8]>) -> Self {
-        self.push(tag, content.as_ref());
-        self
-    }
-
-    pub(super) fn push(&mut self, tag: u32, content: &[u8]) {
-        encode_key(tag, WireType::LengthDelimited, &mut self.0);
-        encode_varint(content.len() as u64, &mut self.0);
-        self.0.extend_from_slice(content);
-    }
-
-    pub(super) fn into_bytes(self) -> Vec<u8> {
-        self.0
+    pub(super) fn field(self, tag: u32, content: impl AsRef<[u8]>) -> Self {
+        let mut message = self.head(tag << 3 | 2, content.as_ref().len());
+        message.0.extend_from_slice(content.as_ref());
+        message
     }
 }
 
