@@ -3,6 +3,9 @@
 //! Generic code is normally compiled in the crate that uses it, at that crate's optimisation level and on
 //! each of its rebuilds. But rustc reuses a library's copy of a function that is `#[inline(never)]`, and the
 //! engine's entry points and kernels are. Mentioning them here is what makes that copy.
+//!
+//! The readers, the table models and saving go the other way. They are `#[inline]`, which leaves them to the programs
+//! that call them. In a debug build their entry points are not, so that they are optimised here.
 
 use std::hint::black_box;
 

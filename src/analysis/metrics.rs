@@ -86,6 +86,7 @@ impl Confusion {
     }
 
     /// Every label that was true or given, in order.
+    #[inline]
     pub fn labels(&self) -> Vec<&str> {
         let labels: BTreeSet<_> = self.counts.keys().flat_map(|(a, p)| [a.as_str(), p.as_str()]).collect();
         labels.into_iter().collect()
@@ -97,6 +98,7 @@ impl Confusion {
     }
 
     /// The share of right answers.
+    #[inline]
     pub fn accuracy(&self) -> f64 {
         let right: usize = self.counts.iter().filter(|((a, p), _)| a == p).map(|(_, count)| count).sum();
         right as f64 / self.counts.values().sum::<usize>() as f64
@@ -105,6 +107,7 @@ impl Confusion {
 
 /// A table with one row per true label and one column per answer.
 impl fmt::Display for Confusion {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let labels = self.labels();
         let digits = self.counts.values().map(|count| count.to_string().len());
@@ -120,6 +123,7 @@ impl fmt::Display for Confusion {
     }
 }
 
+#[inline]
 fn check_pairs(actual: usize, predicted: usize) -> Result<()> {
     not_empty("number of cases to score", actual)?;
     same_size("number of predictions", actual, predicted)
@@ -129,6 +133,7 @@ fn check_pairs(actual: usize, predicted: usize) -> Result<()> {
 ///
 /// # Errors
 /// Unless there is one prediction for each of at least one value, and all are finite.
+#[inline]
 pub fn rmse(actual: &[f64], predicted: &[f64]) -> Result<f64> {
     check_pairs(actual.len(), predicted.len())?;
     check_finite_row("actual values", actual)?;
@@ -147,6 +152,7 @@ pub fn rmse(actual: &[f64], predicted: &[f64]) -> Result<f64> {
 ///
 /// # Errors
 /// As for [`rmse`].
+#[inline]
 pub fn r_squared(actual: &[f64], predicted: &[f64]) -> Result<f64> {
     let missed = rmse(actual, predicted)?;
     if actual.iter().all(|&value| value == actual[0]) {

@@ -45,6 +45,7 @@ pub(crate) fn little_endian<T: Real>(values: impl IntoIterator<Item = T>) -> Vec
     }
 }
 
+#[inline]
 fn checksum(description: &str, tensors: &BTreeMap<String, Tensor>) -> Vec<u8> {
     let mut crc = Crc::new();
     crc.update(description.as_bytes());
@@ -56,6 +57,7 @@ fn checksum(description: &str, tensors: &BTreeMap<String, Tensor>) -> Vec<u8> {
 }
 
 impl Archive {
+    #[inline]
     pub(crate) fn new(kind: &str) -> Self {
         let mut archive =
             Self { name: String::new(), description: Map::new(), tensors: BTreeMap::new(), is_sound: true };
@@ -85,6 +87,7 @@ impl Archive {
         self.tensors.insert(name.to_string(), Tensor { dtype: Dtype::BOOL, shape: shape.into(), bytes });
     }
 
+    #[inline]
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let description = Value::from(self.description.clone()).to_string();
         let sum = Tensor { dtype: Dtype::U32, shape: vec![1], bytes: checksum(&description, &self.tensors) };
@@ -98,6 +101,7 @@ impl Archive {
     }
 
     /// A model that has diverged could not be loaded, so it must not replace one that can.
+    #[inline]
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
         let (name, needs) = (path.display(), "sound weights, but training has diverged");
         if !self.is_sound {
@@ -107,15 +111,18 @@ impl Archive {
     }
 
     /// Reads a file that holds a model of this kind.
+    #[inline]
     pub(crate) fn open(path: &Path, kind: &str) -> Result<Self> {
         let bytes = std::fs::read(path).map_err(|source| Error::io(path.display(), source))?;
         Self::read(&path.display().to_string(), &bytes, kind)
     }
 
+    #[inline]
     pub(crate) fn from_bytes(bytes: &[u8], kind: &str) -> Result<Self> {
         Self::read("the model", bytes, kind)
     }
 
+    #[inline]
     fn read(name: &str, bytes: &[u8], kind: &str) -> Result<Self> {
         let mut archive =
             Self { name: name.into(), description: Map::new(), tensors: BTreeMap::new(), is_sound: true };
@@ -163,6 +170,7 @@ impl Archive {
     }
 
     /// Whether everything in `part` is in this archive too.
+    #[inline]
     pub(crate) fn includes(&self, part: &Self) -> bool {
         let has = |name, tensor: &Tensor| self.tensors.get(name).is_some_and(|own| own.bytes == tensor.bytes);
         part.description.iter().all(|(key, value)| self.description.get(key) == Some(value))
@@ -175,6 +183,7 @@ impl Archive {
         D::deserialize(value).map_err(|error| self.error(format!("a valid {key}"), error))
     }
 
+    #[inline]
     fn bytes(&self, name: &str, dtype: Dtype, shape: &[usize]) -> Result<&[u8]> {
         let expected = || format!("the tensor {name} as {dtype:?} {shape:?}");
         let tensor = self.tensors.get(name).ok_or_else(|| self.error(expected(), "none"))?;

@@ -20,6 +20,7 @@ pub(crate) struct Content {
 }
 
 impl Content {
+    #[inline]
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         let io_error = |source| Error::io(&name, source);
@@ -37,6 +38,7 @@ impl Content {
     }
 
     /// The content as text: UTF-8, or UTF-16 with a byte-order mark.
+    #[inline]
     pub(crate) fn text(&self) -> Result<Cow<'_, str>> {
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&self.bytes);
         let bad = text.find(|letter| letter == '\0' || (malformed && letter == char::REPLACEMENT_CHARACTER));
@@ -45,12 +47,14 @@ impl Content {
     }
 
     /// An error about a token, which is a part of `text`, or about the end of the file.
+    #[inline]
     pub(crate) fn error_at(&self, text: &str, token: Option<&str>, expected: String) -> Error {
         let at = token.map_or(text.trim_end().len(), |token| token.as_ptr().addr() - text.as_ptr().addr());
         let found = token.map_or("the end of the file".into(), |token| format!("{token:.40?}"));
         self.error_near(text, at, &expected, &found)
     }
 
+    #[inline]
     fn error_near(&self, text: &str, at: usize, expected: &str, found: &str) -> Error {
         let line = 1 + text[..at].matches('\n').count();
         Error::format(format!("{}, line {line}", self.name), expected, found)

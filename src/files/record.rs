@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 
 const MAGIC: &[u8] = b"ravine sweep 1\n";
 
+#[inline]
 fn unreadable(error: postcard::Error) -> Error {
     let expected = "settings and results of one fixed shape, such as a struct, and no JSON values";
     Error::format("a sweep", expected, error)
@@ -30,6 +31,7 @@ pub(crate) fn decode<D: DeserializeOwned>(bytes: &[u8]) -> Result<D> {
     }
 }
 
+#[inline]
 fn checksum(number: usize, bytes: &[u8]) -> u32 {
     let mut crc = flate2::Crc::new();
     crc.update(&(number as u64).to_le_bytes());
@@ -44,6 +46,7 @@ pub(crate) struct Record {
 
 impl Record {
     /// Reads what a record with this header holds so far, or starts one. Without a path, it is kept in memory.
+    #[inline]
     pub(crate) fn open(
         path: Option<&Path>,
         header: &[u8],
@@ -90,10 +93,12 @@ impl Record {
         Ok(Self { file: Some((name, file)), results })
     }
 
+    #[inline]
     pub(crate) fn missing(&self) -> Vec<usize> {
         (0..self.results.len()).filter(|&number| self.results[number].is_none()).collect()
     }
 
+    #[inline]
     pub(crate) fn enter(&mut self, number: usize, result: Vec<u8>) -> Result<()> {
         if let Some((name, file)) = &mut self.file {
             let entry = postcard::to_allocvec_cobs(&(number, &result, checksum(number, &result)))
@@ -104,6 +109,7 @@ impl Record {
         Ok(())
     }
 
+    #[inline]
     pub(crate) fn into_results(self) -> Vec<Vec<u8>> {
         self.results.into_iter().flatten().collect()
     }

@@ -4,6 +4,7 @@ use std::f64::consts::LN_10;
 use std::ops::Range;
 
 /// The range of some values, with a margin, and never empty.
+#[inline]
 pub(super) fn span(values: impl Iterator<Item = f64>, margin: f64) -> Range<f64> {
     let (least, greatest) =
         values.fold((f64::MAX, f64::MIN), |(least, greatest), v| (least.min(v), greatest.max(v)));
@@ -13,6 +14,7 @@ pub(super) fn span(values: impl Iterator<Item = f64>, margin: f64) -> Range<f64>
 }
 
 /// Up to eight ticks for a range of natural logarithms, as coarse as leaves at least three.
+#[inline]
 pub(super) fn round_numbers(logarithms: Range<f64>) -> Vec<f64> {
     let decades = (logarithms.start / LN_10).floor() as i32..=(logarithms.end / LN_10).ceil() as i32;
     let mut ticks = Vec::new();
@@ -29,6 +31,7 @@ pub(super) fn round_numbers(logarithms: Range<f64>) -> Vec<f64> {
 }
 
 /// Moves sorted places as little as keeps them `gap` apart and within `room`.
+#[inline]
 pub(super) fn spread_out(places: &mut [i32], gap: i32, room: Range<i32>) {
     let (mut least, mut most) = (room.start, room.end);
     for place in places.iter_mut() {

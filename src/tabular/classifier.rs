@@ -56,7 +56,7 @@ impl Classifier {
     /// Classifier::fit_with(table, "kind", 1, &mut EarlyStopping::new(raw, CrossEntropy, 5)?)
     /// # }
     /// ```
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline)]
     pub fn fit_with(table: &Table, target: &str, seed: u64, observer: &mut dyn Observer<()>) -> Result<Self> {
         let encoding = Encoding::of(table, target)?;
         let target = encoding.target(table)?;
@@ -98,7 +98,7 @@ impl Classifier {
     ///
     /// # Errors
     /// If a column is absent, or one that held numbers in training holds something else.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline)]
     pub fn probabilities(&self, table: &Table) -> Result<DMatrix<f32>> {
         self.pipeline.outputs(table)
     }
@@ -117,7 +117,7 @@ impl Classifier {
     ///
     /// # Errors
     /// If either length is wrong, or a value is not of its column's kind.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline)]
     pub fn predict_row(&self, values: &[Value], probabilities: &mut [f32]) -> Result<&str> {
         self.pipeline.outputs_of_row(values, probabilities)?;
         Ok(self.likeliest(probabilities.iter()))
@@ -131,7 +131,7 @@ impl Classifier {
     ///
     /// # Errors
     /// As for [`probabilities`](Self::probabilities), or if a target is absent.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline)]
     pub fn confusion(&self, table: &Table) -> Result<Confusion> {
         let target = self.pipeline.encoding.target(table)?;
         let (written, plain) = (target.categories(), numeric_labels(target));

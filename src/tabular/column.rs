@@ -20,6 +20,7 @@ pub enum Value<'a> {
     Missing,
 }
 
+#[inline]
 fn spelling_key(text: &str) -> String {
     let is_word = text.chars().count() > 2 || text.eq_ignore_ascii_case("no");
     if is_word { text.to_lowercase() } else { text.into() }
@@ -27,6 +28,7 @@ fn spelling_key(text: &str) -> String {
 
 /// The place of `text` among sorted categories: of itself, or else of the only one that differs in letter case
 /// alone or is the same number, as `2009.0` is `2009`.
+#[inline]
 pub(super) fn place_among(categories: &[String], text: &str) -> Option<usize> {
     fn lowered(text: &str) -> impl Iterator<Item = char> {
         text.chars().flat_map(char::to_lowercase)
@@ -50,6 +52,7 @@ pub(super) struct Cells {
 }
 
 impl Cells {
+    #[inline]
     pub(super) fn push(&mut self, cell: &str) {
         self.text.push_str(cell);
         self.ends.push(self.text.len());
@@ -59,6 +62,7 @@ impl Cells {
         &self.text[row.checked_sub(1).map_or(0, |above| self.ends[above])..self.ends[row]]
     }
 
+    #[inline]
     pub(super) fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         (0..self.ends.len()).map(|row| self.get(row))
     }
@@ -97,6 +101,7 @@ pub struct Column {
 
 impl Column {
     /// One that was not read from a file. With cells, it holds categories.
+    #[inline]
     pub(super) fn given(name: &str, cells: Option<Cells>, numbers: Vec<f64>) -> Self {
         let (is_text, origin) = (cells.is_some(), Default::default());
         Self { name: name.into(), cells, numbers, decimal_mark: Some('.'), is_text, origin }
@@ -107,6 +112,7 @@ impl Column {
         &self.name
     }
 
+    #[inline]
     pub(super) fn text(&self, row: usize) -> Option<Cow<'_, str>> {
         match &self.cells {
             Some(cells) => Some(cells.get(row)).filter(|cell| !is_missing(cell)).map(Cow::from),
@@ -115,12 +121,14 @@ impl Column {
     }
 
     /// The cells as text, with `None` where one is missing.
+    #[inline]
     pub fn texts(&self) -> Vec<Option<Cow<'_, str>>> {
         (0..self.numbers.len()).map(|row| self.text(row)).collect()
     }
 
     /// The cells as categories, with `""` where one is missing. Words that differ only in letter case take their
     /// most common spelling. Codes of one or two letters do not, since `Aa` and `AA` may well differ.
+    #[inline]
     pub(super) fn categories(&self) -> Vec<Cow<'_, str>> {
         let texts: Vec<Cow<str>> = self.texts().into_iter().map(Option::unwrap_or_default).collect();
         let (mut counts, mut usual) = (BTreeMap::<&Cow<str>, usize>::new(), BTreeMap::new());
@@ -136,16 +144,19 @@ impl Column {
     ///
     /// # Errors
     /// If a cell holds anything else.
+    #[inline]
     pub fn numbers(&self) -> Result<Vec<Option<f64>>> {
         self.check_numbers()?;
         Ok(self.numbers.iter().map(|&number| Some(number).filter(|number| !number.is_nan())).collect())
     }
 
+    #[inline]
     fn words(&self) -> impl Iterator<Item = (usize, Cow<'_, str>)> {
         let rows = (0..self.numbers.len()).filter(|&row| self.numbers[row].is_nan());
         rows.filter_map(|row| Some((row, self.text(row)?)))
     }
 
+    #[inline]
     pub(super) fn check_numbers(&self) -> Result<()> {
         let Some((row, word)) = self.words().next() else { return Ok(()) };
         let expected = match Readings::of(&word) {
@@ -157,6 +168,7 @@ impl Column {
     }
 
     /// Checks that no cell was read with a decimal point for want of any evidence, as `1.234` may be.
+    #[inline]
     pub(super) fn check_no_mark_is_assumed(&self) -> Result<()> {
         let Some(cells) = self.cells.as_ref().filter(|_| self.decimal_mark.is_none()) else { return Ok(()) };
         let is_unclear = |cell: Readings| cell.proof().is_none() && cell.point != cell.comma;
@@ -169,6 +181,7 @@ impl Column {
     /// # Errors
     /// If at least half of its values look like numbers, but not all are plain ones. One stray word, or a unit in
     /// every cell, is more likely a mistake than a set of categories.
+    #[inline]
     pub fn is_numeric(&self) -> Result<bool> {
         if self.is_text {
             return Ok(false);
@@ -179,11 +192,13 @@ impl Column {
     }
 
     /// Checks that no cell is missing.
+    #[inline]
     pub(super) fn check_complete(&self) -> Result<()> {
         let gap = (0..self.numbers.len()).find(|&row| self.numbers[row].is_nan() && self.text(row).is_none());
         gap.map_or(Ok(()), |row| Err(self.error(row, "a value (drop such rows with Table::without_missing)")))
     }
 
+    #[inline]
     pub(super) fn error(&self, row: usize, expected: &str) -> Error {
         let place = match self.origin.lines.get(row) {
             Some(line) => format!("{}, line {line}, column {:?}", self.origin.file, self.name),

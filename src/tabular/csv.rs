@@ -62,6 +62,7 @@ impl Csv {
         self.parse(&Content::read("the table", reader)?)
     }
 
+    #[cfg_attr(not(debug_assertions), inline)]
     fn parse(self, content: &Content) -> Result<Table> {
         let is_ascii = self.separator.is_none_or(|letter| letter.is_ascii());
         if !is_ascii || !matches!(self.decimal_mark, None | Some('.' | ',')) {
@@ -109,6 +110,7 @@ impl Reader<'_> {
     }
 
     /// Takes the titles and any header off the first rows. Returns the header and the number of columns.
+    #[inline]
     fn take_head(&mut self, sample: &mut Vec<Row>) -> Result<(Option<Row>, usize)> {
         let stated = self.form.header;
         let titles = sample.drain(..layout::titles(sample, stated));
@@ -132,6 +134,7 @@ impl Reader<'_> {
     }
 
     /// Each column's cells, and each row's line.
+    #[inline]
     fn body(&mut self, rows: impl Iterator<Item = Row>, width: usize) -> Result<(Vec<Cells>, Vec<u64>)> {
         let (mut cells, mut lines) = (vec![Cells::default(); width], Vec::new());
         let (mut next_line, mut first_blank) = (0, None);
@@ -151,6 +154,7 @@ impl Reader<'_> {
         Ok((cells, lines))
     }
 
+    #[inline]
     fn check_row(&self, row: &Row, width: usize) -> Result<()> {
         let separator = char::from(self.separator);
         if row.len() < width || row.used() > width {
@@ -166,6 +170,7 @@ impl Reader<'_> {
     }
 
     /// Names the columns, and leaves out those that are empty or that only number the rows.
+    #[inline]
     fn columns(&mut self, header: Option<&Row>, cells: Vec<Cells>, lines: Vec<u64>) -> Result<Vec<Column>> {
         let origin = Arc::new(Origin { file: self.content.name.clone(), lines });
         let (width, numbers) = (cells.len(), self.numbers(&cells));
@@ -197,6 +202,7 @@ impl Reader<'_> {
 
     /// Each column's decimal mark, and its cells as numbers or NaN. The mark is the one that most of its cells prove,
     /// or else the one that the whole file proves.
+    #[inline]
     fn numbers(&self, columns: &[Cells]) -> Vec<(Option<char>, Vec<f64>)> {
         let readings: Vec<Vec<Readings>> =
             columns.iter().map(|cells| cells.iter().map(Readings::of).collect()).collect();

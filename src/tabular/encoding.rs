@@ -24,6 +24,7 @@ pub(crate) struct Scale {
 impl Scale {
     /// The spread is the standard deviation, or an eighth of the range if that is more, so that a rare value
     /// does not become an enormous input. NaNs are missing values.
+    #[inline]
     pub(super) fn of(numbers: &[f64]) -> Self {
         let present = || numbers.iter().copied().filter(|number| !number.is_nan());
         let (least, greatest) =
@@ -64,6 +65,7 @@ pub(crate) enum Feature {
 }
 
 impl Feature {
+    #[inline]
     fn of(column: &Column) -> Result<Self> {
         if column.is_numeric()? {
             let missing = column.numbers.iter().filter(|number| number.is_nan()).count();
@@ -85,6 +87,7 @@ impl Feature {
         Ok(Self::Categories(categories))
     }
 
+    #[inline]
     pub(crate) fn width(&self) -> usize {
         match self {
             Self::Number { flags_missing, .. } => 1 + usize::from(*flags_missing),
@@ -123,6 +126,7 @@ pub(crate) struct Encoding {
 }
 
 impl Encoding {
+    #[inline]
     pub(super) fn of(table: &Table, target: &str) -> Result<Self> {
         let target_position = table.position(target)?;
         not_empty("number of rows to learn from", table.rows())?;
@@ -152,12 +156,14 @@ impl Encoding {
     }
 
     /// Checks an encoding that comes from a file.
+    #[inline]
     pub(crate) fn check(&self, inputs: usize) -> Result<()> {
         index_below("place of the target column", self.columns.len() + 1, self.target_position)?;
         same_size("number of inputs of the saved net", self.width(), inputs)
     }
 
     /// Column number `at` of the training table. Without a header on either side, places have to match.
+    #[inline]
     fn find<'a>(&self, table: &'a Table, name: &str, at: usize) -> Result<&'a Column> {
         if !(self.is_unnamed || table.is_unnamed) {
             return table.column(name);
@@ -171,12 +177,14 @@ impl Encoding {
     }
 
     /// The target column, with no value missing.
+    #[inline]
     pub(super) fn target<'a>(&self, table: &'a Table) -> Result<&'a Column> {
         let target = self.find(table, &self.target, self.target_position)?;
         target.check_complete()?;
         Ok(target)
     }
 
+    #[inline]
     pub(super) fn inputs(&self, table: &Table) -> Result<Records<f32>> {
         within_limit("rows times inputs", MOST_VALUES, table.rows() as u128 * self.width() as u128)?;
         let (mut inputs, mut first) = (Records::filled(table.rows(), self.width(), 0.0), 0);
@@ -206,6 +214,7 @@ impl Encoding {
     }
 
     /// One row, with a value for each of `columns`.
+    #[inline]
     pub(super) fn write_row(&self, values: &[Value], mut inputs: &mut [f32]) -> Result<()> {
         same_size("number of values in the row", self.columns.len(), values.len())?;
         inputs.fill(0.0);

@@ -9,12 +9,14 @@ use super::rows::{Row, rows, unindented};
 pub(super) const SAMPLE: usize = 200;
 
 /// The most common number of cells, and how many rows have it. A longer row wins a tie, since titles are short.
+#[inline]
 pub(super) fn usual_length(rows: &[Row]) -> (usize, usize) {
     let count = |row: &Row| (row.len(), rows.iter().filter(|other| other.len() == row.len()).count());
     rows.iter().map(count).max_by_key(|&(len, count)| (count, len)).unwrap_or((0, 0))
 }
 
 /// The separator, or the rival of spaces if both fit.
+#[inline]
 pub(super) fn separator(text: &str) -> Result<u8, u8> {
     // Enough lines for a sample, even if some cells take several.
     let start = &text[..text.split_inclusive('\n').take(10 * SAMPLE).map(str::len).sum()];
@@ -65,15 +67,18 @@ fn marked_separator(text: &str, usual_length: impl Fn(u8) -> (usize, usize)) -> 
     splitting.max_by_key(|&((_, count), _)| count).map_or(b',', |(_, mark)| mark)
 }
 
+#[inline]
 fn words(rows: &[Row]) -> impl Iterator<Item = &str> {
     rows.iter().flat_map(Row::cells).filter(|cell| is_word(cell))
 }
 
+#[inline]
 fn is_word(cell: &str) -> bool {
     !is_missing(cell) && !Readings::of(cell).is_number()
 }
 
 /// Whether `first` names the columns of `body`, or `None` if that cannot be told.
+#[inline]
 pub(super) fn is_header(first: &Row, body: &[Row]) -> Option<bool> {
     if body.is_empty() {
         return Some(first.cells().all(|cell| cell.is_empty() || is_word(cell)));
@@ -118,6 +123,7 @@ pub(super) fn is_header(first: &Row, body: &[Row]) -> Option<bool> {
 }
 
 /// How many rows at the top are titles. `header` is what the user has said.
+#[inline]
 pub(super) fn titles(rows: &[Row], header: Option<bool>) -> usize {
     let width = usual_length(rows).0;
     // A spreadsheet pads a title with empty cells. Only above a header can that be told from a row with gaps.

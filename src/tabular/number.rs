@@ -1,6 +1,7 @@
 //! What a cell of text says.
 
 /// Whether a cell stands for no value.
+#[inline]
 pub(super) fn is_missing(cell: &str) -> bool {
     cell.len() <= 4
         && ["", "NA", "N/A", "#N/A", "NaN", "null", "?"].iter().any(|word| word.eq_ignore_ascii_case(cell))
@@ -14,6 +15,7 @@ pub(super) struct Readings {
 }
 
 impl Readings {
+    #[inline]
     pub(super) fn of(cell: &str) -> Self {
         if let Some(number) = cell.parse().ok().filter(|number: &f64| number.is_finite()) {
             let comma = if cell.contains('.') { read(cell, ',', '.') } else { Some(number) };
@@ -27,6 +29,7 @@ impl Readings {
     }
 
     /// The decimal mark that this cell proves, if only one reading works.
+    #[inline]
     pub(super) fn proof(self) -> Option<char> {
         match (self.point, self.comma) {
             (Some(_), None) => Some('.'),
@@ -37,6 +40,7 @@ impl Readings {
 }
 
 /// Thousands may be grouped by the other mark, by spaces or by apostrophes.
+#[inline]
 fn read(cell: &str, decimal: char, other: char) -> Option<f64> {
     let (sign, rest) = match cell.strip_prefix(['-', '−']) {
         Some(rest) => ("-", rest),
@@ -63,6 +67,7 @@ fn read(cell: &str, decimal: char, other: char) -> Option<f64> {
 }
 
 /// Whether a cell is a number with something attached, such as `$5`, `12%`, `(3.5)` or `40 kg`.
+#[inline]
 pub(super) fn is_quantity(cell: &str) -> bool {
     let bare = cell.trim_matches(['$', '€', '£', '¥', '%', '(', ')', '-', '\'', '=', '"', ' ', '\u{a0}']);
     let is_unit =

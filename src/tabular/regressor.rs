@@ -50,7 +50,7 @@ impl Regressor {
 
     /// [`fit`](Self::fit) with an [`Observer`], such as a progress bar. It is not shown the net, whose inputs are
     /// scaled and encoded.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline)]
     pub fn fit_with(table: &Table, target: &str, seed: u64, observer: &mut dyn Observer<()>) -> Result<Self> {
         let encoding = Encoding::of(table, target)?;
         let values = targets(&encoding, table)?;
@@ -80,7 +80,7 @@ impl Regressor {
     ///
     /// # Errors
     /// If a column is absent, or one that held numbers in training holds something else.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline)]
     pub fn predict(&self, table: &Table) -> Result<Vec<f64>> {
         Ok(self.pipeline.outputs(table)?.iter().map(|&output| self.scale.undo(output)).collect())
     }
@@ -89,7 +89,7 @@ impl Regressor {
     ///
     /// # Errors
     /// If the length is wrong, or a value is not of its column's kind.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline)]
     pub fn predict_row(&self, values: &[Value]) -> Result<f64> {
         let mut output = [0.0];
         self.pipeline.outputs_of_row(values, &mut output)?;

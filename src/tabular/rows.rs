@@ -15,6 +15,7 @@ impl Row {
         self.record.len()
     }
 
+    #[inline]
     pub(super) fn cells(&self) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator + Clone {
         (0..self.len()).map(|column| self.cell(column))
     }
@@ -24,10 +25,12 @@ impl Row {
     }
 
     /// The number of cells up to the last that is not empty.
+    #[inline]
     pub(super) fn used(&self) -> usize {
         self.cells().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
     }
 
+    #[inline]
     pub(super) fn filled(&self) -> usize {
         self.cells().filter(|cell| !cell.is_empty()).count()
     }
@@ -35,6 +38,7 @@ impl Row {
 
 /// Takes out the spaces and tabs before cells, which would hide a quote from the CSV parser. Where the separator is a
 /// space, each run of them becomes one space, and the `#` that NumPy puts before a header goes too.
+#[inline]
 pub(super) fn unindented(text: &str, separator: u8) -> Cow<'_, str> {
     #[derive(Clone, Copy, PartialEq)]
     enum Place {
@@ -70,6 +74,7 @@ pub(super) fn unindented(text: &str, separator: u8) -> Cow<'_, str> {
 }
 
 /// `text` is [`unindented`], and ends its lines with `\n` alone.
+#[inline]
 pub(super) fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
     let mut builder = ReaderBuilder::new();
     let reader = builder.delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());

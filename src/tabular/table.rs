@@ -81,6 +81,7 @@ impl Table {
         self.with_column(Column::given(name, Some(cells), numbers))
     }
 
+    #[inline]
     fn with_column(mut self, column: Column) -> Result<Self> {
         if self.columns.iter().any(|other| other.name == column.name) {
             return Err(Error::Column { name: column.name, problem: "is there twice".into() });
@@ -126,6 +127,7 @@ impl Table {
         &self.notes
     }
 
+    #[inline]
     pub(super) fn position(&self, name: &str) -> Result<usize> {
         if let Some(exact) = self.columns.iter().position(|column| column.name == name) {
             return Ok(exact);
@@ -141,11 +143,13 @@ impl Table {
     }
 
     /// The column with this name.
+    #[inline]
     pub fn column(&self, name: &str) -> Result<&Column> {
         Ok(&self.columns[self.position(name)?])
     }
 
     /// Marks a column as categories, even if they look like numbers, as postal codes do.
+    #[inline]
     pub fn mark_as_text(mut self, name: &str) -> Result<Self> {
         let at = self.position(name)?;
         self.columns[at].is_text = true;
@@ -153,12 +157,14 @@ impl Table {
     }
 
     /// Leaves out a column.
+    #[inline]
     pub fn without_column(mut self, name: &str) -> Result<Self> {
         self.columns.remove(self.position(name)?);
         Ok(self)
     }
 
     /// The rows that have a value in this column.
+    #[inline]
     pub fn without_missing(&self, name: &str) -> Result<Self> {
         let column = self.column(name)?;
         self.subset(&(0..self.rows()).filter(|&row| column.text(row).is_some()).collect::<Vec<_>>())
@@ -168,6 +174,7 @@ impl Table {
     ///
     /// # Errors
     /// If a row does not exist.
+    #[inline]
     pub fn subset(&self, rows: &[usize]) -> Result<Self> {
         rows.iter().try_for_each(|&row| index_below("row", self.rows(), row))?;
         let origin = self.columns.first().map_or_else(Arc::default, |column| {

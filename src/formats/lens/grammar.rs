@@ -61,6 +61,7 @@ struct Parser<'a> {
 }
 
 /// Returns the examples, and the lines of the scripts.
+#[inline]
 pub(super) fn parse(file: &str, text: &str) -> Result<(Vec<Example>, Vec<usize>)> {
     let mut parser = Parser {
         scanner: Scanner::new(file, text),
@@ -87,6 +88,7 @@ impl Parser<'_> {
         self.scanner.real()?.ok_or_else(|| self.scanner.error("a number"))
     }
 
+    #[inline]
     fn script(&mut self) -> Result<bool> {
         let (line, found) = (self.scanner.line, self.scanner.take("proc:"));
         if found {
@@ -97,6 +99,7 @@ impl Parser<'_> {
     }
 
     /// Reads a setting, if one is next, into all that `targets` visits.
+    #[inline]
     fn setting(&mut self, targets: &mut dyn FnMut(&dyn Fn(&mut Settings))) -> Result<bool> {
         let keys = ["max:", "min:", "grace:", "defI:", "defT:", "actI:", "actT:"];
         let Some(key) = keys.into_iter().find(|key| self.scanner.take(key)) else { return self.script() };
@@ -117,6 +120,7 @@ impl Parser<'_> {
         Ok(true)
     }
 
+    #[inline]
     fn units(&mut self) -> Result<Units> {
         if self.scanner.take("*") {
             return Ok(None);
@@ -133,6 +137,7 @@ impl Parser<'_> {
         Ok(Some(spans))
     }
 
+    #[inline]
     fn example(&mut self, number: usize, settings: Settings) -> Result<Example> {
         let mut example =
             Example { line: self.scanner.line, name: number.to_string(), frequency: 1.0, events: Vec::new() };
@@ -197,6 +202,7 @@ impl Parser<'_> {
     }
 
     /// Reads a list up to its `]`, applies its settings, and returns its events.
+    #[inline]
     fn list(&mut self, events: &mut [Event]) -> Result<Vec<usize>> {
         let (line, mut spans) = (self.scanner.line, Vec::new());
         loop {
@@ -226,12 +232,14 @@ impl Parser<'_> {
         Ok(chosen)
     }
 
+    #[inline]
     fn mention(&mut self, events: usize) -> Result<()> {
         self.mentions += events;
         within_limit("events named in lists", 16 * self.allowance.min(MOST_EVENTS), self.mentions as u128)
     }
 
     /// The ranges of one block of values. The first has no brackets.
+    #[inline]
     fn ranges(&mut self, mut dense: bool, active: f64) -> Result<Arc<[Range]>> {
         let (mut ranges, mut group, mut first, mut value, mut line) =
             (Vec::new(), None, 0, active, self.scanner.line);

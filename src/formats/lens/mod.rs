@@ -53,6 +53,7 @@ impl LensExamples {
         Self::parse(Content::read("Lens examples", reader)?)
     }
 
+    #[cfg_attr(not(debug_assertions), inline)]
     fn parse(content: Content) -> Result<Self> {
         if content.bytes.starts_with(&[0xaa; 4]) {
             return Err(content.error("Lens examples as text", "Lens's binary form"));
@@ -147,6 +148,7 @@ impl LensExamples {
     }
 
     /// The default, overwritten by each range in turn.
+    #[inline]
     fn values(&self, groups: Groups, default: f64, ranges: Option<&[Range]>) -> Result<Vec<f64>> {
         let mut all = vec![default; groups.iter().map(|group| group.1).sum()];
         for range in ranges.unwrap_or_default() {

@@ -18,6 +18,7 @@ pub(super) struct Scanner<'a> {
 }
 
 impl<'a> Scanner<'a> {
+    #[inline]
     pub(super) fn new(file: &'a str, text: &'a str) -> Self {
         let mut scanner = Self { file, rest: text, line: 1 };
         scanner.advance(if text.starts_with('#') { text.find('\n').unwrap_or(text.len()) } else { 0 });
@@ -25,6 +26,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Moves past `len` bytes and the gap after them. Only a `#` that starts a line begins a comment.
+    #[inline]
     fn advance(&mut self, len: usize) {
         let mut after = &self.rest[len..];
         loop {
@@ -43,6 +45,7 @@ impl<'a> Scanner<'a> {
         self.rest.is_empty()
     }
 
+    #[inline]
     pub(super) fn error(&self, expected: &str) -> Error {
         let Some(token) = self.rest.split_whitespace().next() else {
             return self.error_at(self.line, expected, "the end of the file");
@@ -54,6 +57,7 @@ impl<'a> Scanner<'a> {
         Error::format(format!("{}, line {line}", self.file), expected, found)
     }
 
+    #[inline]
     pub(super) fn take(&mut self, token: &str) -> bool {
         let is_next = self.rest.starts_with(token);
         if is_next {
@@ -62,6 +66,7 @@ impl<'a> Scanner<'a> {
         is_next
     }
 
+    #[inline]
     pub(super) fn expect(&mut self, token: &str) -> Result<()> {
         if self.take(token) { Ok(()) } else { Err(self.error(&format!("{token:?}"))) }
     }
@@ -70,6 +75,7 @@ impl<'a> Scanner<'a> {
         start + self.rest.as_bytes()[start..].iter().take_while(|byte| byte.is_ascii_digit()).count()
     }
 
+    #[inline]
     pub(super) fn integer(&mut self) -> Result<Option<usize>> {
         let len = self.digits_from(0);
         if len == 0 {
@@ -81,6 +87,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// A C float, or NaN for a lone `-`.
+    #[inline]
     pub(super) fn real(&mut self) -> Result<Option<f64>> {
         let is_at = |at: usize, letters: &[u8]| {
             self.rest.as_bytes().get(at).is_some_and(|byte| letters.contains(byte))
@@ -108,12 +115,14 @@ impl<'a> Scanner<'a> {
     }
 
     /// Whether the next word is a number, and not a name such as `2nd`.
+    #[inline]
     pub(super) fn number_is_next(&self) -> bool {
         let word = &self.rest[..self.word_len()];
         word == "-" || (word.starts_with(|first: char| !first.is_alphabetic()) && word.parse::<f64>().is_ok())
     }
 
     /// A bare word, or text in brackets, which nest. A backslash protects the next character.
+    #[inline]
     pub(super) fn string(&mut self) -> Result<String> {
         let brackets = BRACKETS.into_iter().find(|(open, _)| self.rest.starts_with(*open));
         let (mut text, mut depth, mut letters) =
