@@ -95,10 +95,11 @@ fn units_are_removed_from_those_that_are_left() -> Result<()> {
 
 #[test]
 fn one_seed_gives_independent_lesions_in_different_places() -> Result<()> {
+    type Place = (&'static str, &'static str);
     let mut net: Network = Network::layered(&[40, 40, 40, 40], 1)?;
     net.set_parameters(&[1.0; 3 * 41 * 40])?;
     let places = [("input", "hidden1"), ("hidden2", "output")];
-    let kinds: [fn((&'static str, &'static str)) -> Damage<'static>; 3] = [
+    let kinds: [fn(Place) -> Damage<'static>; 3] = [
         |(from, to)| Damage::Cut { from, to, share: 0.5 },
         |(from, to)| Damage::WeightNoise { from, to, deviation: 1.0 },
         |(layer, _)| Damage::RemoveUnits { layer, share: 0.5 },

@@ -74,7 +74,7 @@ pub(super) fn parse(file: &str, text: &str) -> Result<(Vec<Example>, Vec<usize>)
     parser.scanner.integer()?;
     parser.scanner.integer()?;
     let mut settings = Settings { max: 1.0, grace: 0.0, default: [0.0; 2], active: [1.0; 2] };
-    while parser.setting(&mut |apply| apply(&mut settings))? {}
+    while parser.setting(|apply| apply(&mut settings))? {}
     parser.scanner.take(";");
     let mut examples = Vec::new();
     while !parser.scanner.is_done() || examples.is_empty() {
@@ -100,7 +100,7 @@ impl Parser<'_> {
 
     /// Reads a setting, if one is next, into all that `targets` visits.
     #[inline]
-    fn setting(&mut self, targets: &mut dyn FnMut(&dyn Fn(&mut Settings))) -> Result<bool> {
+    fn setting(&mut self, mut targets: impl FnMut(&dyn Fn(&mut Settings))) -> Result<bool> {
         let keys = ["max:", "min:", "grace:", "defI:", "defT:", "actI:", "actT:"];
         let Some(key) = keys.into_iter().find(|key| self.scanner.take(key)) else { return self.script() };
         let (line, value) = (self.scanner.line, self.real()?);
@@ -223,9 +223,7 @@ impl Parser<'_> {
         let mut chosen: Vec<usize> = spans.into_iter().flatten().collect();
         chosen.sort_unstable();
         chosen.dedup();
-        while self
-            .setting(&mut |apply| chosen.iter().for_each(|&event| apply(&mut events[event].settings)))?
-        {
+        while self.setting(|apply| chosen.iter().for_each(|&event| apply(&mut events[event].settings)))? {
             self.mention(chosen.len())?;
         }
         self.scanner.expect("]")?;

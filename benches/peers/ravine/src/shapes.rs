@@ -7,13 +7,13 @@ use ravine::*;
 use crate::timing::best_time;
 use crate::workloads::{WORKLOADS, Workload, uniform};
 
-fn step_time<T: Real>(mut net: Box<Net<T>>, data: &Dataset<T>, optimizer: &mut dyn Optimizer<T>) -> f64 {
+fn step_time<T: Real>(net: &mut Net<T>, data: &Dataset<T>, optimizer: &mut dyn Optimizer<T>) -> f64 {
     let mut once = || best_time(|steps| _ = net.train(data, optimizer, Stop::epochs(steps)).unwrap());
     once().min(once())
 }
 
 fn workload_time<T: Real>(workload: &Workload) -> Result<f64> {
-    Ok(step_time::<T>(workload.net()?, &workload.dataset()?, &mut workload.optimizer()?))
+    Ok(step_time::<T>(&mut *workload.net()?, &workload.dataset()?, &mut workload.optimizer()?))
 }
 
 fn name_of(sizes: &[usize]) -> String {
@@ -33,7 +33,7 @@ fn precisions() -> Result<()> {
         let mut net = workload.net::<f32>()?;
         net.set_parameters(&net.parameters().iter().map(|weight| weight * 150.0).collect::<Vec<_>>())?;
         let saturated = step_time(
-            net,
+            &mut net,
             &workload.dataset()?,
             &mut GradientDescent::new(1e-12, 0.9)?.with_gain_step(1e-12)?,
         );
@@ -106,7 +106,7 @@ fn settings() -> Result<()> {
         ("desired states", plain(), &dense, &mut DesiredStatePropagation::new(reading.step_size(), 0.9)?),
     ];
     for (name, blueprint, data, optimizer) in variants {
-        let time = step_time(Box::new(Network::new(&blueprint, 1)?), data, optimizer);
+        let time = step_time(&mut Network::new(&blueprint, 1)?, data, optimizer);
         println!("| {name} | {:.2} |", time / workload_time::<f32>(reading)?);
     }
     Ok(())
