@@ -35,11 +35,13 @@ impl Precision {
     }
 
     /// `columns` rounded up to whole cache lines.
+    #[inline]
     pub(crate) const fn padded(self, columns: usize) -> usize {
         (columns + self.line() - 1) & !(self.line() - 1)
     }
 
     /// The distance between stored rows. A multiple of 1 KiB would send a column to a few cache sets only.
+    #[inline]
     pub(crate) const fn stride_for(self, columns: usize) -> usize {
         let stride = self.padded(columns);
         if stride.is_multiple_of(16 * self.line()) { stride + self.line() } else { stride }

@@ -27,6 +27,12 @@ impl<W: Width> Lanes<W> {
     const LN_2_HEAD: f64 = 0.693359375;
     const LN_2_TAIL: f64 = -2.121_944_400_546_905_8e-4;
 
+    /// `fearless_simd`'s own `to_bits` and `from_bits` are not always inlined.
+    #[inline(always)]
+    fn bits(self) -> <W::Vector as SimdFloat<W::Simd>>::Bits {
+        self.0.bitcast()
+    }
+
     #[inline(always)]
     fn reduce(self) -> Reduced<W> {
         // At the two ends the exponent's bits are all zeros and all ones, which make 0 and infinity.
@@ -34,7 +40,7 @@ impl<W: Width> Lanes<W> {
         let x = self.max(least).min(most);
         let shifted = x.mul_add(LOG2_E, Self::ROUNDER + Self::EXPONENT_BIAS);
         let n = shifted - (Self::ROUNDER + Self::EXPONENT_BIAS);
-        let power = Self(W::Vector::from_bits(shifted.0.to_bits() << Self::FRACTION_BITS));
+        let power = Self((shifted.bits() << Self::FRACTION_BITS).bitcast());
         // Eight lanes of `f32` imply a fused multiply-add, with which one rounded ln 2 is close enough.
         let r = match Self::SINGLE && Self::LEN >= 8 {
             true => n.mul_add(-LN_2, x),
@@ -90,11 +96,11 @@ impl<W: Width> Lanes<W> {
     #[inline(always)]
     pub fn ln(self) -> Self {
         // x = 2ⁿ·m with m between 1/√2 and √2, and ln m = 2·atanh((m − 1) / (m + 1)).
-        let one = self.constant(1.0).0.to_bits();
-        let moved = self.0.to_bits() + (one - self.constant(SQRT_2 / 2.0).0.to_bits());
+        let one = self.constant(1.0).bits();
+        let moved = self.bits() + (one - self.constant(SQRT_2 / 2.0).bits());
         let exponent = moved >> Self::FRACTION_BITS;
-        let m = Self(W::Vector::from_bits(self.0.to_bits() + one - (exponent << Self::FRACTION_BITS)));
-        let n = Self(W::Vector::from_bits(exponent | self.constant(Self::ROUNDER).0.to_bits()))
+        let m = Self((self.bits() + one - (exponent << Self::FRACTION_BITS)).bitcast());
+        let n = Self((exponent | self.constant(Self::ROUNDER).bits()).bitcast())
             - (Self::ROUNDER + Self::EXPONENT_BIAS);
         let s = (m - 1.0) / (m + 1.0);
         let series = match Self::SINGLE {
