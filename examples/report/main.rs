@@ -19,10 +19,9 @@ mod sparse_codes;
 #[path = "../weight_space/experiment.rs"]
 mod weight_space;
 
-use std::time::Duration;
+use std::io::{IsTerminal, stderr};
 
 use clap::Parser;
-use indicatif::{ProgressBar, ProgressStyle};
 use lab::{Experiment, Lab, Options};
 
 const EXPERIMENTS: [(&str, Experiment); 8] = [
@@ -38,16 +37,13 @@ const EXPERIMENTS: [(&str, Experiment); 8] = [
 
 fn main() -> lab::Exit {
     let Options { seed, out, photographs } = Options::parse();
-    let bar = ProgressBar::new(EXPERIMENTS.len() as u64);
-    bar.set_style(ProgressStyle::with_template("{spinner} {bar:28} {pos}/{len} {elapsed} {msg}")?);
-    bar.enable_steady_tick(Duration::from_millis(100));
     let (lab, mut sections) = (Lab { seed, photographs }, Vec::new());
-    for (name, experiment) in EXPERIMENTS {
-        bar.set_message(name);
+    for (number, (name, experiment)) in (1..).zip(EXPERIMENTS) {
+        if stderr().is_terminal() {
+            eprintln!("{number} of {}: {name}", EXPERIMENTS.len());
+        }
         sections.push(experiment(&lab)?);
-        bar.inc(1);
     }
-    bar.finish_and_clear();
     lab::print(&sections, |finding| !finding.report.is_empty());
     lab::write(&sections, seed, &out.unwrap_or_else(|| "target/report".into()))
 }
