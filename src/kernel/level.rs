@@ -31,9 +31,11 @@ pub enum SimdLevel {
     Avx512,
 }
 
-/// The level of the process, as a `u8`. It only ever holds a level that the processor has.
+/// The level of the process, as a `u8` that may have these flags. It only ever holds a level that the processor has.
 static DEFAULT: AtomicU8 = AtomicU8::new(UNDETECTED);
-const UNDETECTED: u8 = u8::MAX;
+const UNDETECTED: u8 = 4;
+/// Some workspace has a level of its own. Until then, no kernel spends time asking its thread.
+const MAY_DIFFER: u8 = 8;
 
 thread_local! {
     /// The level of the workspace in use, if that has its own. The processor has it too.
@@ -44,23 +46,32 @@ impl SimdLevel {
     /// The level in use.
     #[inline(always)]
     pub fn current() -> Self {
-        if let Some(level) = CHOSEN.get() {
-            return level;
-        }
         match DEFAULT.load(Relaxed) {
-            0 => Self::Portable,
-            1 => Self::Neon,
-            2 => Self::Avx2,
-            3 => Self::Avx512,
-            _ => Self::detect(),
+            level @ ..UNDETECTED => Self::numbered(level),
+            _ => Self::ask(),
         }
     }
 
     #[cold]
-    fn detect() -> Self {
-        // Another thread may have set a limit meanwhile, and that one stands.
-        let _ = DEFAULT.compare_exchange(UNDETECTED, Self::available()[0] as u8, Relaxed, Relaxed);
-        Self::current()
+    fn ask() -> Self {
+        if DEFAULT.load(Relaxed) & UNDETECTED != 0 {
+            // Another thread may have set a limit meanwhile, and that one stands.
+            let best = Self::available()[0] as u8;
+            let _ = DEFAULT.fetch_update(Relaxed, Relaxed, |old| {
+                (old & UNDETECTED != 0).then_some(old & MAY_DIFFER | best)
+            });
+        }
+        CHOSEN.get().unwrap_or(Self::numbered(DEFAULT.load(Relaxed) % UNDETECTED))
+    }
+
+    #[inline(always)]
+    fn numbered(number: u8) -> Self {
+        match number {
+            3 => Self::Avx512,
+            2 => Self::Avx2,
+            1 => Self::Neon,
+            _ => Self::Portable,
+        }
     }
 
     /// The levels that this processor can run, best first.
@@ -79,13 +90,19 @@ impl SimdLevel {
     /// From now on, uses no better level than `self`, except in a [`Workspace`](super::Workspace) that has its own.
     /// Call it before any net is running.
     pub fn limit(self) {
-        DEFAULT.store(self.or_lower() as u8, Relaxed);
+        let _ = DEFAULT.fetch_update(Relaxed, Relaxed, |old| Some(old & MAY_DIFFER | self.or_lower() as u8));
     }
 
     /// The best level up to this one that the processor has, or else its lowest.
-    pub(super) fn or_lower(self) -> Self {
+    fn or_lower(self) -> Self {
         let available = Self::available();
         available.iter().copied().find(|&level| level <= self).unwrap_or(available[available.len() - 1])
+    }
+
+    /// The level for a workspace that asks for this one.
+    pub(super) fn for_workspace(self) -> Self {
+        DEFAULT.fetch_or(MAY_DIFFER, Relaxed);
+        self.or_lower()
     }
 
     /// Takes a level that the processor has, and returns the earlier choice.

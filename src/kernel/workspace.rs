@@ -54,7 +54,7 @@ fn installed<R: Default>(work: impl FnOnce(&mut Workspace) -> R) -> R {
 impl Workspace {
     /// An empty one that uses the best level up to `most`, whatever the [limit](SimdLevel::limit) of the process.
     pub fn at_level(most: SimdLevel) -> Self {
-        Self { level: Some(most.or_lower()), ..Self::default() }
+        Self { level: Some(most.for_workspace()), ..Self::default() }
     }
 
     /// Does `work` with this workspace in the place of the thread's own.
