@@ -1,6 +1,7 @@
 //! Views described by position, so that a pass can work them out once and borrow them many times.
 
 use std::marker::PhantomData;
+use std::ptr::NonNull;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 use super::count;
@@ -75,10 +76,28 @@ impl Slot {
     }
 }
 
+/// Slots to write, which overlap no others, and slots to read.
+pub(crate) struct Apart<const WRITES: usize, const READS: usize>([Slot; WRITES], [Slot; READS]);
+
+impl<const WRITES: usize, const READS: usize> Apart<WRITES, READS> {
+    /// Those that are left out are empty.
+    pub(crate) fn new(writes: &[Slot], reads: &[Slot]) -> Self {
+        for (done, slot) in writes.iter().enumerate() {
+            let mut others = writes[..done].iter().chain(reads);
+            assert!(slot.writable && others.all(|other| slot.is_apart_from(other)), "a slot is shared");
+        }
+        let mut slots = Self([Slot::EMPTY; WRITES], [Slot::EMPTY; READS]);
+        slots.0[..writes.len()].copy_from_slice(writes);
+        slots.1[..reads.len()].copy_from_slice(reads);
+        slots
+    }
+}
+
 /// The buffers that a pass works on.
 pub(crate) struct Arena<'a, T> {
     /// Those of the other precision are empty, so a slot that was planned for it cannot be found.
-    buffers: [(*mut T, usize); 8],
+    starts: [*mut T; 8],
+    lens: [usize; 8],
     borrows: PhantomData<&'a mut [T]>,
 }
 
@@ -90,39 +109,33 @@ impl<'a, T: Real> Arena<'a, T> {
         parameters: &'a [T],
         transposed: &'a [T],
     ) -> Self {
-        let own = |buffer: &mut [T]| (buffer.as_mut_ptr(), buffer.len());
-        let shared = |buffer: &[T]| (buffer.as_ptr().cast_mut(), buffer.len());
-        let mut buffers = [shared(&[]); 8];
-        let used = [own(scratch), own(gradient), shared(parameters), shared(transposed)];
-        buffers[4 * Precision::of::<T>() as usize..][..4].copy_from_slice(&used);
-        Self { buffers, borrows: PhantomData }
+        let (mut starts, mut lens, first) =
+            ([NonNull::dangling().as_ptr(); 8], [0; 8], 4 * Precision::of::<T>() as usize);
+        lens[first..][..4].copy_from_slice(&[
+            scratch.len(),
+            gradient.len(),
+            parameters.len(),
+            transposed.len(),
+        ]);
+        let [parameters, transposed] = [parameters.as_ptr().cast_mut(), transposed.as_ptr().cast_mut()];
+        let used = [scratch.as_mut_ptr(), gradient.as_mut_ptr(), parameters, transposed];
+        starts[first..][..4].copy_from_slice(&used);
+        Self { starts, lens, borrows: PhantomData }
     }
 
     /// The first value of a slot, all of which is within its buffer.
     #[inline(always)]
     pub(super) fn locate(&self, slot: &Slot) -> *mut T {
-        let (base, len) = self.buffers[slot.buffer as usize % 8];
+        let (base, len) = (self.starts[slot.buffer as usize % 8], self.lens[slot.buffer as usize % 8]);
         assert!(slot.end as usize <= len, "a slot lies outside its buffer");
         base.wrapping_add(slot.start as usize)
     }
 
-    /// Borrows some slots to write and some to read.
-    ///
-    /// # Panics
-    /// If a slot to write overlaps any other.
     #[inline(always)]
     pub(crate) fn borrow<const WRITES: usize, const READS: usize>(
         &mut self,
-        writes: [&Slot; WRITES],
-        reads: [&Slot; READS],
+        Apart(writes, reads): &Apart<WRITES, READS>,
     ) -> ([ViewMut<'_, T>; WRITES], [View<'_, T>; READS]) {
-        let mut sound = true;
-        count!(index < WRITES, 1, {
-            sound &= writes[index].writable;
-            count!(other < index, 1, sound &= writes[index].is_apart_from(writes[other]));
-            count!(other < READS, 1, sound &= writes[index].is_apart_from(reads[other]));
-        });
-        assert!(sound, "a step writes to a slot that is shared");
         // SAFETY: each slot is within a buffer that `self` borrows, and those to write are apart from all others.
         unsafe {
             let write = |slot: &Slot| {
@@ -136,8 +149,8 @@ impl<'a, T: Real> Arena<'a, T> {
             };
             // Plain loops, which inline where `array::map` does not.
             let (mut to, mut from) = ([const { ViewMut::empty() }; WRITES], [View::EMPTY; READS]);
-            count!(index < WRITES, 1, to[index] = write(writes[index]));
-            count!(index < READS, 1, from[index] = read(reads[index]));
+            count!(index < WRITES, 1, to[index] = write(&writes[index]));
+            count!(index < READS, 1, from[index] = read(&reads[index]));
             (to, from)
         }
     }

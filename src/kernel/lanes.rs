@@ -51,9 +51,10 @@ impl<W: Width> Lanes<W> {
     /// # Safety
     /// `LEN` values from `from` on must be readable.
     #[inline(always)]
-    pub(super) unsafe fn load(simd: W::Simd, from: *const W::Real) -> Self {
-        // SAFETY: the caller's promise.
-        Self(W::Vector::from_slice(simd, unsafe { std::slice::from_raw_parts(from, Self::LEN) }))
+    pub(super) unsafe fn load(_: W::Simd, from: *const W::Real) -> Self {
+        const { assert!(size_of::<Self>() == Self::LEN * size_of::<W::Real>()) };
+        // SAFETY: the caller's promise. A vector is its numbers and a token without bytes, which the caller has shown.
+        unsafe { from.cast::<Self>().read_unaligned() }
     }
 
     /// # Safety
@@ -61,7 +62,7 @@ impl<W: Width> Lanes<W> {
     #[inline(always)]
     pub(super) unsafe fn store(self, to: *mut W::Real) {
         // SAFETY: the caller's promise.
-        self.0.store_slice(unsafe { std::slice::from_raw_parts_mut(to, Self::LEN) });
+        unsafe { to.cast::<Self>().write_unaligned(self) }
     }
 
     /// `value` in every lane.

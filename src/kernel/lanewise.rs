@@ -170,7 +170,7 @@ fn run_with<S: Simd, T: Real, F: Formula<WRITES, READS>, const WRITES: usize, co
 #[inline(always)]
 fn first_lanes<S: Simd, T: Real>(simd: S, count: usize) -> <<(S, T) as Parts>::Vector as SimdBase<S>>::Mask {
     let numbers = Lanes::<(S, T)>(SimdBase::from_fn(simd, |lane| T::of(lane as f64)));
-    numbers.constant(count as f64).0.simd_gt(numbers.0)
+    numbers.constant(f64::from(count as u8)).0.simd_gt(numbers.0)
 }
 
 /// The position of the first NaN or infinity.

@@ -4,7 +4,9 @@ use std::cell::Cell;
 use std::fmt;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use fearless_simd::Level;
+use fearless_simd::{Level, Simd};
+
+use super::catalogue::Registers;
 
 /// A set of vector instructions. The best one that the processor offers is chosen at run time.
 ///
@@ -47,12 +49,13 @@ impl SimdLevel {
     #[inline(always)]
     pub fn current() -> Self {
         match DEFAULT.load(Relaxed) {
-            level @ ..UNDETECTED => Self::numbered(level),
+            3 => Self::Avx512,
+            2 => Self::Avx2,
             _ => Self::ask(),
         }
     }
 
-    #[cold]
+    #[inline(never)]
     fn ask() -> Self {
         if DEFAULT.load(Relaxed) & UNDETECTED != 0 {
             // Another thread may have set a limit meanwhile, and that one stands.
@@ -61,17 +64,8 @@ impl SimdLevel {
                 (old & UNDETECTED != 0).then_some(old & MAY_DIFFER | best)
             });
         }
-        CHOSEN.get().unwrap_or(Self::numbered(DEFAULT.load(Relaxed) % UNDETECTED))
-    }
-
-    #[inline(always)]
-    fn numbered(number: u8) -> Self {
-        match number {
-            3 => Self::Avx512,
-            2 => Self::Avx2,
-            1 => Self::Neon,
-            _ => Self::Portable,
-        }
+        let all = [Self::Portable, Self::Neon, Self::Avx2, Self::Avx512];
+        CHOSEN.get().unwrap_or(all[usize::from(DEFAULT.load(Relaxed) % UNDETECTED)])
     }
 
     /// The levels that this processor can run, best first.
@@ -143,7 +137,7 @@ pub(super) use with_token;
 /// [`with_token`], with `$work` compiled for that level's instructions.
 macro_rules! dispatch {
     ($simd:ident => $work:expr) => {
-        $crate::kernel::level::with_token!($simd => fearless_simd::Simd::vectorize($simd, #[inline(always)] || $work))
+        $crate::kernel::level::with_token!($simd => $crate::kernel::level::enter($simd, #[inline(always)] || $work))
     };
 }
 pub(super) use dispatch;
@@ -167,5 +161,19 @@ impl Token {
                 _ => Self::Sse2(fearless_simd::Sse2::assume_supported()),
             }
         }
+    }
+}
+
+/// The lowest level needs no function of its own, but inlined it would make every caller save its registers.
+#[inline(always)]
+pub(super) fn enter<S: Simd, R>(simd: S, work: impl FnOnce() -> R) -> R {
+    #[inline(never)]
+    fn apart<R>(work: impl FnOnce() -> R) -> R {
+        work()
+    }
+    if const { matches!(Registers::of::<S>(), Registers::Basic) } {
+        apart(work)
+    } else {
+        simd.vectorize(work)
     }
 }

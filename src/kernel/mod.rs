@@ -33,7 +33,7 @@ mod transpose;
 mod view;
 mod workspace;
 
-pub(crate) use arena::{Arena, Slot, Space};
+pub(crate) use arena::{Apart, Arena, Slot, Space};
 pub(crate) use buffer::{Buffer, line, reinterpret};
 pub(crate) use catalogue::Catalogue;
 pub(crate) use factor::Factor;

@@ -4,11 +4,12 @@ use super::bands;
 use super::sparse;
 use super::tile::Operands;
 use super::tiling::Tiling;
-use super::{Arena, Catalogue, Factor, Slot, Space, Strided, Threads, View, ViewMut};
+use super::{Apart, Arena, Catalogue, Factor, Slot, Space, Strided, Threads, View, ViewMut};
 use crate::real::Real;
 
 /// What a product is added to.
 #[derive(Clone, Copy)]
+#[repr(u8)]
 pub(crate) enum Base {
     Zero,
     Existing,
@@ -93,7 +94,7 @@ impl Product {
     #[inline(never)]
     fn run_sparse<T: Real>(&self, arena: &mut Arena<T>, left: sparse::SparseView<T>) {
         let base = if let Base::Slot(slot) = self.base { slot } else { Slot::EMPTY };
-        let ([mut out], [base, right]) = arena.borrow([&self.out], [&base, &self.right]);
+        let ([mut out], [base, right]) = arena.borrow(&Apart::new(&[self.out], &[base, self.right]));
         match self.base {
             Base::Zero => out.fill(T::zero()),
             Base::Slot(_) => out.copy_from(base),

@@ -111,7 +111,8 @@ pub(crate) fn take_cache<C: Any + Default>() -> Box<C> {
 
 #[inline(always)]
 pub(crate) fn keep_cache(cache: Box<dyn Any + Send>) {
-    installed(|workspace| workspace.own.cache.replace(cache));
+    let mut cache = Some(cache);
+    installed(|workspace| swap(&mut workspace.own.cache, &mut cache));
 }
 
 #[inline(never)]

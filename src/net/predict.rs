@@ -39,7 +39,7 @@ impl<T: Real> Net<T> {
     pub(super) fn run_one(&self, input: &[T], mut read: impl FnMut(&States<T>)) -> Result<()> {
         same_size("number of inputs", self.input_count(), input.len())?;
         let (feed, mut finite) = (Feed::clamped(Factor::of_row(input), 1, self.model.clock().ticks()), true);
-        forward(&self.model, &feed, None, Threads::One, &mut |ran| {
+        forward(&self.model, &feed, None, Threads::One, |ran| {
             // A finite input can overflow a sum too, and that is no error.
             finite = ran.inputs_were_finite(1) || first_not_finite(input).is_none();
             if finite {
@@ -183,11 +183,12 @@ impl<T: Real> Net<T> {
         }
         let from_inputs = topology.links.iter().filter(|link| topology.nodes[link.from].is_input());
         let receivers = from_inputs.map(|link| link.receivers).max().unwrap_or(0);
-        let (repeats, finite) = (repeats(topology, cases, &|case| inputs.row(case)), AtomicBool::new(true));
+        let (repeats, finite) =
+            (repeats(self.model.program(), cases, &|case| inputs.row(case)), AtomicBool::new(true));
         let (across, within) = threads_for_chunks(topology, cases, ticks);
         let jobs = chunks(topology, cases, ticks).map(|chunk| (states.split_off_rows(chunk.len()), chunk));
         across.for_each(jobs, |(mut own, chunk)| {
-            let mut record = |ran: &States<T>| {
+            let record = |ran: &States<T>| {
                 finite.fetch_and(ran.inputs_were_finite(chunk.len()), Relaxed);
                 self.copy_layers(wanted, |node| ran.over(node, ticks..ticks + 1), &mut own);
             };
@@ -195,7 +196,7 @@ impl<T: Real> Net<T> {
             let rows = inputs.part(chunk.clone(), 0..self.input_count()).arranged_for(receivers, copy);
             let mut feed = Feed::clamped(rows, chunk.len(), ticks);
             feed.repeats = repeats.get(chunk.clone()).unwrap_or_default();
-            forward(&self.model, &feed, None, within, &mut record);
+            forward(&self.model, &feed, None, within, record);
         });
         finite.into_inner()
     }

@@ -27,10 +27,10 @@ impl<T: Real> Net<T> {
         let mut order: Vec<usize> = (0..dataset.len()).collect();
         timeline.sort(&mut order);
         // The cases differ only in length, so the longest and the shortest stand for all.
-        check_cases(model, dataset.pick(&order[..1])?.window(0, WINDOW).starting_from(&State::default()))?;
+        check_cases(model, &dataset.pick(&order[..1])?.window(0, WINDOW).starting_from(&State::default()))?;
         topology.check_ticks(timeline.ticks_of(order[order.len() - 1]))?;
 
-        let repeats = repeats(topology, dataset.len(), &|case| dataset.cases().inputs_of(case));
+        let repeats = repeats(model.program(), dataset.len(), &|case| dataset.cases().inputs_of(case));
         let repeats: Vec<usize> = order.iter().filter_map(|&case| repeats.get(case).copied()).collect();
         let mut rows: Vec<_> = (0..dataset.len())
             .map(|case| Some(by_event.split_off_rows(timeline.rows_of(case).len())))
@@ -59,7 +59,7 @@ impl<T: Real> Net<T> {
                 };
                 let cases =
                     Cases { repeats, ..Cases::new(dataset, Rows::Listed(running)) }.window(skipped, WINDOW);
-                with_feed(model.clock(), cases, &mut |feed| {
+                with_feed(model.clock(), &cases, &mut |feed| {
                     forward(model, feed, Some(Carried { state: &mut state, first: 0 }), within, &mut record);
                 });
             }

@@ -36,7 +36,7 @@ impl<T: Real> IterativeNet<T> {
         check_state(self.model.program(), state, 1)?;
         prepare_state(self.model.program(), state, 1);
         let (feed, carried) = (Feed::clamped(Factor::of_row(input), 1, 1), Carried { state, first: 0 });
-        forward(&self.model, &feed, Some(carried), Threads::One, &mut |ran| ran.copy_first_outputs(output));
+        forward(&self.model, &feed, Some(carried), Threads::One, |ran| ran.copy_first_outputs(output));
         Ok(())
     }
 
@@ -46,13 +46,13 @@ impl<T: Real> IterativeNet<T> {
     /// If the cases do not fit the net, or the state has run with other layers or another number of cases.
     pub fn advance<'a>(&self, state: &mut State<T>, cases: impl Into<Cases<'a, T>>) -> Result<()> {
         let (model, cases, fresh) = (&self.model, cases.into(), State::default());
-        let ticks = check_cases(model, cases.starting_from(state))?;
+        let ticks = check_cases(model, &cases.starting_from(state))?;
         prepare_state(model.program(), state, cases.len());
-        let repeats = &repeats(model.topology(), cases.len(), &|position| cases.inputs_of(position));
+        let repeats = &repeats(model.program(), cases.len(), &|position| cases.inputs_of(position));
         // Any state keeps the cases in their order.
-        for_each_chunk(model.topology(), Cases { repeats, ..cases.starting_from(&fresh) }, ticks, |chunk| {
+        for_each_chunk(model.topology(), &Cases { repeats, ..cases.starting_from(&fresh) }, ticks, |chunk| {
             with_feed(model.clock(), chunk, &mut |feed| {
-                forward(model, feed, Some(Carried { state, first: chunk.first }), Threads::One, &mut |_| {});
+                forward(model, feed, Some(Carried { state, first: chunk.first }), Threads::One, |_| {});
             });
         });
         Ok(())

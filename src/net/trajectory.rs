@@ -73,11 +73,11 @@ impl<T: Real> IterativeNet<T> {
     pub fn trajectory_of(&self, dataset: &Dataset<T>, case: usize) -> Result<Trajectory<T>> {
         let (model, chosen) = (&self.model, [case]);
         let cases = dataset.pick(&chosen)?;
-        let ticks = check_cases(model, cases)?;
+        let ticks = check_cases(model, &cases)?;
         let mut trajectory = None;
         let record =
             &mut |states: &States<T>| trajectory = Some(Trajectory::record(model.topology(), states, ticks));
-        with_feed(model.clock(), cases, &mut |feed| forward(model, feed, None, Threads::One, record));
+        with_feed(model.clock(), &cases, &mut |feed| forward(model, feed, None, Threads::One, &mut *record));
         Ok(trajectory.expect("a run is always read"))
     }
 }

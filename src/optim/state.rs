@@ -217,14 +217,14 @@ impl<T: Real> OptimizerState<T> {
     }
 
     #[inline(never)]
-    pub(crate) fn evaluate(&mut self, model: &Model<T>, cases: Cases<T>) -> Result<f64> {
+    pub(crate) fn evaluate(&mut self, model: &Model<T>, cases: &Cases<T>) -> Result<f64> {
         let sum = measure(model, &*self.backward_rule, Request::Error, cases)?.sum;
         self.ended = cases.state.map(|_| sum.ended);
         self.finite(sum.error)
     }
 
     #[inline(never)]
-    pub(crate) fn backward(&mut self, model: &Model<T>, cases: Cases<T>) -> Result<f64> {
+    pub(crate) fn backward(&mut self, model: &Model<T>, cases: &Cases<T>) -> Result<f64> {
         let (ticks, (least, greatest)) = (check_cases(model, cases)?, self.backward_rule.target_range());
         check_targets(model.topology(), cases.dataset, |layer| {
             (least.max(layer.activation.range.0), greatest.min(layer.activation.range.1))

@@ -4,7 +4,7 @@ use super::plan::Planner;
 use super::rule::Feedback;
 use super::slots::Slots;
 use super::steps::{Equation, Step, Visit};
-use crate::kernel::{Base, Left, Slot, Space};
+use crate::kernel::{Apart, Base, Left, Slot, Space};
 use crate::program::{Formula, Operation, Term, Value};
 use crate::topology::Role;
 
@@ -54,7 +54,10 @@ impl Planner<'_> {
             let trails = matches!(operation.formula, Formula::Trail { .. });
             carried.push(trails.then(|| self.allocate(operation, 1..2).at(1)));
         }
-        carried.iter().flatten().for_each(|&carried| self.steps.push(Step::Zero(carried)));
+        carried
+            .iter()
+            .flatten()
+            .for_each(|&carried| self.steps.push(Step::Zero(Apart::new(&[carried], &[]))));
 
         for tick in (1..=self.key.ticks).rev() {
             for (value, operation) in self.operations().rev() {
@@ -102,7 +105,7 @@ impl Planner<'_> {
                 }
             }
             if let Base::Zero = base {
-                self.steps.push(Step::Zero(out));
+                self.steps.push(Step::Zero(Apart::new(&[out], &[])));
             }
         }
     }
@@ -111,17 +114,12 @@ impl Planner<'_> {
     fn visit(&mut self, signals: &Signals, value: Value, operation: &Operation, tick: usize) {
         let x = if let Formula::Activate(x) = operation.formula { Some(x) } else { None };
         if x.is_some() || self.is_scored(value) {
-            let pair = signals.messages.first_chunk::<2>();
-            self.steps.push(Step::Rule(Visit {
-                node: operation.node,
-                tick,
-                x: self.values[x.unwrap_or(value)].at(tick),
-                y: self.values[value].at(tick),
-                signal: signals.deltas[value].at(tick),
-                votes: pair.map(|pair| [0, 1].map(|copy| pair[copy][value].at(tick))),
-                is_scored: self.is_scored(value),
-                has_slope: x.is_some(),
-            }));
+            let has_votes = signals.messages.len() > 1;
+            let all = [&signals.deltas].into_iter().chain(signals.messages.iter().filter(|_| has_votes));
+            let written: Vec<Slot> = all.map(|signals| signals[value].at(tick)).collect();
+            let slots = Apart::new(&written, &[x.unwrap_or(value), value].map(|of| self.values[of].at(tick)));
+            let (node, is_scored, has_slope) = (operation.node, self.is_scored(value), x.is_some());
+            self.steps.push(Step::Rule(Visit { node, tick, slots, has_votes, is_scored, has_slope }));
         }
     }
 
@@ -129,13 +127,14 @@ impl Planner<'_> {
     fn step_back(&mut self, signals: &Signals, value: Value, carried: Option<Slot>, tick: usize) {
         let operation = &self.program.operations[value];
         for messages in &signals.messages {
-            let (equation, from) = match (&operation.formula, self.kept[value], carried) {
+            let (equation, from) = match (&operation.formula, self.kept[value]) {
                 (&Formula::Gain(sum), ..) => (Equation::GainBack, self.values[sum].at(tick)),
-                (Formula::Trail { .. }, _, Some(carried)) => (Equation::TrailBack { carried }, Slot::EMPTY),
-                (Formula::Drop { .. }, Some(masks), _) => (Equation::MultiplyBack, masks.at(tick)),
+                (Formula::Trail { .. }, ..) => (Equation::TrailBack, Slot::EMPTY),
+                (Formula::Drop { .. }, Some(masks)) => (Equation::MultiplyBack, masks.at(tick)),
                 _ => return,
             };
-            self.equation(equation, messages[value].at(tick), from, operation.node, tick);
+            let out = [messages[value].at(tick), carried.unwrap_or(Slot::EMPTY)];
+            self.equation(equation, &out, &[from], operation.node, tick);
         }
     }
 

@@ -9,7 +9,7 @@ use crate::topology::{Kind, Layer, Link, Node, Topology};
 
 /// Checks that the cases fit the net, and returns the ticks that the longest of them takes.
 #[inline]
-pub(crate) fn check_cases<T: Real>(model: &Model<T>, cases: Cases<T>) -> Result<usize> {
+pub(crate) fn check_cases<T: Real>(model: &Model<T>, cases: &Cases<T>) -> Result<usize> {
     same_size("number of inputs per case", model.topology().inputs, cases.dataset.inputs.columns())?;
     same_size("number of targets per case", model.topology().outputs, cases.dataset.targets.columns())?;
     if cases.dataset.timeline.is_none() && cases.state.is_none() {
@@ -19,7 +19,7 @@ pub(crate) fn check_cases<T: Real>(model: &Model<T>, cases: Cases<T>) -> Result<
 }
 
 #[inline(never)]
-fn check_in_time<T: Real>(model: &Model<T>, cases: Cases<T>) -> Result<usize> {
+fn check_in_time<T: Real>(model: &Model<T>, cases: &Cases<T>) -> Result<usize> {
     if !model.is_iterative() {
         return Err(Error::unsupported("a sequence, or a carried state,", "an IterativeNet"));
     }

@@ -37,18 +37,22 @@ pub(crate) fn chunks(
 #[inline(always)]
 pub(crate) fn for_each_chunk<T: Real>(
     topology: &Topology,
-    cases: Cases<T>,
+    cases: &Cases<T>,
     ticks: usize,
-    mut visit: impl FnMut(Cases<T>),
+    mut visit: impl FnMut(&Cases<T>),
 ) {
     match &cases.dataset.timeline {
         // Carried states and repeats know their cases by their places, so those keep their order.
         Some(timeline) if cases.state.is_none() && cases.repeats.is_empty() => {
             by_length(topology, timeline, cases.chosen, &mut |sorted, chunk| {
-                visit(Cases { chosen: sorted, ..cases }.part(chunk))
+                visit(&Cases { chosen: sorted, ..*cases }.part(chunk))
             });
         }
-        _ => chunks(topology, cases.len(), ticks).for_each(|chunk| visit(cases.part(chunk))),
+        _ => match chunks(topology, cases.len(), ticks) {
+            // On a small net, even a copy of the cases shows.
+            all if all.len() == 1 => visit(cases),
+            all => all.for_each(|chunk| visit(&cases.part(chunk))),
+        },
     }
 }
 

@@ -5,13 +5,16 @@ use super::noise::{add_noise, draw_mask};
 use super::plan::{Goal, Key};
 use super::steps::{Equation, Step, Visit};
 use super::{BackwardRule, BackwardStep, Carried, Feed, States, Votes};
-use crate::kernel::{Arena, SimdLevel, Slot, Threads, keep_cache, reinterpret};
+use crate::kernel::{Apart, Arena, SimdLevel, Threads, keep_cache, reinterpret};
 use crate::model::Model;
+use crate::topology::Node;
 use crate::{Real, lanewise};
 
 /// What a pass needs if it goes further than the states.
 pub(super) struct Backward<'a, T> {
     pub rule: &'a dyn BackwardRule<T>,
+    pub goal: Goal,
+    pub threads: Threads,
     /// The number of the update, which decides dropout and noise.
     pub draw: u64,
     pub transposed: &'a [T],
@@ -27,38 +30,42 @@ pub(crate) fn forward<T: Real>(
     feed: &Feed<T>,
     carried: Option<Carried<T>>,
     threads: Threads,
-    read: &mut dyn FnMut(&States<T>),
+    read: impl FnOnce(&States<T>),
 ) {
-    execute(model, feed, carried, Goal::States, None, threads, read);
+    execute(model, feed, carried, threads, None, read);
 }
 
-/// Runs a chunk as far as `goal`, lends the states, and returns the error.
+/// Runs a chunk as far as the goal, and returns the error.
 #[inline(never)]
-pub(super) fn execute<T: Real>(
+pub(super) fn learn<T: Real>(
+    model: &Model<T>,
+    feed: &Feed<T>,
+    carried: Option<Carried<T>>,
+    back: &mut Backward<T>,
+) -> f64 {
+    execute(model, feed, carried, back.threads, Some(back), |_| {})
+}
+
+#[inline(always)]
+fn execute<T: Real>(
     model: &Model<T>,
     feed: &Feed<T>,
     mut carried: Option<Carried<T>>,
-    goal: Goal,
-    backward: Option<&mut Backward<T>>,
     threads: Threads,
-    read: &mut dyn FnMut(&States<T>),
+    back: Option<&mut Backward<T>>,
+    read: impl FnOnce(&States<T>),
 ) -> f64 {
-    let (&Feed { cases, ticks, clamped, .. }, continues, mut error) = (feed, carried.is_some(), 0.0);
+    let (&Feed { cases, ticks, clamped, .. }, continues) = (feed, carried.is_some());
+    let goal = back.as_ref().map_or(Goal::States, |back| back.goal);
     let key = Key { model: model.id(), cases, ticks, clamped, continues, goal, level: SimdLevel::current() };
     let mut cache = cache_for(model, key);
     let (plan, scratch) = (&cache.plans[0], reinterpret(&mut cache.scratch));
     let ticks_before = carried.as_mut().map_or(0, |carried| carried.recall(plan, scratch));
-    let (rule, draw, transposed, gradient, gains) = match backward {
-        Some(Backward { rule, draw, transposed, gradient, gains }) => {
-            (Some(*rule), *draw, *transposed, &mut **gradient, &mut **gains)
-        }
-        None => Default::default(),
-    };
+    let (rule, draw, transposed, gradient, gains) = back.map_or_else(Default::default, |back| {
+        (Some(back.rule), back.draw, back.transposed, &mut *back.gradient, &mut *back.gains)
+    });
     let arena = Arena::new(scratch, gradient, model.parameters(), transposed);
-    let mut pass = Pass { model, feed, threads, arena, rule, gains, draw, ticks_before };
-    for step in &plan.steps {
-        pass.step(step, &mut error);
-    }
+    let error = Pass { model, feed, threads, arena, rule, gains, draw, ticks_before }.run(&plan.steps);
     carried.iter_mut().for_each(|carried| carried.remember(plan, scratch, feed));
     read(&States { scratch, plan });
     keep_cache(cache);
@@ -78,37 +85,37 @@ struct Pass<'a, T> {
 }
 
 impl<T: Real> Pass<'_, T> {
-    #[inline(always)]
-    fn step(&mut self, step: &Step, error: &mut f64) {
-        match step {
-            Step::Product(product) => product.run(&mut self.arena, self.threads),
-            Step::InputProduct { product, rows, columns, transposed } => {
-                let inputs = self.feed.inputs.part(rows.clone(), columns.clone());
-                let inputs = if *transposed { inputs.transposed() } else { inputs };
-                product.run_with(&mut self.arena, inputs, self.threads);
-            }
-            Step::Activate { y, x, node } => {
-                let ([y], [x]) = self.arena.borrow([y], [x]);
-                self.model.topology().nodes[*node].layer.activation.get().forward(x, y);
-            }
-            Step::Rule(visit) => *error += self.visit(visit),
-            Step::Zero(out) => self.arena.borrow([out], []).0[0].fill(T::zero()),
-            Step::Equation { equation, out, from, node, tick } => {
-                self.equation(equation, [out, from], *node, *tick)
+    #[inline(never)]
+    fn run(&mut self, steps: &[Step]) -> f64 {
+        let (nodes, mut error) = (&self.model.topology().nodes[..], 0.0);
+        for step in steps {
+            match step {
+                Step::Product(product) => product.run(&mut self.arena, self.threads),
+                Step::InputProduct { product, rows, columns, transposed } => {
+                    let inputs = self.feed.inputs.part(rows.clone(), columns.clone());
+                    let inputs = if *transposed { inputs.transposed() } else { inputs };
+                    product.run_with(&mut self.arena, inputs, self.threads);
+                }
+                Step::Activate { slots, node } => {
+                    let ([y], [x]) = self.arena.borrow(slots);
+                    nodes[*node].layer.activation.get().forward(x, y);
+                }
+                Step::Rule(visit) => error += self.visit(&nodes[visit.node], visit),
+                Step::Zero(out) => self.arena.borrow(out).0[0].fill(T::zero()),
+                Step::Equation { equation, slots, node, tick } => {
+                    self.equation(equation, slots, *node, *tick)
+                }
             }
         }
+        error
     }
 
     #[inline(never)]
-    fn equation(&mut self, equation: &Equation, [out, from]: [&Slot; 2], node: usize, tick: usize) {
+    fn equation(&mut self, equation: &Equation, slots: &Apart<2, 2>, node: usize, tick: usize) {
         let (clock, seed) = (self.model.clock(), self.model.seed());
         let (dt, tick_of_state) = (clock.time_step(), self.ticks_before + tick);
-        let (written, read) = match equation {
-            Equation::TrailBack { carried } => (carried, &Slot::EMPTY),
-            Equation::Trail { before: other } | Equation::Multiply { by: other } => (&Slot::EMPTY, other),
-            _ => (&Slot::EMPTY, &Slot::EMPTY),
-        };
-        let ([mut out, mut carried], [from, other]) = self.arena.borrow([out, written], [from, read]);
+
+        let ([mut out, mut carried], [from, other]) = self.arena.borrow(slots);
         match *equation {
             Equation::Fill(value) => out.fill(T::of(value)),
             Equation::Copy => out.copy_from(from),
@@ -127,13 +134,13 @@ impl<T: Real> Pass<'_, T> {
                     out.scale(gain);
                 }
             }
-            Equation::Trail { .. } => {
+            Equation::Trail => {
                 let (before, goal) = (other, from);
                 lanewise!(write = [out], read = [before, goal], given = [dt], {
                     out = before + dt * (goal - before)
                 });
             }
-            Equation::TrailBack { .. } => {
+            Equation::TrailBack => {
                 lanewise!(write = [out, carried], given = [dt], {
                     let both = out + carried;
                     (out, carried) = (dt * both, ((1.0 - dt) * both).flush());
@@ -142,9 +149,7 @@ impl<T: Real> Pass<'_, T> {
             Equation::Mask { rate } => {
                 draw_mask(out, rate, [seed, self.draw, node as u64, tick as u64], self.feed.first_case())
             }
-            Equation::Multiply { .. } => {
-                _ = lanewise!(write = [out], read = [from, other], { out = from * other })
-            }
+            Equation::Multiply => _ = lanewise!(write = [out], read = [from, other], { out = from * other }),
             Equation::MultiplyBack => out.multiply_by(from),
             Equation::Noise { deviation } => {
                 out.copy_from(from);
@@ -156,37 +161,32 @@ impl<T: Real> Pass<'_, T> {
     }
 
     #[inline(never)]
-    fn visit(&mut self, visit: &Visit) -> f64 {
-        let (node, rule) = (&self.model.topology().nodes[visit.node], self.rule.expect("there is a rule"));
+    fn visit(&mut self, node: &Node, visit: &Visit) -> f64 {
         let (feed, layer, has_slope) = (self.feed, &node.layer, visit.has_slope);
         let receives = !(node.outgoing.is_empty() && visit.is_scored);
         let targets = if visit.is_scored { feed.targets(node, visit.tick) } else { None };
-        macro_rules! show {
-            ($signal:ident, [$x:ident, $y:ident], $votes:expr) => {{
-                let (signal, total_inputs, states, votes) = ($signal, $x, $y, $votes);
-                rule.step(&mut BackwardStep {
-                    layer,
-                    total_inputs,
-                    states,
-                    targets,
-                    signal,
-                    receives,
-                    votes,
-                    has_slope,
-                    feed,
-                })
-            }};
+        let ([mut signal, mut balance, mut turnout], [total_inputs, states]) =
+            self.arena.borrow(&visit.slots);
+        let mut votes = None;
+        if visit.has_votes {
+            signal.fill(T::zero());
+            votes = Some(Votes { balance: balance.reborrow(), turnout: turnout.as_view() });
         }
-        let Some([balance, turnout]) = &visit.votes else {
-            let ([signal], [x, y]) = self.arena.borrow([&visit.signal], [&visit.x, &visit.y]);
-            return show!(signal, [x, y], None);
+        let step = &mut BackwardStep {
+            layer,
+            total_inputs,
+            states,
+            targets,
+            signal,
+            receives,
+            votes,
+            has_slope,
+            feed,
         };
-        let ([mut signal, mut balance, mut turnout], [x, y]) =
-            self.arena.borrow([&visit.signal, balance, turnout], [&visit.x, &visit.y]);
-        signal.fill(T::zero());
-        let error =
-            show!(signal, [x, y], Some(Votes { balance: balance.reborrow(), turnout: turnout.as_view() }));
-        turnout.magnitudes_from(balance.as_view());
+        let error = self.rule.expect("a backward pass has a rule").step(step);
+        if visit.has_votes {
+            turnout.magnitudes_from(balance.as_view());
+        }
         error
     }
 }

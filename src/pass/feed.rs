@@ -22,7 +22,7 @@ pub(crate) struct Feed<'a, T> {
 }
 
 struct Task<'a, T> {
-    cases: Cases<'a, T>,
+    cases: &'a Cases<'a, T>,
     targets: Targets<'a, T>,
     /// For plain cases, the ticks at which their one row of targets counts. Sequences have a row per tick.
     scored: Option<&'a [bool]>,
@@ -42,7 +42,7 @@ impl<'a, T: Real> Feed<'a, T> {
 
     /// A run of plain cases, which need no copy.
     #[inline(always)]
-    fn in_place(cases: Cases<'a, T>, rows: Range<usize>, scored: &'a [bool]) -> Self {
+    fn in_place(cases: &'a Cases<'a, T>, rows: Range<usize>, scored: &'a [bool]) -> Self {
         let Dataset { inputs, sparse_inputs, targets, ones, .. } = cases.dataset;
         let dense = || inputs.run(rows.clone()).into();
         let inputs = sparse_inputs.as_ref().map_or_else(dense, |sparse| sparse.rows(cases.chosen));
@@ -75,7 +75,7 @@ impl<'a, T: Real> Feed<'a, T> {
 
 /// Lends the feed of a chunk that has passed [`check_cases`](super::check_cases).
 #[inline(always)]
-pub(crate) fn with_feed<T: Real>(clock: &Clock, cases: Cases<T>, work: &mut impl FnMut(&Feed<T>)) {
+pub(crate) fn with_feed<T: Real>(clock: &Clock, cases: &Cases<T>, work: &mut impl FnMut(&Feed<T>)) {
     match (cases.chosen, &cases.dataset.timeline, cases.weights(), &cases.dataset.criticalities) {
         (Rows::Run { first, len }, None, None, None) => {
             work(&Feed::in_place(cases, first..first + len, clock.scored()))
@@ -85,7 +85,7 @@ pub(crate) fn with_feed<T: Real>(clock: &Clock, cases: Cases<T>, work: &mut impl
 }
 
 #[inline(never)]
-fn with_gathered_feed<T: Real>(clock: &Clock, cases: Cases<T>, work: &mut dyn FnMut(&Feed<T>)) {
+fn with_gathered_feed<T: Real>(clock: &Clock, cases: &Cases<T>, work: &mut dyn FnMut(&Feed<T>)) {
     let (dataset, count) = (cases.dataset, cases.len());
     let plain = Choice { rows: cases.chosen, counts: None, ticks: clock.ticks(), clamped: true };
     let ticks =
@@ -120,7 +120,7 @@ struct Choice<'a> {
 
 impl<'a> Choice<'a> {
     /// A case that ends before the others holds its last input, and gives no more error.
-    fn unfold<T: Real>(timeline: &Timeline, cases: Cases<T>, indices: &'a mut [usize]) -> Self {
+    fn unfold<T: Real>(timeline: &Timeline, cases: &Cases<T>, indices: &'a mut [usize]) -> Self {
         let (rows, counts) = indices.split_at_mut(indices.len() / 2);
         let ticks = rows.len() / cases.len();
         for (position, case) in cases.chosen.iter().enumerate() {
@@ -152,7 +152,7 @@ impl<'a> Choice<'a> {
     }
 
     #[inline(always)]
-    fn criticalities<'b, T: Real>(&self, cases: Cases<'b, T>, room: &mut &'b mut [T]) -> View<'b, T> {
+    fn criticalities<'b, T: Real>(&self, cases: &'b Cases<'b, T>, room: &mut &'b mut [T]) -> View<'b, T> {
         let dataset = cases.dataset;
         let given = match &dataset.criticalities {
             Some(table) => rows_of(table, self.rows, room),

@@ -2,7 +2,7 @@
 
 use super::plan::Planner;
 use super::steps::{Equation, Step};
-use crate::kernel::{Base, Left, Slot, Space};
+use crate::kernel::{Apart, Base, Left, Space};
 use crate::program::{Formula, Operation, Term, Value};
 use crate::topology::Kind;
 
@@ -36,7 +36,7 @@ impl Planner<'_> {
             (Formula::Drop { .. } | Formula::Noise { .. }, ..) => self.compute(value, operation, 0),
             (_, Some(initial), _) if !self.key.continues => {
                 let out = self.values[value].at(0);
-                self.equation(Equation::Fill(initial), out, Slot::EMPTY, operation.node, 0);
+                self.equation(Equation::Fill(initial), &[out], &[], operation.node, 0);
             }
             _ => {}
         }
@@ -52,21 +52,23 @@ impl Planner<'_> {
         let (out, from) = (self.values[value].at(tick), self.values[operand].at(tick));
         match (formula, self.kept[value]) {
             (Formula::Inputs | Formula::Sum(_), _) | (Formula::Drop { .. }, None) => {}
-            (Formula::Gain(_), _) => self.equation(Equation::Gain, out, from, node, tick),
-            (Formula::Activate(_), _) => self.steps.push(Step::Activate { y: out, x: from, node }),
+            (Formula::Gain(_), _) => self.equation(Equation::Gain, &[out], &[from], node, tick),
+            (Formula::Activate(_), _) => {
+                self.steps.push(Step::Activate { slots: Apart::new(&[out], &[from]), node })
+            }
             (Formula::Trail { .. }, _) => {
                 let before = self.values[value].at(tick - 1);
-                self.equation(Equation::Trail { before }, out, from, node, tick);
+                self.equation(Equation::Trail, &[out], &[from, before], node, tick);
             }
             (&Formula::Drop { rate, .. }, Some(masks)) => {
                 // Initial states are constants, but carried ones stand for the last tick of a pass.
                 let drops = tick > 0 || self.key.continues;
                 let mask = if drops { Equation::Mask { rate } } else { Equation::Fill(1.0) };
-                self.equation(mask, masks.at(tick), Slot::EMPTY, node, tick);
-                self.equation(Equation::Multiply { by: masks.at(tick) }, out, from, node, tick);
+                self.equation(mask, &[masks.at(tick)], &[], node, tick);
+                self.equation(Equation::Multiply, &[out], &[from, masks.at(tick)], node, tick);
             }
             (&Formula::Noise { deviation, .. }, _) => {
-                self.equation(Equation::Noise { deviation }, out, from, node, tick)
+                self.equation(Equation::Noise { deviation }, &[out], &[from], node, tick)
             }
         }
     }
@@ -88,7 +90,7 @@ impl Planner<'_> {
             base = Base::Existing;
         }
         if let Base::Slot(from) = base {
-            self.equation(Equation::Copy, sum, from, node, tick);
+            self.equation(Equation::Copy, &[sum], &[from], node, tick);
         }
     }
 }

@@ -7,8 +7,8 @@ use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
 use crate::kernel::ViewMut;
+use crate::program::Program;
 use crate::real::Real;
-use crate::topology::Topology;
 
 /// A stream that these numbers decide. ChaCha would cost more to start than a row costs to compute.
 fn stream_of(keys: impl IntoIterator<Item = u64>) -> Xoshiro256PlusPlus {
@@ -54,11 +54,11 @@ pub(super) fn add_noise<T: Real>(
 
 /// For each case, how many before it have the same inputs. It is empty for a net without noise.
 #[inline]
-pub(crate) fn repeats(topology: &Topology, cases: usize, inputs: &dyn Fn(usize) -> Vec<f64>) -> Vec<usize> {
+pub(crate) fn repeats(program: &Program, cases: usize, inputs: &dyn Fn(usize) -> Vec<f64>) -> Vec<usize> {
     fn count(cases: usize, inputs: &dyn Fn(usize) -> Vec<f64>) -> Vec<usize> {
         let mut seen = HashMap::new();
         let hashes = (0..cases).map(|case| stream_of(inputs(case).into_iter().map(f64::to_bits)).next_u64());
         hashes.map(|hash| *seen.entry(hash).and_modify(|count| *count += 1).or_insert(0)).collect()
     }
-    if topology.is_noisy() { count(cases, inputs) } else { Vec::new() }
+    if program.is_noisy { count(cases, inputs) } else { Vec::new() }
 }

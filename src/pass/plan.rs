@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::rule::Feedback;
 use super::slots::Slots;
 use super::steps::{Equation, Step};
-use crate::kernel::{Base, Catalogue, Left, Product, SimdLevel, Slot, Space};
+use crate::kernel::{Apart, Base, Catalogue, Left, Product, SimdLevel, Slot, Space};
 use crate::program::{Formula, Operation, Program, Term, Value};
 use crate::topology::{Kind, Role, Topology};
 
@@ -171,8 +171,16 @@ impl<'a> Planner<'a> {
         Slot::new(self.topology.precision, space, node.biases, (rows, node.size()), stride)
     }
 
-    pub(super) fn equation(&mut self, equation: Equation, out: Slot, from: Slot, node: usize, tick: usize) {
-        self.steps.push(Step::Equation { equation, out, from, node, tick });
+    /// Slots that are left out are empty.
+    pub(super) fn equation(
+        &mut self,
+        equation: Equation,
+        out: &[Slot],
+        from: &[Slot],
+        node: usize,
+        tick: usize,
+    ) {
+        self.steps.push(Step::Equation { equation, slots: Apart::new(out, from), node, tick });
     }
 
     /// Adds `out = base + left·right`.

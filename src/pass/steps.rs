@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::kernel::{Product, Slot};
+use crate::kernel::{Apart, Product};
 
 #[repr(u8)]
 pub(super) enum Step {
@@ -14,18 +14,18 @@ pub(super) enum Step {
         columns: Range<usize>,
         transposed: bool,
     },
+    /// It writes `y`, and reads `x`.
     Activate {
-        y: Slot,
-        x: Slot,
+        slots: Apart<1, 1>,
         node: usize,
     },
     Rule(Visit),
-    Zero(Slot),
-    /// The rarer element-wise steps, each with its layer and tick. They write `out`, and read `from`.
+    Zero(Apart<1, 0>),
+    /// The rarer element-wise steps, each with its layer and tick. They write `out` and `carried`, and read `from` and
+    /// `other`.
     Equation {
         equation: Equation,
-        out: Slot,
-        from: Slot,
+        slots: Apart<2, 2>,
         node: usize,
         tick: usize,
     },
@@ -36,17 +36,17 @@ pub(super) enum Step {
 /// | Forward | | Backward | |
 /// |---|---|---|---|
 /// | `Gain` | `G·from` | `GainBack` | Times `G`, whose own gradient needs the sum `from` |
-/// | `Trail` | From `before` towards `from` | `TrailBack` | Shared with what is `carried` to the value's own past |
-/// | `Multiply` | `from` times a `Mask` | `MultiplyBack` | Times the mask `from` |
+/// | `Trail` | From `other` towards `from` | `TrailBack` | Shared with what is `carried` to the value's own past |
+/// | `Multiply` | `from` times the mask `other` | `MultiplyBack` | Times the mask `from` |
 pub(super) enum Equation {
     Fill(f64),
     Copy,
     Gain,
     GainBack,
-    Trail { before: Slot },
-    TrailBack { carried: Slot },
+    Trail,
+    TrailBack,
     Mask { rate: f64 },
-    Multiply { by: Slot },
+    Multiply,
     MultiplyBack,
     Noise { deviation: f64 },
 }
@@ -55,11 +55,9 @@ pub(super) enum Equation {
 pub(super) struct Visit {
     pub node: usize,
     pub tick: usize,
-    pub x: Slot,
-    pub y: Slot,
-    pub signal: Slot,
-    /// The balance and the turnout.
-    pub votes: Option<[Slot; 2]>,
+    /// It writes the signal and the votes' balance and turnout, and reads `x` and `y`.
+    pub slots: Apart<3, 2>,
+    pub has_votes: bool,
     /// Whether `y` is what the targets are for.
     pub is_scored: bool,
     /// Whether `y` is `f(x)`.

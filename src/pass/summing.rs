@@ -1,7 +1,7 @@
 //! Errors and gradients summed over any number of cases, on any number of threads.
 
 use super::chunks::{for_each_chunk, parts, work};
-use super::execute::{Backward, execute};
+use super::execute::{Backward, learn};
 use super::gradient::{Gradient, Subtotal};
 use super::plan::Goal;
 use super::{
@@ -31,7 +31,7 @@ pub(crate) fn measure<T: Real>(
     model: &Model<T>,
     rule: &dyn BackwardRule<T>,
     request: Request,
-    cases: Cases<T>,
+    cases: &Cases<T>,
 ) -> Result<Gradient<T>> {
     check_rule(model.topology(), rule)?;
     let ticks = check_cases(model, cases)?;
@@ -47,7 +47,7 @@ pub(crate) fn sum_over<T: Real>(
     model: &Model<T>,
     rule: &dyn BackwardRule<T>,
     request: Request,
-    cases: Cases<T>,
+    cases: &Cases<T>,
     ticks: usize,
     gradient: &mut Gradient<T>,
 ) {
@@ -60,32 +60,38 @@ pub(crate) fn sum_over<T: Real>(
         (goal, with_gains, draw) =
             (Goal::Gradient { feedback, adds: false, drops: number.is_some() }, wanted, number.unwrap_or(0));
     }
-    let repeats = &repeats(topology, cases.len(), &|position| cases.inputs_of(position));
+    let repeats = &repeats(model.program(), cases.len(), &|position| cases.inputs_of(position));
 
     // Overwrites a subtotal with what some of the cases contribute.
-    let compute = |part: Cases<T>,
-                   threads: Threads,
-                   Subtotal { values, gains, error, ended }: &mut Subtotal<T>| {
-        *error = 0.0;
-        gains.iter_mut().for_each(|slope| *slope = 0.0);
-        ended.reset();
-        if let Some(start) = part.state {
-            ended.append(start, part.first..part.first + part.len());
-            prepare_state(model.program(), ended, part.len());
-        }
-        let gains = if with_gains { &mut gains[..] } else { &mut [] };
-        let (mut backward, mut goal) = (Backward { rule, draw, transposed, gradient: values, gains }, goal);
-        for_each_chunk(topology, part, ticks, |chunk| {
-            with_feed(model.clock(), chunk, &mut |feed| {
-                let carried = part.state.map(|_| Carried { state: ended, first: chunk.first - part.first });
-                *error += execute(model, feed, carried, goal, Some(&mut backward), threads, &mut |_| {});
-            });
-            if let Goal::Gradient { adds, .. } = &mut goal {
-                *adds = true;
+    let compute =
+        |part: &Cases<T>, threads: Threads, Subtotal { values, gains, error, ended }: &mut Subtotal<T>| {
+            *error = 0.0;
+            gains.iter_mut().for_each(|slope| *slope = 0.0);
+            ended.reset();
+            if let Some(start) = part.state {
+                ended.append(start, part.first..part.first + part.len());
+                prepare_state(model.program(), ended, part.len());
             }
-        });
-    };
-    let cases = Cases { repeats, ..cases };
+            let gains = if with_gains { &mut gains[..] } else { &mut [] };
+            let back = &mut Backward { rule, goal, threads, draw, transposed, gradient: values, gains };
+            for_each_chunk(
+                topology,
+                part,
+                ticks,
+                #[inline(always)]
+                |chunk| {
+                    with_feed(model.clock(), chunk, &mut |feed| {
+                        let carried =
+                            part.state.map(|_| Carried { state: ended, first: chunk.first - part.first });
+                        *error += learn(model, feed, carried, back);
+                    });
+                    if let Goal::Gradient { adds, .. } = &mut back.goal {
+                        *adds = true;
+                    }
+                },
+            );
+        };
+    let cases = if repeats.is_empty() { cases } else { &Cases { repeats, ..*cases } };
     match if threads == Threads::All { parts(topology, cases.len(), ticks) } else { 1 } {
         1 => compute(cases, threads, sum),
         parts => in_parts(cases, parts, sum, spare, &|part, subtotal| compute(part, Threads::One, subtotal)),
@@ -123,11 +129,11 @@ fn transpose_weights<T: Real>(
     }
 }
 
-type Compute<'a, T> = dyn Fn(Cases<T>, &mut Subtotal<T>) + Sync + 'a;
+type Compute<'a, T> = dyn Fn(&Cases<T>, &mut Subtotal<T>) + Sync + 'a;
 
 #[inline(never)]
 fn in_parts<T: Real>(
-    cases: Cases<T>,
+    cases: &Cases<T>,
     parts: usize,
     sum: &mut Subtotal<T>,
     spare: &mut Vec<Subtotal<T>>,
@@ -142,7 +148,7 @@ fn in_parts<T: Real>(
         let others = wanted.min(ranges.len() - own);
         let mut jobs = std::iter::once(&mut *sum).take(own).chain(&mut spare[..others]).zip(&mut ranges);
         let jobs = (0..own + others).map(|_| jobs.next().expect("one range for each subtotal"));
-        Threads::All.for_each(jobs, |(subtotal, range)| compute(cases.part(range), subtotal));
+        Threads::All.for_each(jobs, |(subtotal, range)| compute(&cases.part(range), subtotal));
         spare[..others].iter().for_each(|subtotal| sum.add(subtotal));
     }
 }

@@ -64,13 +64,15 @@ pub(crate) struct Program {
     pub operations: Vec<Operation>,
     /// Each layer's states `y`.
     pub states: Vec<Value>,
+    pub is_noisy: bool,
 }
 
 impl Program {
     pub(crate) fn of(topology: &Topology) -> Self {
         let layers = topology.nodes.len();
-        let (mut program, mut sent) =
-            (Self { operations: Vec::new(), states: vec![0; layers] }, vec![0; layers]);
+        let is_noisy = topology.nodes.iter().any(|node| node.layer.noise > 0.0);
+        let mut program = Self { operations: Vec::new(), states: vec![0; layers], is_noisy };
+        let mut sent = vec![0; layers];
         let inputs = (0..layers).filter(|&node| topology.nodes[node].is_input());
         for node in inputs.chain(topology.order.iter().copied()) {
             (program.states[node], sent[node]) = units::add(&mut program, topology, node);

@@ -207,11 +207,6 @@ impl Topology {
         self.nodes.iter().filter(|node| node.layer.role == Role::Output)
     }
 
-    #[inline]
-    pub(crate) fn is_noisy(&self) -> bool {
-        self.nodes.iter().any(|node| node.layer.noise > 0.0)
-    }
-
     /// Takes a [`Wiring::Mask`] for a link, and for its way back.
     pub(crate) fn set_mask(&mut self, link: usize, joined: &DMatrix<bool>) {
         self.links[link].set_mask(joined, self.precision);

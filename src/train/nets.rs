@@ -65,7 +65,7 @@ impl<T: Real> Training<Net<T>> for NetTraining<'_, T> {
             // A bad case in a late block must not leave the net half trained. A state is known only in its turn.
             let mut known =
                 (0..blocks).map(|block| self.source.block(block)).filter(|cases| cases.state.is_none());
-            known.try_for_each(|cases| check_cases(&net.model, cases).map(drop))?;
+            known.try_for_each(|cases| check_cases(&net.model, &cases).map(drop))?;
         }
         let (mut error, is_exact) = (0.0, blocks == 1 && !self.has_dropout);
         for block in 0..blocks {

@@ -60,7 +60,7 @@ pub trait Optimizer<T: Real = f64> {
     /// # Errors
     /// If the cases do not fit the net, or the error is not finite.
     fn evaluate(&mut self, net: &Net<T>, cases: Cases<'_, T>) -> Result<f64> {
-        self.state().evaluate(&net.model, cases)
+        self.state().evaluate(&net.model, &cases)
     }
 
     /// A whole run, as [`Net::train_with`] asks for. A wrapper can act around it.
@@ -80,7 +80,7 @@ pub trait Optimizer<T: Real = f64> {
 
 impl<T: Real, R: ?Sized> Optimizer<T> for Learner<T, R> {
     fn backward(&mut self, net: &Net<T>, cases: Cases<T>) -> Result<f64> {
-        self.state().backward(&net.model, cases)
+        self.state().backward(&net.model, &cases)
     }
 
     fn update(&mut self, net: &mut Net<T>) -> Result<()> {
