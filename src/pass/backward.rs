@@ -1,6 +1,6 @@
 //! The backward pass: each operation's derivative in reverse order, and then the gradient of every weight.
 
-use super::plan::Planner;
+use super::plan::{Goal, Planner};
 use super::rule::Feedback;
 use super::slots::Slots;
 use super::steps::{Equation, Step, Visit};
@@ -19,20 +19,33 @@ struct Signals {
 }
 
 impl Planner<'_> {
+    /// A lone case's deltas are the gradient of the biases, so they are computed in its place.
+    fn deltas_are_biases(&self) -> bool {
+        (self.key.cases, self.key.ticks) == (1, 1)
+            && matches!(self.key.goal, Goal::Gradient { adds: false, .. })
+    }
+
     fn signals(&mut self, feedback: Feedback) -> Signals {
-        let mut allocate = || {
+        let as_biases = self.deltas_are_biases();
+        let mut allocate = |as_biases: bool| {
             let mut signals: Vec<Slots> = Vec::new();
             for (_, operation) in self.operations() {
-                let ticks =
-                    1..if matches!(operation.formula, Formula::Inputs) { 1 } else { self.key.ticks + 1 };
-                let shared = operation.formula.operand().map(|of| signals[of]);
-                signals.push(shared.unwrap_or_else(|| self.allocate(operation, ticks)));
+                let is_sum = matches!(operation.formula, Formula::Sum(_));
+                let own = self.allocate(operation, 1..1 + usize::from(is_sum) * self.key.ticks);
+                signals.push(match operation.formula.operand() {
+                    Some(of) => signals[of],
+                    None if as_biases => own.in_gradient(self.topology.nodes[operation.node].biases),
+                    None => own,
+                });
             }
             signals
         };
-        let deltas = allocate();
-        let messages =
-            if feedback == Feedback::Votes { vec![allocate(), allocate()] } else { vec![deltas.clone()] };
+        let deltas = allocate(as_biases);
+        let messages = if feedback == Feedback::Votes {
+            vec![allocate(false), allocate(false)]
+        } else {
+            vec![deltas.clone()]
+        };
         Signals { deltas, messages }
     }
 
@@ -147,7 +160,9 @@ impl Planner<'_> {
             input_deltas = clamped.at(1);
         }
         let biases = self.biases(Space::Gradient, self.program.operations[value].node, 1);
-        self.product(biases, base, Left::Ones, input_deltas);
+        if !self.deltas_are_biases() {
+            self.product(biases, base, Left::Ones, input_deltas);
+        }
         for term in terms.iter().filter(|term| !self.topology.links[term.link].frozen) {
             let out = self.weights(Space::Gradient, term);
             if self.is_input(term) {

@@ -11,6 +11,7 @@ use crate::real::{Precision, Real};
 #[derive(Clone, Copy)]
 pub(super) struct Slots {
     precision: Precision,
+    space: Space,
     start: usize,
     first_tick: usize,
     cases: usize,
@@ -29,7 +30,12 @@ impl Slots {
     ) -> Self {
         let (start, stride) = (*used, precision.stride_for(units));
         *used += ticks.len() * cases * stride;
-        Self { precision, start, first_tick: ticks.start, cases, units, stride }
+        Self { precision, space: Space::Scratch, start, first_tick: ticks.start, cases, units, stride }
+    }
+
+    /// The same shape, within the gradient.
+    pub(super) fn in_gradient(self, start: usize) -> Self {
+        Self { space: Space::Gradient, start, ..self }
     }
 
     /// Where one case's values lie.
@@ -46,13 +52,13 @@ impl Slots {
     /// Several ticks as one slot, with the cases of each tick together.
     pub(super) fn over(&self, ticks: Range<usize>) -> Slot {
         let (start, shape) = (self.row(ticks.start, 0).start, (ticks.len() * self.cases, self.units));
-        Slot::new(self.precision, Space::Scratch, start, shape, self.stride)
+        Slot::new(self.precision, self.space, start, shape, self.stride)
     }
 
     /// Several ticks as one slot with a row per tick.
     pub(super) fn by_tick(&self, ticks: Range<usize>) -> Slot {
         let (start, whole) = (self.row(ticks.start, 0).start, self.cases * self.stride);
-        Slot::new(self.precision, Space::Scratch, start, (ticks.len(), whole), whole)
+        Slot::new(self.precision, self.space, start, (ticks.len(), whole), whole)
     }
 }
 
