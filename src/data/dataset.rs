@@ -249,12 +249,18 @@ impl<T: Real> Dataset<T> {
     /// Refuses cases of which none can give an error, since any net would seem to have solved them.
     #[inline]
     pub(crate) fn check_counts(&self) -> Result<()> {
-        let has_target = |row| (0..self.targets.columns()).any(|unit| self.has_target(row, unit));
-        let counts = |case| !self.weight(case).is_zero() && self.rows_of(case).any(has_target);
-        match (self.weights.is_none() && self.criticalities.is_none()) || (0..self.len()).any(counts) {
-            true => Ok(()),
-            false => Err(Error::CannotLearn { why: "every target has a weight or a criticality of 0" }),
+        let why = "every target has a weight or a criticality of 0";
+        if (self.weights.is_none() && self.criticalities.is_none()) || self.any_counts() {
+            Ok(())
+        } else {
+            Err(Error::CannotLearn { why })
         }
+    }
+
+    #[cold]
+    fn any_counts(&self) -> bool {
+        let has_target = |row| (0..self.targets.columns()).any(|unit| self.has_target(row, unit));
+        (0..self.len()).any(|case| !self.weight(case).is_zero() && self.rows_of(case).any(has_target))
     }
 
     /// Whether a unit's target counts in a row.

@@ -15,6 +15,7 @@ use crate::pass::{
     BackwardRule, Gradient, Request, check_cases, check_rule, check_targets, check_window, measure, sum_over,
 };
 use crate::real::Real;
+use crate::topology::Layer;
 
 /// What every update rule has.
 #[derive(Clone, Debug, Default)]
@@ -63,10 +64,16 @@ pub struct OptimizerState<T = f64> {
     pub(super) gradient: Option<Gradient<T>>,
     /// The model that the rules were checked against, and its steps. A change of rules or factors takes this away.
     pub(super) fitted: Option<(u64, Steps<T>)>,
+    /// The targets that every output of that model allows.
+    safe_targets: (f64, f64),
     /// Whether `gradient` has yet to be applied.
     is_pending: bool,
     reach: Reach,
     ended: Option<State<T>>,
+}
+
+fn overlap(first: (f64, f64), second: (f64, f64)) -> (f64, f64) {
+    (first.0.max(second.0), first.1.min(second.1))
 }
 
 impl<T: Real> OptimizerState<T> {
@@ -88,6 +95,7 @@ impl<T: Real> OptimizerState<T> {
             memory: Vec::new(),
             gradient: None,
             fitted: None,
+            safe_targets: (0.0, 0.0),
             is_pending: false,
             reach: Reach::default(),
             ended: None,
@@ -176,6 +184,8 @@ impl<T: Real> OptimizerState<T> {
         fn anew<T: Real>(state: &mut OptimizerState<T>, model: &Model<T>) -> Result<()> {
             check_rule(model.topology(), &*state.backward_rule)?;
             state.check_layout(model)?;
+            let ranges = model.topology().output_nodes().map(|node| state.target_range(&node.layer));
+            state.safe_targets = ranges.reduce(overlap).unwrap_or_default();
             state.fitted = Some((model.id(), Steps::new(&state.settings.step_rule, model.topology())?));
             (state.gradient, state.is_pending, state.reach) =
                 (Some(Gradient::zeros(model, true)), false, Reach::UNTRIED);
@@ -187,6 +197,11 @@ impl<T: Real> OptimizerState<T> {
     #[inline(always)]
     fn is_fitted_to(&self, model: &Model<T>) -> bool {
         self.fitted.as_ref().is_some_and(|fitted| fitted.0 == model.id())
+    }
+
+    /// The targets that the rule and an output layer's activation both allow.
+    fn target_range(&self, layer: &Layer) -> (f64, f64) {
+        overlap(self.backward_rule.target_range(), layer.activation.range)
     }
 
     /// Refuses a run in which no update could move a weight.
@@ -225,10 +240,12 @@ impl<T: Real> OptimizerState<T> {
 
     #[inline(never)]
     pub(crate) fn backward(&mut self, model: &Model<T>, cases: &Cases<T>) -> Result<f64> {
-        let (ticks, (least, greatest)) = (check_cases(model, cases)?, self.backward_rule.target_range());
-        check_targets(model.topology(), cases.dataset, |layer| {
-            (least.max(layer.activation.range.0), greatest.min(layer.activation.range.1))
-        })?;
+        let ticks = check_cases(model, cases)?;
+        if !self.is_fitted_to(model)
+            || cases.dataset.target_outside(0..model.topology().outputs, self.safe_targets).is_some()
+        {
+            check_targets(model.topology(), cases.dataset, |layer| self.target_range(layer))?;
+        }
         if cases.state.is_some() {
             check_window(model.topology(), cases.window.1)?;
         }

@@ -59,11 +59,12 @@ impl Topology {
 
     #[inline(always)]
     fn constrained_links(&self) -> impl Iterator<Item = (usize, &Link)> {
-        self.links.iter().enumerate().filter(|(_, link)| link.mask.is_some() || link.twin.is_some())
+        let links = if self.is_constrained { &self.links[..] } else { &[] };
+        links.iter().enumerate().filter(|(_, link)| link.mask.is_some() || link.twin.is_some())
     }
 
     /// Zeroes the cut weights, and copies each symmetric weight to its mirror image.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn constrain_weights<T: Real>(&self, weights: &mut [T]) {
         for (index, link) in self.constrained_links() {
             link.zero_cut(weights);
@@ -72,7 +73,7 @@ impl Topology {
     }
 
     /// Leaves a gradient on the free parameters alone: a mirror image hands its share to its original.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn constrain_gradient<T: Real>(&self, gradient: &mut [T]) {
         for (index, link) in self.constrained_links() {
             self.for_each_mirrored(index, |free, image| {

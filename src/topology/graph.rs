@@ -51,6 +51,8 @@ pub(crate) struct Topology {
     pub slowest: Crossing,
     /// The tick by which a signal has also come the long way, through every hidden layer.
     pub ticks_through_all: usize,
+    /// Whether any link has a mask or a twin.
+    pub(super) is_constrained: bool,
     names: HashMap<String, usize>,
 }
 
@@ -142,6 +144,7 @@ impl Topology {
             }
             let twin = if from == to { link } else { self.add_link(to, from, 1, connection.frozen)? };
             (self.links[link].twin, self.links[twin].twin) = (Some(twin), Some(link));
+            self.is_constrained = true;
         }
         Ok(link)
     }
@@ -209,6 +212,7 @@ impl Topology {
 
     /// Takes a [`Wiring::Mask`] for a link, and for its way back.
     pub(crate) fn set_mask(&mut self, link: usize, joined: &DMatrix<bool>) {
+        self.is_constrained = true;
         self.links[link].set_mask(joined, self.precision);
         self.links[link].twin.inspect(|&twin| self.links[twin].set_mask(&joined.transpose(), self.precision));
     }
