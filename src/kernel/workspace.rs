@@ -1,6 +1,5 @@
 //! The memory that calls work in, and who owns it.
 
-use std::any::Any;
 use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::mem::{swap, take};
@@ -8,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::buffer::{Buffer, Line, Number, line};
 use super::level::SimdLevel;
+use crate::pass::Cache;
 
 /// The scratch space and the plans that let a step or a prediction allocate nothing, and the [`SimdLevel`] that they
 /// run at.
@@ -37,7 +37,7 @@ pub struct Workspace {
 struct Memory {
     /// A stack, so that calls can nest: each level of nesting gets its own allocation back.
     buffers: Vec<Vec<Line>>,
-    cache: Option<Box<dyn Any + Send>>,
+    cache: Option<Box<Cache>>,
 }
 
 thread_local! {
@@ -101,16 +101,14 @@ impl std::fmt::Debug for Workspace {
     }
 }
 
-/// Takes out what the workspace keeps for the engine, so a pass within a pass gets a new one.
+/// Takes out the plans, so a pass within a pass gets a new one.
 #[inline(always)]
-pub(crate) fn take_cache<C: Any + Default>() -> Box<C> {
-    installed(|workspace| workspace.own.cache.take())
-        .and_then(|cache| cache.downcast().ok())
-        .unwrap_or_default()
+pub(crate) fn take_cache() -> Box<Cache> {
+    installed(|workspace| workspace.own.cache.take()).unwrap_or_default()
 }
 
 #[inline(always)]
-pub(crate) fn keep_cache(cache: Box<dyn Any + Send>) {
+pub(crate) fn keep_cache(cache: Box<Cache>) {
     let mut cache = Some(cache);
     installed(|workspace| swap(&mut workspace.own.cache, &mut cache));
 }

@@ -11,15 +11,15 @@ const MOST_STEPS: usize = 1 << 14;
 
 /// Recent plans, latest first, and the scratch space that they share.
 #[derive(Default)]
-pub(super) struct Cache {
-    pub plans: Vec<Plan>,
+pub(crate) struct Cache {
+    pub(super) plans: Vec<Plan>,
     pub scratch: Buffer<f32>,
 }
 
 /// The workspace's cache, with the plan for `key` first. It is to be put back with `keep_cache`.
 #[inline(always)]
 pub(super) fn cache_for<T: Real>(model: &Model<T>, key: Key) -> Box<Cache> {
-    let mut cache = take_cache::<Cache>();
+    let mut cache = take_cache();
     if cache.plans.first().is_none_or(|plan| plan.key != key) {
         cache.bring_forward(model, key);
     }

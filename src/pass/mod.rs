@@ -20,6 +20,7 @@ mod slots;
 mod steps;
 mod summing;
 
+pub(crate) use cache::Cache;
 pub(crate) use carried::{Carried, check_state, prepare_state};
 pub(crate) use checks::{check_cases, check_rule, check_targets, check_window};
 pub(crate) use chunks::{chunks, for_each_chunk, threads_for_chunks};
