@@ -30,7 +30,8 @@ def check_in_tract(path: Path, inputs: Values, outputs: Values) -> None:
     """Its Python API takes no strings, so a table model is only loaded."""
     runnable = tract.onnx().load(str(path)).into_model().into_runnable()
     if "inputs" in inputs:
-        actual = runnable.run([np.array(inputs["inputs"], np.float32)])[0].to_numpy()
+        precision = TYPES[onnxruntime.InferenceSession(path).get_inputs()[0].type]
+        actual = runnable.run([np.array(inputs["inputs"], precision)])[0].to_numpy()
         np.testing.assert_allclose(actual, outputs["outputs"], rtol=1e-5, atol=1e-5, err_msg=str(path))
 
 
