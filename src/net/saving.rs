@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Kind, Net};
 use crate::activation::{Activation, ActivationKind, AnyActivation};
-use crate::files::Archive;
+use crate::files::{Archive, loads, saves};
 use crate::topology::{Blueprint, Connection, Init, Integration, Layer, Role, Wiring};
 use crate::{Real, Result};
 
@@ -61,7 +61,7 @@ impl<T: Real> Net<T> {
     }
 
     /// The archive of a net of either kind.
-    pub(crate) fn archive(&self) -> Archive {
+    pub(crate) fn pack(&self) -> Archive {
         let mut archive = Archive::new(self.kind_name());
         self.pack_into(&mut archive);
         archive
@@ -152,13 +152,7 @@ impl<T: Real> Parts<T> {
 }
 
 impl<T: Real> Net<T> {
-    /// Writes a safetensors file that holds everything, exactly. If this fails, any old file stays whole.
-    ///
-    /// # Errors
-    /// If training has [diverged](crate::Error::Diverged), or the file cannot be written.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.archive().save(path.as_ref())
-    }
+    saves!();
 
     /// An ONNX model that computes [`predict_batch`](Self::predict_batch) in `f32`, which every runtime can load.
     ///
@@ -177,42 +171,29 @@ impl<T: Real> Net<T> {
     pub fn to_onnx_as<U: Real>(&self) -> Result<Vec<u8>> {
         crate::onnx::export(&self.model.cast::<U>()?)
     }
-
-    /// The bytes that [`save`](Self::save) writes.
-    pub fn to_bytes(&self) -> Vec<u8> {
-        self.archive().to_bytes()
-    }
 }
 
 impl<T: Real, K: Kind> Net<T, K> {
-    /// Reads what [`save`](Net::save) wrote, in this or any earlier version.
-    ///
-    /// # Errors
-    /// If the file cannot be read, is damaged, is from a later version, or holds another kind of model or another
-    /// precision.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Self::load_with(path, &Activations::default())
-    }
-
-    /// [`load`](Self::load) from memory, as from `include_bytes!`. It fails in the same ways.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Self::from_bytes_with(bytes, &Activations::default())
-    }
+    loads!(kind_name(K::get().1));
 
     /// [`load`](Self::load) for a net with activations of your own.
     ///
     /// # Errors
     /// As for `load`, or if the file names an activation that is neither built in nor given.
     pub fn load_with(path: impl AsRef<Path>, own: &Activations) -> Result<Self> {
-        Self::unpack(&Archive::open(path.as_ref(), kind_name(K::get().1))?, own)
+        Self::unpack_with(&Archive::open(path.as_ref(), kind_name(K::get().1))?, own)
     }
 
     /// [`from_bytes`](Self::from_bytes) for a net with activations of your own. It fails in the same ways.
     pub fn from_bytes_with(bytes: &[u8], own: &Activations) -> Result<Self> {
-        Self::unpack(&Archive::from_bytes(bytes, kind_name(K::get().1))?, own)
+        Self::unpack_with(&Archive::from_bytes(bytes, kind_name(K::get().1))?, own)
     }
 
-    pub(crate) fn unpack(archive: &Archive, own: &Activations) -> Result<Self> {
+    pub(crate) fn unpack(archive: &Archive) -> Result<Self> {
+        Self::unpack_with(archive, &Activations::default())
+    }
+
+    fn unpack_with(archive: &Archive, own: &Activations) -> Result<Self> {
         let (parts, mut clock) = (Parts::read(archive, own)?, None);
         if K::get().1 {
             let saved: SavedClock = archive.description("clock")?;

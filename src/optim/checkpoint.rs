@@ -43,7 +43,7 @@ impl<T: Real> OptimizerState<T> {
 
     fn pack(&self, net: &Net<T>) -> Result<Archive> {
         self.check_layout(&net.model)?;
-        let mut archive = net.archive();
+        let mut archive = net.pack();
         for (number, memory) in self.memory.iter().enumerate() {
             let values = net.topology().gather(memory);
             archive.put(format_args!("memory.{number}"), &[values.len()], values);
@@ -105,7 +105,7 @@ impl<T: Real> OptimizerState<T> {
             let found = format!("{theirs:?} with {:?}", saved.rule_settings);
             return Err(archive.error(format!("an optimizer with the rules {ours:?}"), found));
         }
-        if !archive.includes(&net.archive()) {
+        if !archive.includes(&net.pack()) {
             let found = "another one; load the net from this file first";
             return Err(archive.error("the net that was given", found));
         }

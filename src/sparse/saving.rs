@@ -1,7 +1,7 @@
 //! The sparse coder in files.
 
 use super::{Map, SparseCoder};
-use crate::files::{Archive, saved_as_archive};
+use crate::files::{Archive, loads, saves};
 use crate::{Real, Result};
 
 impl<T: Real> SparseCoder<T> {
@@ -20,6 +20,7 @@ impl<T: Real> SparseCoder<T> {
         let weights = archive.take("weights", &[map.neurons(), inputs])?;
         Self::from_unit_rows(inputs, map, &weights)?.with_encoder(archive.description("encoder")?)
     }
-}
 
-saved_as_archive!(SparseCoder<T>);
+    saves!();
+    loads!("SparseCoder");
+}

@@ -4,8 +4,8 @@ use super::encoding::Encoding;
 use super::fit::Pipeline;
 use super::{Classifier, Regressor};
 use crate::error::{Result, same_size};
-use crate::files::{Archive, saved_as_archive};
-use crate::net::{Activations, Network};
+use crate::files::{Archive, loads, saves};
+use crate::net::Network;
 
 impl Pipeline {
     #[inline]
@@ -18,8 +18,7 @@ impl Pipeline {
 
     #[inline]
     fn unpack(archive: &Archive, outputs: usize) -> Result<Self> {
-        let (encoding, net): (Encoding, _) =
-            (archive.description("encoding")?, Network::unpack(archive, &Activations::default())?);
+        let (encoding, net): (Encoding, _) = (archive.description("encoding")?, Network::unpack(archive)?);
         encoding.check(net.input_count())?;
         same_size("number of outputs of the saved net", outputs, net.output_count())?;
         Ok(Self { encoding, net })
@@ -39,9 +38,10 @@ impl Classifier {
         let classes: Vec<String> = archive.description("classes")?;
         Ok(Self { pipeline: Pipeline::unpack(archive, classes.len())?, classes })
     }
-}
 
-saved_as_archive!(Classifier);
+    saves!();
+    loads!("Classifier");
+}
 
 impl Regressor {
     #[inline]
@@ -55,6 +55,7 @@ impl Regressor {
     fn unpack(archive: &Archive) -> Result<Self> {
         Ok(Self { pipeline: Pipeline::unpack(archive, 1)?, scale: archive.description("target_scale")? })
     }
-}
 
-saved_as_archive!(Regressor);
+    saves!();
+    loads!("Regressor");
+}
