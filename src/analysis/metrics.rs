@@ -22,7 +22,7 @@ use crate::real::Real;
 /// # Errors
 /// If the cases do not fit the net, or none has a target.
 pub fn accuracy<T: Real>(net: &Net<T>, dataset: &Dataset<T>) -> Result<f64> {
-    same_size("number of targets per case", net.output_count(), dataset.targets.columns())?;
+    same_size("number of targets per case", net.output_count(), dataset.targets.columns)?;
     let outputs = PaddedMatrix::of_matrix(&net.predict_dataset(dataset)?);
     let outputs = outputs.view();
     // `None` for a row with no target so far.

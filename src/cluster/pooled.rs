@@ -54,7 +54,7 @@ impl<T: Real, O: Optimizer<T>> Optimizer<T> for Pooled<'_, O> {
         if self.checked != Some(net.model.id()) {
             self.compare(net)?;
         }
-        let (error, gains) = (or_nan(self.optimizer.backward(net, cases))?, net.model.clock().gains().len());
+        let (error, gains) = (or_nan(self.optimizer.backward(net, cases))?, net.model.clock().gains.len());
         let state = self.optimizer.state();
         self.own.clear();
         if cases.dataset.len() > 1 || !cases.dataset.weight(0).is_zero() {

@@ -28,7 +28,7 @@ impl Cluster {
     /// If no rank has cases, or their widths differ.
     pub fn share<'a, T: Real>(&self, dataset: Option<&'a Dataset<T>>) -> Result<Share<'a, T>> {
         self.agree("the point at which the cases are shared", ())?;
-        let own = dataset.map_or([0; 3], |data| [data.len(), data.inputs.columns(), data.targets.columns()]);
+        let own = dataset.map_or([0; 3], |data| [data.len(), data.inputs.columns, data.targets.columns]);
         let [most_cases, inputs, targets] =
             own.map(|own| self.gather(own as u64).into_iter().max().unwrap_or(0) as usize);
         not_empty("number of cases on all ranks together", most_cases)?;

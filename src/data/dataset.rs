@@ -42,8 +42,8 @@ pub struct Dataset<T = f64> {
 }
 
 fn ranges_of<T: Real>(targets: &Records<T>, criticalities: Option<&Records<T>>) -> Vec<(f64, f64)> {
-    let mut ranges = vec![(f64::MAX, f64::MIN); 1 + targets.columns()];
-    for row in 0..targets.rows() {
+    let mut ranges = vec![(f64::MAX, f64::MIN); 1 + targets.columns];
+    for row in 0..targets.rows {
         for (column, (range, target)) in ranges[1..].iter_mut().zip(targets.row(row)).enumerate() {
             if criticalities.is_none_or(|all| !all.row(row)[column].is_zero()) {
                 *range = (range.0.min(target.as_f64()), range.1.max(target.as_f64()));
@@ -89,14 +89,14 @@ impl<T: Real> Dataset<T> {
 
     #[inline(never)]
     pub(crate) fn from_records(inputs: Records<T>, targets: Records<T>) -> Result<Self> {
-        not_empty("number of cases", inputs.rows())?;
-        same_size("number of rows of targets, one for each row of inputs", inputs.rows(), targets.rows())?;
-        not_empty("number of inputs", inputs.columns())?;
-        not_empty("number of targets", targets.columns())?;
+        not_empty("number of cases", inputs.rows)?;
+        same_size("number of rows of targets, one for each row of inputs", inputs.rows, targets.rows)?;
+        not_empty("number of inputs", inputs.columns)?;
+        not_empty("number of targets", targets.columns)?;
         Ok(Self {
             sparse_inputs: SparseMatrix::if_faster(inputs.view()),
             target_ranges: ranges_of(&targets, None),
-            ones: Records::filled(1, targets.columns(), T::one()),
+            ones: Records::filled(1, targets.columns, T::one()),
             inputs,
             targets,
             criticalities: None,
@@ -115,10 +115,10 @@ impl<T: Real> Dataset<T> {
     /// # Errors
     /// If the shape differs or a value is out of range.
     pub fn with_criticalities(self, criticalities: &DMatrix<T>) -> Result<Self> {
-        same_size("number of rows of criticalities", self.targets.rows(), criticalities.nrows())?;
-        same_size("number of columns of criticalities", self.targets.columns(), criticalities.ncols())?;
+        same_size("number of rows of criticalities", self.targets.rows, criticalities.nrows())?;
+        same_size("number of columns of criticalities", self.targets.columns, criticalities.ncols())?;
         let mut table = Records::from_matrix("criticalities", criticalities)?;
-        for row in 0..table.rows() {
+        for row in 0..table.rows {
             for (column, value) in table.row_mut(row).iter_mut().enumerate() {
                 Allowed::ZeroToOne
                     .check(format_args!("criticality in row {row}, column {column}"), value.as_f64())?;
@@ -205,7 +205,7 @@ impl<T: Real> Dataset<T> {
     #[allow(clippy::len_without_is_empty)]
     #[inline]
     pub fn len(&self) -> usize {
-        self.timeline.as_ref().map_or(self.inputs.rows(), Timeline::cases)
+        self.timeline.as_ref().map_or(self.inputs.rows, Timeline::cases)
     }
 
     /// The rows that hold a case: one row, or one for each event of a sequence.
@@ -259,7 +259,7 @@ impl<T: Real> Dataset<T> {
 
     #[cold]
     fn any_counts(&self) -> bool {
-        let has_target = |row| (0..self.targets.columns()).any(|unit| self.has_target(row, unit));
+        let has_target = |row| (0..self.targets.columns).any(|unit| self.has_target(row, unit));
         (0..self.len()).any(|case| !self.weight(case).is_zero() && self.rows_of(case).any(has_target))
     }
 

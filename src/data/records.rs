@@ -12,8 +12,8 @@ use crate::real::Real;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Records<T> {
     values: Vec<T>,
-    rows: usize,
-    columns: usize,
+    pub rows: usize,
+    pub columns: usize,
     stride: usize,
 }
 
@@ -68,14 +68,6 @@ impl<T: Real> Records<T> {
             selected.row_mut(to).copy_from_slice(self.row(from));
         }
         selected
-    }
-
-    pub(crate) fn rows(&self) -> usize {
-        self.rows
-    }
-
-    pub(crate) fn columns(&self) -> usize {
-        self.columns
     }
 
     #[inline(always)]

@@ -137,7 +137,7 @@ impl<T: Real> Dataset<T> {
     /// The last tick of each event that has a target, from the last event back.
     pub(crate) fn ends_of_scored_events(&self) -> impl Iterator<Item = usize> + Clone {
         let ends = self.timeline.as_ref().map_or(&[][..], |timeline| &timeline.ends);
-        let is_scored = |row| (0..self.targets.columns()).any(|unit| self.has_target(row, unit));
+        let is_scored = |row| (0..self.targets.columns).any(|unit| self.has_target(row, unit));
         (0..ends.len()).rev().filter(move |&row| is_scored(row)).map(|row| ends[row])
     }
 
@@ -196,10 +196,10 @@ impl<T: Real> EventRows<T> {
         within_limit("ticks in a sequence", MOST_TICKS, self.timeline.elapsed() as u128 + ticks as u128)?;
         let what = format_args!("grace time among the {ticks} ticks of case {case}, event {number}");
         index_below(what, ticks, grace)?;
-        same_size(format_args!("number of inputs in row {row}"), self.inputs.columns(), input.len())?;
+        same_size(format_args!("number of inputs in row {row}"), self.inputs.columns, input.len())?;
         self.inputs.row_mut(row).copy_from_slice(input);
         if let Some(target) = target {
-            same_size(format_args!("number of targets in row {row}"), self.targets.columns(), target.len())?;
+            same_size(format_args!("number of targets in row {row}"), self.targets.columns, target.len())?;
             for (unit, value) in target.iter().enumerate().filter_map(|(unit, &value)| Some((unit, value?))) {
                 (self.targets.row_mut(row)[unit], self.criticalities.row_mut(row)[unit]) = (value, T::one());
             }

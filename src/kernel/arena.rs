@@ -103,12 +103,7 @@ pub(crate) struct Arena<'a, T> {
 
 impl<'a, T: Real> Arena<'a, T> {
     #[inline(always)]
-    pub(crate) fn new(
-        scratch: &'a mut [T],
-        gradient: &'a mut [T],
-        parameters: &'a [T],
-        transposed: &'a [T],
-    ) -> Self {
+    pub(crate) fn new([scratch, gradient]: [&'a mut [T]; 2], [parameters, transposed]: [&'a [T]; 2]) -> Self {
         let (mut starts, mut lens, first) =
             ([NonNull::dangling().as_ptr(); 8], [0; 8], 4 * Precision::of::<T>() as usize);
         lens[first..][..4].copy_from_slice(&[

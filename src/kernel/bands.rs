@@ -1,5 +1,6 @@
 //! A large product as many smaller ones, each with a band of the left factor that stays in cache.
 
+use super::Pair;
 use super::catalogue::{Catalogue, Registers};
 use super::threads::{Threads, even_range, even_ranges};
 use super::tile::Operands;
@@ -21,12 +22,7 @@ pub(super) fn are_needed(kernels: &Catalogue, rows: usize, columns: usize, depth
 
 /// # Safety
 /// As for [`Tiling::run`], with a result of this shape.
-pub(super) unsafe fn run(
-    kernels: &Catalogue,
-    whole: &Operands,
-    (rows, columns): (usize, usize),
-    threads: Threads,
-) {
+pub(super) unsafe fn run(kernels: &Catalogue, whole: &Operands, (rows, columns): Pair, threads: Threads) {
     let (size, line) = (kernels.precision.size(), kernels.precision.line());
     let stretches = even_ranges(whole.depth, whole.depth.div_ceil(MOST_DEPTH));
     let bands = (rows * whole.depth.div_ceil(stretches.len()) * size).div_ceil(BAND_BYTES);
@@ -46,7 +42,7 @@ pub(super) unsafe fn run(
 }
 
 /// A transposed band lies in short runs that are far apart, so it is copied together first.
-unsafe fn run_piece(kernels: &Catalogue, mut operands: Operands, (rows, columns): (usize, usize)) {
+unsafe fn run_piece(kernels: &Catalogue, mut operands: Operands, (rows, columns): Pair) {
     let (tiling, size) = (Tiling::new(kernels, rows, columns, operands.depth), kernels.precision.size());
     let is_transposed = operands.a_row_stride == 1;
     let words = usize::from(is_transposed) * rows * operands.depth * size / size_of::<f32>();

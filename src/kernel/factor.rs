@@ -27,6 +27,13 @@ impl<'a, T: Real> Factor<'a, T> {
         }
     }
 
+    pub(crate) fn rows(self) -> usize {
+        match self {
+            Self::Dense(dense) => dense.rows,
+            Self::Sparse(sparse) => sparse.rows.len(),
+        }
+    }
+
     /// The stored values of a row, each after its column.
     pub(crate) fn row(self, row: usize) -> Vec<f64> {
         let entries: Vec<_> = match self {

@@ -53,6 +53,9 @@ pub(crate) use view::{padded, stride_for};
 pub use workspace::Workspace;
 pub(crate) use workspace::{Scratch, keep_cache, take_cache};
 
+/// Rows and columns, or the strides along them.
+type Pair = (usize, usize);
+
 /// `for $i in (0..$end).step_by($step)`, for kernels. They are compiled many times over, and this is far less work
 /// for the compiler than an iterator.
 macro_rules! count {

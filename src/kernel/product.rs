@@ -1,10 +1,9 @@
 //! The one matrix product, which serves the forward pass, the backward pass and the weight gradient.
 
-use super::bands;
-use super::sparse;
 use super::tile::Operands;
 use super::tiling::Tiling;
 use super::{Apart, Arena, Catalogue, Factor, Slot, Space, Strided, Threads, View, ViewMut};
+use super::{Pair, bands, sparse};
 use crate::real::Real;
 
 /// What a product is added to.
@@ -68,9 +67,9 @@ impl Product {
     pub(crate) fn run<T: Real>(&self, arena: &mut Arena<T>, threads: Threads) {
         let one = T::one();
         let left = match &self.left {
-            Left::Slot(slot) => (arena.locate(slot).cast_const(), slot.stride as usize, 1),
-            Left::Transposed(slot) => (arena.locate(slot).cast_const(), 1, slot.stride as usize),
-            Left::Ones => (&raw const one, 0, 0),
+            Left::Slot(slot) => (arena.locate(slot).cast_const(), (slot.stride as usize, 1)),
+            Left::Transposed(slot) => (arena.locate(slot).cast_const(), (1, slot.stride as usize)),
+            Left::Ones => (&raw const one, (0, 0)),
             Left::Given => panic!("a product lacks its left factor"),
         };
         // SAFETY: `new` has checked the slot's shape and that it is apart from `out`, and `locate` its bounds.
@@ -85,7 +84,7 @@ impl Product {
                 assert!(rows == self.out.shape().0 && columns == self.right.shape().0);
                 assert!(row_stride == 1 || column_stride == 1);
                 // SAFETY: the shape agrees, and a shared borrow cannot overlap what the arena may write.
-                unsafe { self.multiply(arena, (first, row_stride, column_stride), threads) }
+                unsafe { self.multiply(arena, (first, (row_stride, column_stride)), threads) }
             }
             Factor::Sparse(left) => self.run_sparse(arena, left),
         }
@@ -106,19 +105,14 @@ impl Product {
     /// # Safety
     /// The left factor, given as its first value and its two strides, must be readable at its shape.
     #[inline(always)]
-    unsafe fn multiply<T: Real>(
-        &self,
-        arena: &mut Arena<T>,
-        left: (*const T, usize, usize),
-        threads: Threads,
-    ) {
+    unsafe fn multiply<T: Real>(&self, arena: &mut Arena<T>, left: (*const T, Pair), threads: Threads) {
         let (out, out_stride) = (arena.locate(&self.out), self.out.stride as usize);
         let (start, start_stride) = match &self.base {
             Base::Zero => (std::ptr::null(), 0),
             Base::Existing => (out.cast_const(), out_stride),
             Base::Slot(slot) => (arena.locate(slot).cast_const(), slot.stride as usize),
         };
-        let (a, a_row_stride, a_column_stride) = left;
+        let (a, (a_row_stride, a_column_stride)) = left;
         let (b, b_stride, depth) =
             (arena.locate(&self.right).cast_const(), self.right.stride as usize, self.right.shape().0);
         let (out, start, a, b) = (out.cast(), start.cast(), a.cast(), b.cast());
@@ -151,6 +145,6 @@ pub(crate) fn multiply<T: Real>(out: ViewMut<T>, left: Factor<T>, right: View<T>
     let out_slot = Slot::new(kernels.precision, Space::Scratch, 0, (out.rows, out.columns), out.stride);
     let right_slot =
         Slot::new(kernels.precision, Space::Parameters, 0, (right.rows, right.columns), right.stride);
-    let arena = &mut Arena::new(out.values, &mut [], right.values, &[]);
+    let arena = &mut Arena::new([out.values, &mut []], [right.values, &[]]);
     Product::new(kernels, out_slot, Base::Zero, Left::Given, right_slot).run_with(arena, left, threads);
 }

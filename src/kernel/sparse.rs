@@ -116,7 +116,7 @@ impl<T: Real> SparseMatrix<T> {
 #[derive(Clone, Copy)]
 pub(crate) struct SparseView<'a, T> {
     matrix: &'a SparseMatrix<T>,
-    rows: Rows<'a>,
+    pub(super) rows: Rows<'a>,
     first_column: usize,
     columns: usize,
     transposed: bool,

@@ -5,11 +5,8 @@ use std::ops::Range;
 
 use nalgebra::{Dim, Matrix, Storage, StorageMut};
 
-use super::view::View;
+use super::{Pair, View};
 use crate::real::Real;
-
-/// Down the rows, and along the columns.
-type Pair = (usize, usize);
 
 /// A matrix that is read one value at a time, so its transpose is free.
 ///

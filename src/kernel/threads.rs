@@ -63,9 +63,6 @@ pub(crate) fn even_range(len: usize, count: usize, number: usize) -> Range<usize
 
 /// Each [`even_range`] in turn.
 #[inline]
-pub(crate) fn even_ranges(
-    len: usize,
-    count: usize,
-) -> impl ExactSizeIterator<Item = Range<usize>> + Clone + Send {
+pub(crate) fn even_ranges(len: usize, count: usize) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
     (0..count).map(move |number| even_range(len, count, number))
 }

@@ -18,10 +18,10 @@ pub(crate) fn check_ticks(topology: &Topology, ticks: usize) -> Result<()> {
 #[derive(Clone)]
 pub(crate) struct Clock {
     /// One per tick. A layered net has none.
-    pub(super) gains: Vec<f64>,
+    pub gains: Vec<f64>,
     /// One per tick: whether the targets of a plain case count there.
-    scored: Vec<bool>,
-    time_step: f64,
+    pub scored: Vec<bool>,
+    pub time_step: f64,
 }
 
 impl Clock {
@@ -40,11 +40,6 @@ impl Clock {
         self.gains.resize(ticks, self.gains.last().copied().unwrap_or(1.0));
         self.scored = (1..=ticks).map(|tick| tick == ticks).collect();
         Ok(())
-    }
-
-    #[inline]
-    pub(crate) fn scored(&self) -> &[bool] {
-        &self.scored
     }
 
     pub(crate) fn target_ticks(&self) -> Vec<usize> {
@@ -68,11 +63,6 @@ impl Clock {
         topology.check_ticks(last).map(|()| self.scored = scored)
     }
 
-    #[inline]
-    pub(crate) fn gains(&self) -> &[f64] {
-        &self.gains
-    }
-
     pub(crate) fn set_gains(&mut self, topology: &Topology, gains: &[f64]) -> Result<()> {
         same_size("number of gains, one per tick", self.ticks(), gains.len())?;
         for (tick, &gain) in (1..).zip(gains) {
@@ -86,11 +76,6 @@ impl Clock {
     #[inline]
     pub(crate) fn gain_index(&self, tick: usize) -> usize {
         tick.min(self.gains.len()) - 1
-    }
-
-    #[inline]
-    pub(crate) fn time_step(&self) -> f64 {
-        self.time_step
     }
 
     pub(crate) fn set_time_step(&mut self, time_step: f64) -> Result<()> {

@@ -68,7 +68,7 @@ impl<T: Real> IterativeNet<T> {
 
     /// `G_1` to `G_T`. In a longer sequence, the last gain holds.
     pub fn gains(&self) -> &[f64] {
-        self.model.clock().gains()
+        &self.model.clock().gains
     }
 
     /// Replaces the [`gains`](Self::gains).
@@ -81,7 +81,7 @@ impl<T: Real> IterativeNet<T> {
 
     /// The `dt` of the layers that [integrate](crate::Integration). It starts at 1.
     pub fn time_step(&self) -> f64 {
-        self.model.clock().time_step()
+        self.model.clock().time_step
     }
 
     /// Replaces the [`time_step`](Self::time_step), before or after training.

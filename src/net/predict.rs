@@ -154,8 +154,8 @@ impl<T: Real> Net<T> {
 
     #[inline(never)]
     fn run_dataset(&self, dataset: &Dataset<T>, wanted: &[usize]) -> Result<DMatrix<T>> {
-        same_size("number of inputs per case", self.input_count(), dataset.inputs.columns())?;
-        let mut states = DMatrix::zeros(dataset.inputs.rows(), self.units_in(wanted));
+        same_size("number of inputs per case", self.input_count(), dataset.inputs.columns)?;
+        let mut states = DMatrix::zeros(dataset.inputs.rows, self.units_in(wanted));
         let (out, sparse) = (StridedMut::of_matrix(&mut states), dataset.sparse_inputs.as_ref());
         let inputs = sparse.map_or(dataset.inputs.view().into(), |sparse| sparse.all());
         match &dataset.timeline {

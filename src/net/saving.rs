@@ -95,8 +95,8 @@ impl<T: Real> Net<T> {
         archive.describe("seed", self.model.seed());
         if self.model.is_iterative() {
             let clock = self.model.clock();
-            archive.put("gains", &[clock.ticks()], clock.gains().iter().copied());
-            let (ticks, target_ticks, time_step) = (clock.ticks(), clock.target_ticks(), clock.time_step());
+            archive.put("gains", &[clock.ticks()], clock.gains.iter().copied());
+            let (ticks, target_ticks, time_step) = (clock.ticks(), clock.target_ticks(), clock.time_step);
             archive.describe("clock", SavedClock { ticks, target_ticks, time_step });
         }
     }

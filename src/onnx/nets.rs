@@ -39,13 +39,13 @@ pub(crate) fn add_net<T: Real>(graph: &mut Graph, model: &Model<T>, inputs: &str
                     let product = graph.apply("MatMul", &[sent, &weights[term.link]]);
                     graph.apply("Add", &[&product, &sum])
                 }),
-                Formula::Gain(sum) => graph.with_number::<T>("Mul", &values[sum], clock.gains()[tick]),
+                Formula::Gain(sum) => graph.with_number::<T>("Mul", &values[sum], clock.gains[tick]),
                 Formula::Activate(x) => {
                     activate::<T>(graph, &topology.nodes[operation.node].layer, &values[x])?
                 }
                 Formula::Trail { goal } => {
                     let gap = graph.apply("Sub", &[&values[goal], &before[value]]);
-                    let change = graph.with_number::<T>("Mul", &gap, clock.time_step());
+                    let change = graph.with_number::<T>("Mul", &gap, clock.time_step);
                     graph.apply("Add", &[&before[value], &change])
                 }
                 Formula::Drop { of, .. } | Formula::Noise { of, .. } => values[of].clone(),

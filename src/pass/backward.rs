@@ -30,11 +30,12 @@ impl Planner<'_> {
         let mut allocate = |as_biases: bool| {
             let mut signals: Vec<Slots> = Vec::new();
             for (_, operation) in self.operations() {
+                let start = self.topology.nodes[operation.node].biases;
                 let is_sum = matches!(operation.formula, Formula::Sum(_));
                 let own = self.allocate(operation, 1..1 + usize::from(is_sum) * self.key.ticks);
                 signals.push(match operation.formula.operand() {
                     Some(of) => signals[of],
-                    None if as_biases => own.in_gradient(self.topology.nodes[operation.node].biases),
+                    None if as_biases => Slots { space: Space::Gradient, start, ..own },
                     None => own,
                 });
             }

@@ -10,8 +10,8 @@ use crate::topology::{Kind, Layer, Link, Node, Topology};
 /// Checks that the cases fit the net, and returns the ticks that the longest of them takes.
 #[inline]
 pub(crate) fn check_cases<T: Real>(model: &Model<T>, cases: &Cases<T>) -> Result<usize> {
-    same_size("number of inputs per case", model.topology().inputs, cases.dataset.inputs.columns())?;
-    same_size("number of targets per case", model.topology().outputs, cases.dataset.targets.columns())?;
+    same_size("number of inputs per case", model.topology().inputs, cases.dataset.inputs.columns)?;
+    same_size("number of targets per case", model.topology().outputs, cases.dataset.targets.columns)?;
     if cases.dataset.timeline.is_none() && cases.state.is_none() {
         return Ok(model.clock().ticks());
     }
@@ -31,7 +31,7 @@ fn check_in_time<T: Real>(model: &Model<T>, cases: &Cases<T>) -> Result<usize> {
         // A short stretch is fine, since what it starts goes on in the next.
         Some(state) => {
             check_state(model.program(), state, cases.len())?;
-            check_in_step(model.clock().gains(), state, cases.window.0, ticks)?;
+            check_in_step(&model.clock().gains, state, cases.window.0, ticks)?;
         }
         None => {
             topology.check_ticks(shortest)?;

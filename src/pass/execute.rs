@@ -64,7 +64,7 @@ fn execute<T: Real>(
     let (rule, draw, transposed, gradient, gains) = back.map_or_else(Default::default, |back| {
         (Some(back.rule), back.draw, back.transposed, &mut *back.gradient, &mut *back.gains)
     });
-    let arena = Arena::new(scratch, gradient, model.parameters(), transposed);
+    let arena = Arena::new([scratch, gradient], [model.parameters(), transposed]);
     let error = Pass { model, feed, threads, arena, rule, gains, draw, ticks_before }.run(&plan.steps);
     carried.iter_mut().for_each(|carried| carried.remember(plan, scratch, feed));
     read(&States { scratch, plan });
@@ -113,16 +113,16 @@ impl<T: Real> Pass<'_, T> {
     #[inline(never)]
     fn equation(&mut self, equation: &Equation, slots: &Apart<2, 2>, node: usize, tick: usize) {
         let (clock, seed) = (self.model.clock(), self.model.seed());
-        let (dt, tick_of_state) = (clock.time_step(), self.ticks_before + tick);
+        let (dt, tick_of_state) = (clock.time_step, self.ticks_before + tick);
 
         let ([mut out, mut carried], [from, other]) = self.arena.borrow(slots);
         match *equation {
             Equation::Fill(value) => out.fill(T::of(value)),
             Equation::Copy => out.copy_from(from),
-            Equation::Gain => out.scaled_from(clock.gains()[clock.gain_index(tick_of_state)], from),
+            Equation::Gain => out.scaled_from(clock.gains[clock.gain_index(tick_of_state)], from),
             Equation::GainBack => {
                 let index = clock.gain_index(tick_of_state);
-                let gain = clock.gains()[index];
+                let gain = clock.gains[index];
                 if let Some(slope) = self.gains.get_mut(index) {
                     // §7.2: ∂E/∂G = Σ δ·s.
                     *slope += lanewise!(write = [out], read = [from], given = [gain], {

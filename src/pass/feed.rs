@@ -78,7 +78,7 @@ impl<'a, T: Real> Feed<'a, T> {
 pub(crate) fn with_feed<T: Real>(clock: &Clock, cases: &Cases<T>, work: &mut impl FnMut(&Feed<T>)) {
     match (cases.chosen, &cases.dataset.timeline, cases.weights(), &cases.dataset.criticalities) {
         (Rows::Run { first, len }, None, None, None) => {
-            work(&Feed::in_place(cases, first..first + len, clock.scored()))
+            work(&Feed::in_place(cases, first..first + len, &clock.scored))
         }
         _ => with_gathered_feed(clock, cases, work),
     }
@@ -102,7 +102,7 @@ fn with_gathered_feed<T: Real>(clock: &Clock, cases: &Cases<T>, work: &mut dyn F
     };
     let values = rows_of(&dataset.targets, choice.rows, &mut room);
     let targets = Targets { values, criticalities: choice.criticalities(cases, &mut room) };
-    let scored = choice.counts.is_none().then_some(clock.scored());
+    let scored = choice.counts.is_none().then_some(&clock.scored[..]);
     let task = Some(Task { cases, targets, scored });
     let Choice { ticks, clamped, .. } = choice;
     work(&Feed { cases: count, ticks, clamped, inputs, task, repeats: cases.repeats })
@@ -139,14 +139,12 @@ impl<'a> Choice<'a> {
     /// An upper bound on the scratch space that the feed needs.
     #[inline(always)]
     fn room<T: Real>(&self, dataset: &Dataset<T>) -> usize {
-        let targets = stride_for::<T>(dataset.targets.columns());
+        let targets = stride_for::<T>(dataset.targets.columns);
         let dense = dataset.sparse_inputs.is_none();
         // One row more, for the spare line that `take` leaves after each view.
         (self.rows.len() + 1)
             * match self.rows {
-                Rows::Listed(_) => {
-                    usize::from(dense) * stride_for::<T>(dataset.inputs.columns()) + 3 * targets
-                }
+                Rows::Listed(_) => usize::from(dense) * stride_for::<T>(dataset.inputs.columns) + 3 * targets,
                 Rows::Run { .. } => usize::from(dataset.weights.is_some()) * targets,
             }
     }
@@ -186,7 +184,7 @@ fn rows_of<'a, T: Real>(table: &'a Records<T>, rows: Rows, room: &mut &'a mut [T
     match rows {
         Rows::Run { first, len } => table.run(first..first + len),
         Rows::Listed(listed) => {
-            let mut copy = take(room, listed.len(), table.columns());
+            let mut copy = take(room, listed.len(), table.columns);
             (0..).zip(listed).for_each(|(to, &from)| copy.row_mut(to).copy_from_slice(table.row(from)));
             copy.into_view()
         }

@@ -54,7 +54,7 @@ impl<T: Real> Gradient<T> {
     /// Without entries, it has room for the error alone.
     pub(crate) fn zeros(model: &Model<T>, has_entries: bool) -> Self {
         let (values, gains) =
-            if has_entries { (model.topology().len, model.clock().gains().len()) } else { (0, 0) };
+            if has_entries { (model.topology().len, model.clock().gains.len()) } else { (0, 0) };
         let (topology, sum) = (model.topology().clone(), Subtotal::zeros(values, gains));
         Self { topology, sum, cases: 0, spare: Vec::new(), transposed: Buffer::default() }
     }

@@ -108,7 +108,10 @@ pub(super) struct Planner<'a> {
 impl<'a> Planner<'a> {
     /// Takes room for a number for each unit and case of an operation, at these ticks.
     pub(super) fn allocate(&mut self, operation: &Operation, ticks: Range<usize>) -> Slots {
-        Slots::new(&mut self.room, self.topology.precision, ticks, self.key.cases, operation.units)
+        let (precision, cases, units) = (self.topology.precision, self.key.cases, operation.units);
+        let (start, stride) = (self.room, precision.stride_for(units));
+        self.room += ticks.len() * cases * stride;
+        Slots { precision, space: Space::Scratch, start, first_tick: ticks.start, cases, units, stride }
     }
 
     fn place(&mut self, operation: &Operation) {

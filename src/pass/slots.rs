@@ -10,34 +10,16 @@ use crate::real::{Precision, Real};
 /// over all ticks.
 #[derive(Clone, Copy)]
 pub(super) struct Slots {
-    precision: Precision,
-    space: Space,
-    start: usize,
-    first_tick: usize,
-    cases: usize,
-    units: usize,
-    stride: usize,
+    pub precision: Precision,
+    pub space: Space,
+    pub start: usize,
+    pub first_tick: usize,
+    pub cases: usize,
+    pub units: usize,
+    pub stride: usize,
 }
 
 impl Slots {
-    /// Takes room from `used` on.
-    pub(super) fn new(
-        used: &mut usize,
-        precision: Precision,
-        ticks: Range<usize>,
-        cases: usize,
-        units: usize,
-    ) -> Self {
-        let (start, stride) = (*used, precision.stride_for(units));
-        *used += ticks.len() * cases * stride;
-        Self { precision, space: Space::Scratch, start, first_tick: ticks.start, cases, units, stride }
-    }
-
-    /// The same shape, within the gradient.
-    pub(super) fn in_gradient(self, start: usize) -> Self {
-        Self { space: Space::Gradient, start, ..self }
-    }
-
     /// Where one case's values lie.
     #[inline]
     pub(super) fn row(&self, tick: usize, case: usize) -> Range<usize> {

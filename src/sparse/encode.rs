@@ -41,17 +41,15 @@ impl<T: Real> Found<'_, T> {
     }
 }
 
+/// A block's codes, its residuals `e = x − x̂`, and `Σ|e|²` and `Σ|x|²`.
+type Explained<T> = (SparseMatrix<T>, PaddedMatrix<T>, [f64; 2]);
+
 impl<T: Real> SparseCoder<T> {
     /// Encodes a chunk of finite inputs, and lends the codes.
     #[inline(never)]
-    fn find(
-        &self,
-        encoder: Encoder,
-        inputs: Factor<T>,
-        cases: usize,
-        read: &mut dyn FnMut(&mut Found<T>),
-    ) -> Result<()> {
-        let (neurons, stride) = (self.map.neurons(), stride_for::<T>(self.map.neurons()));
+    fn find(&self, encoder: Encoder, inputs: Factor<T>, read: &mut dyn FnMut(&mut Found<T>)) -> Result<()> {
+        let (cases, neurons) = (inputs.rows(), self.map.neurons());
+        let stride = stride_for::<T>(neurons);
         let capacity = match encoder {
             Encoder::Competition { .. } => neurons,
             Encoder::Pursuit { active } => active.min(self.input_count()),
@@ -82,13 +80,8 @@ impl<T: Real> SparseCoder<T> {
     }
 
     /// Encodes any number of finite inputs, on all threads.
-    pub(super) fn codes_of(
-        &self,
-        encoder: Encoder,
-        inputs: Factor<T>,
-        cases: usize,
-    ) -> Result<SparseMatrix<T>> {
-        let neurons = self.map.neurons();
+    pub(super) fn codes_of(&self, encoder: Encoder, inputs: Factor<T>) -> Result<SparseMatrix<T>> {
+        let (cases, neurons) = (inputs.rows(), self.map.neurons());
         let chunks = even_ranges(cases, cases.div_ceil(((1 << 16) / neurons).clamp(16, 128)));
         let mut parts: Vec<Result<_>> = chunks.clone().map(|_| Ok(SparseMatrix::new(neurons))).collect();
         let work = cases * (2_000 + neurons * self.input_count() / line::<T>());
@@ -98,7 +91,7 @@ impl<T: Real> SparseCoder<T> {
             let keep = &mut |found: &mut Found<T>| {
                 (0..chunk.len()).for_each(|case| codes.push_row(found.active(case)))
             };
-            *part = self.find(encoder, inputs, chunk.len(), keep).map(|()| codes);
+            *part = self.find(encoder, inputs, keep).map(|()| codes);
         });
         parts.into_iter().try_fold(SparseMatrix::new(neurons), |all, part| Ok(all.followed_by(&part?)))
     }
@@ -122,7 +115,7 @@ impl<T: Real> SparseCoder<T> {
         same_size("number of inputs", self.input_count(), input.len())?;
         same_size("length of the code", self.map.neurons(), code.len())?;
         check_finite_row("inputs", input)?;
-        self.find(self.encoder, Factor::of_row(input), 1, &mut |found| {
+        self.find(self.encoder, Factor::of_row(input), &mut |found| {
             code.fill(T::zero());
             found.active(0).for_each(|(neuron, output)| code[neuron] = output);
         })
@@ -135,7 +128,7 @@ impl<T: Real> SparseCoder<T> {
     pub fn encode_batch(&self, inputs: &DMatrix<T>) -> Result<Codes<T>> {
         same_size("number of inputs per case", self.input_count(), inputs.ncols())?;
         check_finite("inputs", inputs)?;
-        self.codes_of(self.encoder, Factor::Dense(Strided::of_matrix(inputs)), inputs.nrows()).map(Codes)
+        self.codes_of(self.encoder, Factor::Dense(Strided::of_matrix(inputs))).map(Codes)
     }
 
     /// The reconstruction `Σ y_i·w_i` of one code.
@@ -169,13 +162,8 @@ impl<T: Real> SparseCoder<T> {
         sums
     }
 
-    /// Encodes a block. Returns the codes, the residuals `e = x − x̂`, and `Σ|e|²` and `Σ|x|²`.
-    pub(super) fn explain(
-        &self,
-        encoder: Encoder,
-        x: View<T>,
-    ) -> Result<(SparseMatrix<T>, PaddedMatrix<T>, [f64; 2])> {
-        let codes = self.codes_of(encoder, x.into(), x.rows())?;
+    pub(super) fn explain(&self, encoder: Encoder, x: View<T>) -> Result<Explained<T>> {
+        let codes = self.codes_of(encoder, x.into())?;
         let mut residuals = self.reconstruct(&codes);
         let mut e = residuals.view_mut();
         let unexplained = lanewise!(write = [e], read = [x], {

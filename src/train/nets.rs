@@ -91,7 +91,7 @@ impl<T: Real> Training<Net<T>> for NetTraining<'_, T> {
 
     fn finish(&mut self, net: &mut Net<T>, observer: &mut dyn Observer<Net<T>>) -> Result<bool> {
         // Saturated units can keep the error finite when a weight is not.
-        let gains_are_finite = net.model.clock().gains().iter().all(|&gain| T::of(gain).is_finite());
+        let gains_are_finite = net.model.clock().gains.iter().all(|&gain| T::of(gain).is_finite());
         if !gains_are_finite || first_not_finite(net.model.parameters()).is_some() {
             return Err(self.diverged());
         }

@@ -90,7 +90,7 @@ impl LensExamples {
         dataset.timeline = None;
         dataset
             .criticalities
-            .take_if(|all| (0..all.rows()).all(|row| all.row(row).iter().all(|&c: &T| c == T::one())));
+            .take_if(|all| (0..all.rows).all(|row| all.row(row).iter().all(|&c: &T| c == T::one())));
         Ok(dataset)
     }
 
