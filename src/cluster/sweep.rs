@@ -23,6 +23,9 @@ const NO_MORE: u64 = u64::MAX;
 /// MPI is called from the main thread alone, which sleeps this long between looks for messages.
 const PAUSE: Duration = Duration::from_micros(500);
 
+/// Waits a moment for the number and result of a trial on this rank.
+type Poll<'a> = &'a dyn Fn() -> Option<(usize, Vec<u8>)>;
+
 /// A [`Sweep`] that is spread [across](Sweep::across) a cluster. Its settings and results must work with serde.
 pub struct ClusterSweep<'a, S>(RecordedSweep<'a, S>, &'a Cluster);
 
@@ -79,8 +82,8 @@ impl Cluster {
             };
             let start = move |number| start.send(number).expect("the threads wait for trials");
             match &mut record {
-                Some(record) => self.hand_out(record, &threads, start, own_result),
-                None => self.work_for_first(start, own_result),
+                Some(record) => self.hand_out(record, &threads, start, &own_result),
+                None => self.work_for_first(start, &own_result),
             }
             .unwrap_or_else(|error| self.fail(error));
         });
@@ -96,7 +99,7 @@ impl Cluster {
         record: &mut Record,
         threads: &[u64],
         start: impl Fn(usize),
-        own_result: impl Fn() -> Option<(usize, Vec<u8>)>,
+        own_result: Poll,
     ) -> Result<()> {
         let mut missing = record.missing().into_iter();
         let mut open = missing.len();
@@ -124,11 +127,7 @@ impl Cluster {
         Ok(())
     }
 
-    fn work_for_first(
-        &self,
-        start: impl Fn(usize),
-        own_result: impl Fn() -> Option<(usize, Vec<u8>)>,
-    ) -> Result<()> {
+    fn work_for_first(&self, start: impl Fn(usize), own_result: Poll) -> Result<()> {
         // Returns whether more trials may come.
         let take_trials = || {
             while self.process(0).immediate_probe_with_tag(TRIAL).is_some() {

@@ -37,8 +37,8 @@ fn dtype_of<T>() -> Dtype {
     if size_of::<T>() == 4 { Dtype::F32 } else { Dtype::F64 }
 }
 
-pub(crate) fn little_endian<T: Real>(values: impl IntoIterator<Item = T>) -> Vec<u8> {
-    let values = values.into_iter().map(T::as_f64);
+pub(crate) fn little_endian<T: Real>(values: &[T]) -> Vec<u8> {
+    let values = values.iter().map(|value| value.as_f64());
     match dtype_of::<T>() {
         Dtype::F32 => values.flat_map(|value| (value as f32).to_le_bytes()).collect(),
         _ => values.flat_map(f64::to_le_bytes).collect(),
@@ -72,13 +72,9 @@ impl Archive {
     }
 
     /// `values` go row by row.
-    pub(crate) fn put<T: Real>(
-        &mut self,
-        name: impl Display,
-        shape: &[usize],
-        values: impl IntoIterator<Item = T>,
-    ) {
-        let bytes = little_endian(values.into_iter().inspect(|value| self.is_sound &= value.is_finite()));
+    pub(crate) fn put<T: Real>(&mut self, name: impl Display, shape: &[usize], values: &[T]) {
+        self.is_sound &= values.iter().all(T::is_finite);
+        let bytes = little_endian(values);
         self.tensors.insert(name.to_string(), Tensor { dtype: dtype_of::<T>(), shape: shape.into(), bytes });
     }
 

@@ -134,12 +134,9 @@ impl<T: Real> Model<T> {
         &self.clock
     }
 
-    pub(crate) fn edit_clock(
-        &mut self,
-        edit: impl FnOnce(&mut Clock, &Topology) -> Result<()>,
-    ) -> Result<()> {
+    pub(crate) fn edit_clock(&mut self, set: impl FnOnce(&mut Clock, &Topology) -> Result<()>) -> Result<()> {
         let ticks = self.clock.ticks();
-        edit(&mut self.clock, &self.topology)?;
+        set(&mut self.clock, &self.topology)?;
         if ticks != self.clock.ticks() {
             self.id = fresh_id();
         }

@@ -72,7 +72,7 @@ impl<T: Real> Net<T> {
         let Blueprint { layers, connections, .. } = self.topology().blueprint();
         let layers = layers.into_iter().enumerate().map(|(number, layer)| {
             if let Ok(biases) = self.biases(&layer.name) {
-                archive.put(format_args!("biases.{number}"), &[layer.size], biases.iter().copied());
+                archive.put(format_args!("biases.{number}"), &[layer.size], biases);
             }
             let Layer { name, size, role, activation, initial_state, integration, dropout, noise } = layer;
             let activation = activation.name;
@@ -83,7 +83,7 @@ impl<T: Real> Net<T> {
             let Connection { from, to, wiring, symmetric, immediate, frozen, .. } = connection;
             let weights = self.weights(&from, &to).expect("the blueprint is this net's");
             let shape = [weights.ncols(), weights.nrows()];
-            archive.put(format_args!("weights.{number}"), &shape, weights.iter().copied());
+            archive.put(format_args!("weights.{number}"), &shape, weights.clone_owned().as_slice());
             if let Wiring::Mask(mask) = &wiring {
                 archive.put_flags(format_args!("mask.{number}"), &shape, mask.as_slice());
             }
@@ -95,7 +95,7 @@ impl<T: Real> Net<T> {
         archive.describe("seed", self.model.seed());
         if self.model.is_iterative() {
             let clock = self.model.clock();
-            archive.put("gains", &[clock.ticks()], clock.gains.iter().copied());
+            archive.put("gains", &[clock.ticks()], &clock.gains);
             let (ticks, target_ticks, time_step) = (clock.ticks(), clock.target_ticks(), clock.time_step);
             archive.describe("clock", SavedClock { ticks, target_ticks, time_step });
         }

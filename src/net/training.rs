@@ -45,7 +45,7 @@ impl<T: Real> Net<T> {
 
     /// Any loss, summed over the cases.
     pub fn error_with<'a>(&self, loss: &dyn Loss<T>, cases: impl Into<Cases<'a, T>>) -> Result<f64> {
-        Ok(measure(&self.model, &BackPropagation(loss), Request::Error, &cases.into())?.error())
+        Ok(measure(&self.model, &BackPropagation(loss), Request::default(), &cases.into())?.error())
     }
 
     /// The exact gradient of a loss, summed over the cases, with no dropout.
@@ -61,7 +61,7 @@ impl<T: Real> Net<T> {
     /// # Ok::<(), ravine::Error>(())
     /// ```
     pub fn gradient<'a>(&self, loss: &dyn Loss<T>, cases: impl Into<Cases<'a, T>>) -> Result<Gradient<T>> {
-        let request = Request::Gradient { with_gains: true, draw: None };
+        let request = Request { gradient: true, gains: true, draw: None };
         measure(&self.model, &BackPropagation(loss), request, &cases.into())
     }
 }

@@ -81,7 +81,7 @@ impl Graph {
 
     /// `value (operator) number`.
     pub(crate) fn with_number<T: Real>(&mut self, operator: &str, value: &str, number: f64) -> String {
-        let number = self.numbers(&[], [T::of(number)]);
+        let number = self.numbers(&[], &[T::of(number)]);
         self.apply(operator, &[value, &number])
     }
 
@@ -91,11 +91,7 @@ impl Graph {
     }
 
     /// `values` go row by row.
-    pub(crate) fn numbers<T: Real>(
-        &mut self,
-        shape: &[usize],
-        values: impl IntoIterator<Item = T>,
-    ) -> String {
+    pub(crate) fn numbers<T: Real>(&mut self, shape: &[usize], values: &[T]) -> String {
         self.constant(shape, element_type::<T>(), Message::default().field(9, little_endian(values)))
     }
 

@@ -19,8 +19,8 @@ pub(crate) fn export<T: Real>(model: &Model<T>) -> Result<Vec<u8>> {
 /// Adds a net to a graph, and returns its outputs. Every string here names a value in the graph.
 pub(crate) fn add_net<T: Real>(graph: &mut Graph, model: &Model<T>, inputs: &str) -> Result<String> {
     let (topology, program, clock) = (model.topology(), model.program(), model.clock());
-    let values = |link: &Link| link.view(model.parameters()).as_transposed_matrix().into_iter().copied();
-    let add_weights = |link: &Link| graph.numbers(&[link.senders, link.receivers], values(link));
+    let values = |link: &Link| link.view(model.parameters()).as_transposed_matrix().clone_owned();
+    let add_weights = |link: &Link| graph.numbers(&[link.senders, link.receivers], values(link).as_slice());
     let weights: Vec<String> = topology.links.iter().map(add_weights).collect();
     // What an operation has before the first tick: its inputs, its biases or its initial value.
     let mut values: Vec<String> = Vec::new();
@@ -72,9 +72,7 @@ fn start<T: Real>(
     };
     Ok(match (&operation.formula, operation.initial) {
         (Formula::Inputs, _) => columns(node.columns.start, node.columns.end),
-        (Formula::Sum(_), _) => {
-            graph.numbers(&[units], model.parameters()[node.biases..][..units].iter().copied())
-        }
+        (Formula::Sum(_), _) => graph.numbers(&[units], &model.parameters()[node.biases..][..units]),
         (&Formula::Drop { of, .. }, _) => earlier[of].clone(),
         (Formula::Noise { .. }, _) => {
             let what = format!("exporting layer {:?} to ONNX", node.layer.name());
@@ -84,7 +82,7 @@ fn start<T: Real>(
             // A column of zeros gives it its number of rows.
             let first = columns(0, 1);
             let zeros = graph.with_number::<T>("Mul", &first, 0.0);
-            let row = graph.numbers(&[units], vec![T::of(initial); units]);
+            let row = graph.numbers(&[units], &vec![T::of(initial); units]);
             graph.apply("Add", &[&zeros, &row])
         }
         (_, None) => String::new(),

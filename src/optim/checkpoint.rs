@@ -46,7 +46,7 @@ impl<T: Real> OptimizerState<T> {
         let mut archive = net.pack();
         for (number, memory) in self.memory.iter().enumerate() {
             let values = net.topology().gather(memory);
-            archive.put(format_args!("memory.{number}"), &[values.len()], values);
+            archive.put(format_args!("memory.{number}"), &[values.len()], &values);
         }
         let names = self.update_rule.settings().iter().map(|setting| setting.name.into());
         let saved = SavedOptimizer {

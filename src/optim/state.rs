@@ -233,7 +233,7 @@ impl<T: Real> OptimizerState<T> {
 
     #[inline(never)]
     pub(crate) fn evaluate(&mut self, model: &Model<T>, cases: &Cases<T>) -> Result<f64> {
-        let sum = measure(model, &*self.backward_rule, Request::Error, cases)?.sum;
+        let sum = measure(model, &*self.backward_rule, Request::default(), cases)?.sum;
         self.ended = cases.state.map(|_| sum.ended);
         self.finite(sum.error)
     }
@@ -252,7 +252,7 @@ impl<T: Real> OptimizerState<T> {
         self.fit_to(model)?;
         let gradient = self.gradient.as_mut().expect("fitted above");
         let request =
-            Request::Gradient { with_gains: self.settings.gain_step > 0.0, draw: Some(self.updates) };
+            Request { gradient: true, gains: self.settings.gain_step > 0.0, draw: Some(self.updates) };
         sum_over(model, &*self.backward_rule, request, cases, ticks, gradient);
         match cases.state {
             Some(_) => std::mem::swap(self.ended.get_or_insert_with(State::default), &mut gradient.sum.ended),

@@ -14,15 +14,13 @@ use crate::kernel::{Buffer, Threads, View, ViewMut, transpose};
 use crate::model::Model;
 use crate::{Real, Result};
 
-/// What is to be summed.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Request {
-    Error,
-    /// The gains' gradient is left at 0 unless it is wanted. A `draw` turns dropout on.
-    Gradient {
-        with_gains: bool,
-        draw: Option<u64>,
-    },
+/// What is to be summed beside the error.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Request {
+    pub gradient: bool,
+    pub gains: bool,
+    /// The number of the update, which turns dropout on.
+    pub draw: Option<u64>,
 }
 
 /// Checks the rule and the cases, and sums over them. For an error alone, the gradient has no entries.
@@ -36,7 +34,7 @@ pub(crate) fn measure<T: Real>(
     check_rule(model.topology(), rule)?;
     let ticks = check_cases(model, cases)?;
     check_targets(model.topology(), cases.dataset, |_| rule.target_range())?;
-    let mut gradient = Gradient::zeros(model, request != Request::Error);
+    let mut gradient = Gradient::zeros(model, request.gradient);
     sum_over(model, rule, request, cases, ticks, &mut gradient);
     Ok(gradient)
 }
@@ -54,11 +52,10 @@ pub(crate) fn sum_over<T: Real>(
     let (Gradient { sum, spare, transposed, .. }, topology) = (&mut *gradient, model.topology());
     let (threads, feedback) =
         (Threads::All.if_worth(3 * work(topology, cases.len(), ticks)), rule.feedback());
-    let (mut goal, mut with_gains, mut draw) = (Goal::Error(feedback), false, 0);
-    if let Request::Gradient { with_gains: wanted, draw: number } = request {
-        transpose_weights(model, feedback, threads, transposed);
-        (goal, with_gains, draw) =
-            (Goal::Gradient { feedback, adds: false, drops: number.is_some() }, wanted, number.unwrap_or(0));
+    let (mut goal, draw) = (Goal::Error(feedback), request.draw.unwrap_or(0));
+    if request.gradient {
+        transpose_weights(model, feedback == Feedback::Votes, threads, transposed);
+        goal = Goal::Gradient { feedback, adds: false, drops: request.draw.is_some() };
     }
     let repeats = &repeats(model.program(), cases.len(), &|position| cases.inputs_of(position));
 
@@ -72,7 +69,7 @@ pub(crate) fn sum_over<T: Real>(
                 ended.append(start, part.first..part.first + part.len());
                 prepare_state(model.program(), ended, part.len());
             }
-            let gains = if with_gains { &mut gains[..] } else { &mut [] };
+            let gains = if request.gains { &mut gains[..] } else { &mut [] };
             let back = &mut Backward { rule, goal, threads, draw, transposed, gradient: values, gains };
             for_each_chunk(
                 topology,
@@ -97,7 +94,7 @@ pub(crate) fn sum_over<T: Real>(
         parts => in_parts(cases, parts, sum, spare, &|part, subtotal| compute(part, Threads::One, subtotal)),
     }
     gradient.cases = cases.len();
-    if request != Request::Error {
+    if request.gradient {
         topology.constrain_gradient(&mut gradient.sum.values);
     }
 }
@@ -105,14 +102,9 @@ pub(crate) fn sum_over<T: Real>(
 /// Writes every `Wᵀ` that signals go back through, so that the sending units lie across the lanes.
 /// For votes, their magnitudes follow.
 #[inline(always)]
-fn transpose_weights<T: Real>(
-    model: &Model<T>,
-    feedback: Feedback,
-    threads: Threads,
-    buffer: &mut Buffer<T>,
-) {
+fn transpose_weights<T: Real>(model: &Model<T>, votes: bool, threads: Threads, buffer: &mut Buffer<T>) {
     let (topology, len) = (model.topology(), model.topology().transposed_len);
-    let needed = if feedback == Feedback::Votes { 2 * len } else { len };
+    let needed = if votes { 2 * len } else { len };
     if buffer.len() != needed {
         *buffer = Buffer::zeros(needed);
     }
@@ -123,7 +115,7 @@ fn transpose_weights<T: Real>(
             transpose(out, link.view(model.parameters()), threads);
         }
     }
-    if feedback == Feedback::Votes {
+    if votes {
         let (weights, magnitudes) = buffer.split_at_mut(len);
         ViewMut::flat(magnitudes).magnitudes_from(View::flat(weights));
     }

@@ -107,41 +107,35 @@ impl Chart {
         Self { title: title.into(), axes, series: Vec::new(), logarithmic: false, size: (420, 320) }
     }
 
-    fn add(
-        mut self,
-        name: &str,
-        points: impl IntoIterator<Item = (f64, f64)>,
-        stroke: Stroke,
-        colour: RGBColor,
-    ) -> Self {
-        self.series.push(Series { name: name.into(), points: points.into_iter().collect(), stroke, colour });
+    fn add(mut self, name: &str, points: Vec<(f64, f64)>, stroke: Stroke) -> Self {
+        let coloured = self.series.iter().filter(|series| COLOURS.contains(&series.colour)).count();
+        let colour = match stroke {
+            Stroke::Solid | Stroke::Dots => COLOURS[coloured % COLOURS.len()],
+            Stroke::Dotted => GREY,
+            Stroke::Marks => INK,
+        };
+        self.series.push(Series { name: name.into(), points, stroke, colour });
         self
-    }
-
-    fn next_colour(&self) -> RGBColor {
-        COLOURS[self.series.iter().filter(|series| COLOURS.contains(&series.colour)).count() % COLOURS.len()]
     }
 
     /// Adds a curve in the next colour.
     pub fn line(self, name: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        let colour = self.next_colour();
-        self.add(name, points, Stroke::Solid, colour)
+        self.add(name, Vec::from_iter(points), Stroke::Solid)
     }
 
     /// Adds unjoined points in the next colour.
     pub fn dots(self, name: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        let colour = self.next_colour();
-        self.add(name, points, Stroke::Dots, colour)
+        self.add(name, Vec::from_iter(points), Stroke::Dots)
     }
 
     /// Adds a grey, dotted curve.
     pub fn dotted(self, name: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        self.add(name, points, Stroke::Dotted, GREY)
+        self.add(name, Vec::from_iter(points), Stroke::Dotted)
     }
 
     /// Writes a symbol or a word at a point.
     pub fn mark(self, text: &str, point: (f64, f64)) -> Self {
-        self.add(text, [point], Stroke::Marks, INK)
+        self.add(text, Vec::from_iter([point]), Stroke::Marks)
     }
 
     /// Gives the y axis a logarithmic scale. Points at or below zero are then left out.

@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 pub(super) const ZOOM: i32 = 4;
 pub(super) const INK: RGBColor = RGBColor(0x22, 0x22, 0x22);
 
+type Point = (i32, i32);
 pub(super) type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 pub(super) type Drawn = std::result::Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
@@ -25,7 +26,7 @@ impl Figure {
     /// Draws on a white canvas below a title. The size is in pixels as shown.
     pub(super) fn draw(
         title: &str,
-        (width, height): (i32, i32),
+        (width, height): Point,
         draw: impl FnOnce(&Canvas) -> Drawn,
     ) -> Result<Self> {
         let width = width.max(text_width(title, 15) + 20);
@@ -71,15 +72,8 @@ pub(super) fn printable(text: &str) -> String {
 }
 
 #[inline]
-pub(super) fn write(
-    canvas: &Canvas,
-    text: &str,
-    at: (i32, i32),
-    size: i32,
-    align: HPos,
-    colour: RGBColor,
-) -> Drawn {
-    canvas.draw_text(&printable(text), &font(size, colour).pos(Pos::new(align, VPos::Center)), at)
+pub(super) fn write(canvas: &Canvas, text: &str, at: Point, size: i32, align: HPos, ink: RGBColor) -> Drawn {
+    canvas.draw_text(&printable(text), &font(size, ink).pos(Pos::new(align, VPos::Center)), at)
 }
 
 /// A number in few characters, to at most so many digits.

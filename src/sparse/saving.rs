@@ -11,7 +11,7 @@ impl<T: Real> SparseCoder<T> {
         archive.describe("encoder", self.encoder());
         archive.describe("inputs", self.input_count());
         let shape = [self.map().neurons(), self.input_count()];
-        archive.put("weights", &shape, self.weights().transpose().iter().copied());
+        archive.put("weights", &shape, self.weights().transpose().as_slice());
         archive
     }
 

@@ -26,7 +26,7 @@ impl Pipeline {
                     let scaled = graph.with_number::<f64>("Mul", &centred, scale.factor());
                     // Not every runtime has IsNaN.
                     let is_number = graph.apply("Equal", &[&column, &column]);
-                    let (missing, zero) = (graph.apply("Not", &[&is_number]), graph.numbers(&[], [0.0_f64]));
+                    let (missing, zero) = (graph.apply("Not", &[&is_number]), graph.numbers(&[], &[0.0_f64]));
                     parts.push(graph.apply("Where", &[&missing, &zero, &scaled]));
                     parts.extend(flags_missing.then_some(missing));
                 }

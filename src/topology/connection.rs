@@ -3,7 +3,7 @@
 use nalgebra::DMatrix;
 use rand::seq::SliceRandom;
 
-use super::init::Init;
+use super::{Init, Link};
 use crate::error::{Allowed, Error, Result, same_size};
 use crate::random::Random;
 
@@ -87,14 +87,9 @@ impl Connection {
     }
 
     /// The wiring as a [`Wiring::Mask`], or `None` if it is full.
-    pub(crate) fn mask(
-        &self,
-        senders: usize,
-        receivers: usize,
-        random: &mut Random,
-    ) -> Result<Option<DMatrix<bool>>> {
+    pub(crate) fn mask(&self, link: &Link, random: &mut Random) -> Result<Option<DMatrix<bool>>> {
         let what = |part: &str| format!("{part} of the connection from {:?} to {:?}", self.from, self.to);
-        let mirrored = self.symmetric && self.from == self.to;
+        let (&Link { senders, receivers, .. }, mirrored) = (link, self.symmetric && self.from == self.to);
         let mask = match &self.wiring {
             Wiring::Full => return Ok(None),
             Wiring::Others if self.from != self.to => {

@@ -71,9 +71,8 @@ impl Topology {
             .map(|connection| topology.add_connection(connection))
             .collect::<Result<Vec<_>>>()?;
         for (number, (connection, link)) in blueprint.connections.iter().zip(links).enumerate() {
-            let Link { senders, receivers, .. } = topology.links[link];
             let mut random = stream(seed, Purpose::Wiring, number as u64);
-            if let Some(mask) = connection.mask(senders, receivers, &mut random)? {
+            if let Some(mask) = connection.mask(&topology.links[link], &mut random)? {
                 topology.set_mask(link, &mask);
             }
         }
