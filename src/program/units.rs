@@ -15,12 +15,7 @@ pub(super) fn add(program: &mut Program, topology: &Topology, node: usize) -> (V
         let inputs = add(Formula::Inputs, None);
         return (inputs, inputs);
     }
-    // The inputs come first, so that their part of the sum can be kept between ticks without changing a bit.
-    let (mut links, later): (Vec<usize>, Vec<usize>) =
-        place.incoming.iter().partition(|&&link| topology.nodes[topology.links[link].from].is_input());
-    links.extend(later);
-    let terms = links.into_iter().map(|link| Term { link, sent: 0, delay: topology.links[link].delay });
-
+    let terms = place.incoming.iter().map(|&link| Term { link, sent: 0, delay: topology.links[link].delay });
     let mut x = add(Formula::Sum(terms.collect()), None);
     let initial = (topology.kind == Kind::Iterative).then_some(layer.initial_state);
     if topology.kind == Kind::Iterative {
