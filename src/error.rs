@@ -64,9 +64,9 @@ pub enum Error {
     /// Training could change nothing that matters, however long it went on.
     #[error("training cannot learn: {why}")]
     CannotLearn { why: &'static str },
-    /// The error or a weight stopped being finite, or the error grew a millionfold. The net's weights are then of no
-    /// use, and it cannot be saved until `set_parameters` or more training replaces them. [`EarlyStopping`](crate::EarlyStopping)
-    /// puts its best ones back.
+    /// The error or a weight stopped being finite, or the error grew to a million times both what it was when the net
+    /// was first trained and that of answering 0. The net cannot be saved until `set_parameters` or more training has
+    /// mended it. [`EarlyStopping`](crate::EarlyStopping) puts its best weights back.
     #[error("training diverged after {updates} updates; lower the step size or scale the data")]
     Diverged { updates: u64 },
 }

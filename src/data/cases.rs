@@ -56,6 +56,13 @@ impl<'a, T: Real> Cases<'a, T> {
         rows.flat_map(|row| self.dataset.inputs.row(row)).map(|input| input.as_f64()).collect()
     }
 
+    /// Roughly the greatest squared error that answering 0 can give, and at least 1 for each target.
+    pub(crate) fn error_of_zeros(&self) -> f64 {
+        let (least, greatest) = self.dataset.target_ranges[0];
+        let targets = self.len() * self.dataset.targets.columns;
+        targets as f64 * greatest.max(-least).max(1.0).powi(2)
+    }
+
     /// The ticks of a sequence that lie in the window.
     #[inline]
     pub(crate) fn ticks_of(&self, position: usize) -> Option<usize> {

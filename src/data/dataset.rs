@@ -31,7 +31,7 @@ pub struct Dataset<T = f64> {
     pub(crate) targets: Records<T>,
     pub(crate) criticalities: Option<Records<T>>,
     /// The least and the greatest of the targets that count: over all columns, and then in each.
-    target_ranges: Vec<(f64, f64)>,
+    pub(super) target_ranges: Vec<(f64, f64)>,
     /// One row of ones, which stands in for `criticalities`.
     pub(crate) ones: Records<T>,
     /// One per case.

@@ -26,6 +26,8 @@ pub(crate) struct Model<T> {
     seed: u64,
     /// Counts the times that the parameters were replaced.
     revision: u64,
+    /// The error when training first met these weights.
+    first_error: Option<f64>,
     has_diverged: bool,
 }
 
@@ -46,7 +48,8 @@ impl<T: Real> Model<T> {
         topology.draw_parameters(blueprint, seed, &mut |at, value| parameters[at] = T::of(value))?;
         topology.constrain_weights(&mut parameters);
         let (id, program, topology) = (fresh_id(), Program::of(&topology).into(), topology.into());
-        Ok(Self { id, topology, program, parameters, clock, seed, revision: 0, has_diverged: false })
+        let (revision, first_error, has_diverged) = (0, None, false);
+        Ok(Self { id, topology, program, parameters, clock, seed, revision, first_error, has_diverged })
     }
 
     /// One that runs as this one does, on another blueprint or in another precision, and has these parameters.
@@ -57,7 +60,8 @@ impl<T: Real> Model<T> {
     ) -> Result<Model<U>> {
         let mut model = Model::new(blueprint, self.is_iterative().then(|| self.clock.ticks()), self.seed)?;
         model.set_parameters(&values(&model.topology))?;
-        Ok(Model { clock: self.clock.clone(), has_diverged: self.has_diverged, ..model })
+        let Self { first_error, has_diverged, .. } = *self;
+        Ok(Model { clock: self.clock.clone(), first_error, has_diverged, ..model })
     }
 
     pub(crate) fn cast<U: Real>(&self) -> Result<Model<U>> {
@@ -97,13 +101,14 @@ impl<T: Real> Model<T> {
     pub(crate) fn edit_parameters(&mut self, edit: impl FnOnce(&Topology, &mut [T], &mut [f64])) {
         edit(&self.topology, &mut self.parameters, &mut self.clock.gains);
         self.topology.constrain_weights(&mut self.parameters);
-        (self.revision, self.has_diverged) = (self.revision + 1, false);
+        self.revision += 1;
     }
 
     pub(crate) fn set_parameters(&mut self, values: &[T]) -> Result<()> {
         same_size("number of parameters", self.topology.parameter_count(), values.len())?;
         check_finite_row("parameters", values)?;
         self.edit_parameters(|topology, parameters, _| topology.scatter(values, parameters));
+        (self.first_error, self.has_diverged) = (None, false);
         Ok(())
     }
 
@@ -154,6 +159,15 @@ impl<T: Real> Model<T> {
     /// Whether training has spoilt the weights, so that they must not replace a good file.
     #[cfg(feature = "formats")]
     pub(crate) fn has_diverged(&self) -> bool {
+        self.has_diverged
+    }
+
+    /// Takes the errors before and after some training, and returns whether the weights are spoilt: a million times
+    /// worse than when training began, however many calls ago, and than if they answered 0.
+    #[inline]
+    pub(crate) fn judge(&mut self, [before, after]: [f64; 2], error_of_zeros: impl FnOnce() -> f64) -> bool {
+        let first = *self.first_error.get_or_insert(before);
+        self.has_diverged = after > 1e6 * first && after > 1e6 * error_of_zeros();
         self.has_diverged
     }
 

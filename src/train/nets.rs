@@ -21,10 +21,12 @@ pub(crate) fn train_net<T: Real>(
     }
     let (mut nobody, has_dropout) = ((), net.layers().any(|layer| layer.dropout > 0.0));
     let observer = observer.map_or(&mut nobody as &mut dyn Observer<Net<T>>, |observer| observer);
-    let mut training = NetTraining { source, optimizer, stop, has_dropout };
+    let mut training = NetTraining { source, optimizer, stop, has_dropout, blocks: 0 };
     let result = run(net, &mut training, stop, observer).and_then(|run| {
-        let first = run.curve.points().next().map_or(f64::INFINITY, |point| point.1);
-        if run.error > 1e6 * first.max(1.0) { Err(training.diverged()) } else { Ok(run) }
+        let first = run.curve.points().next().map_or(run.error, |point| point.1);
+        let of_zeros = || (0..training.blocks).map(|at| training.source.block(at).error_of_zeros()).sum();
+        let is_spoilt = net.model.judge([first, run.error], of_zeros);
+        if is_spoilt && run.error >= first { Err(training.diverged()) } else { Ok(run) }
     });
     let result = net.model.note(result);
     if let Err(Error::Diverged { .. }) = result {
@@ -39,13 +41,15 @@ struct NetTraining<'a, T> {
     optimizer: &'a mut dyn Optimizer<T>,
     stop: Stop,
     has_dropout: bool,
+    /// Those of the latest epoch.
+    blocks: usize,
 }
 
 impl<T: Real> NetTraining<'_, T> {
     #[inline]
     fn start_epoch(&mut self) -> Result<usize> {
-        let blocks = self.source.start_epoch(self.optimizer.state().epochs())?;
-        not_empty("number of blocks in an epoch", blocks).map(|()| blocks)
+        self.blocks = self.source.start_epoch(self.optimizer.state().epochs())?;
+        not_empty("number of blocks in an epoch", self.blocks).map(|()| self.blocks)
     }
 
     #[inline]

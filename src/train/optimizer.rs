@@ -50,8 +50,8 @@ pub trait Optimizer<T: Real = f64> {
     fn step(&mut self, net: &mut Net<T>, cases: Cases<'_, T>) -> Result<f64> {
         let error = self.backward(net, cases);
         let error = net.model.note(error)?;
-        self.update(net)?;
-        Ok(error)
+        net.model.judge([error; 2], || cases.error_of_zeros());
+        self.update(net).map(|()| error)
     }
 
     /// The error that `backward` would return if there were no dropout, for the cost of a forward pass. It changes

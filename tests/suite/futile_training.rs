@@ -132,6 +132,19 @@ fn an_error_that_explodes_is_divergence_before_it_overflows() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn divergence_does_not_depend_on_how_a_run_is_cut_into_calls() -> Result<()> {
+    for epochs in [1, 5] {
+        let (mut net, data) = (line(1.0)?, one_case(1.0, 2.0));
+        let call = |_| net.train(&data, &mut GradientDescent::new(1.5, 0.0)?, Stop::epochs(epochs)).map(drop);
+        assert_refused!((0..30 / epochs).try_for_each(call), Error::Diverged { .. });
+    }
+
+    // Adam's first step throws a nearly perfect net far off, but not beyond the scale of its targets.
+    let (mut net, data, mut optimizer) = (line(2.0 + 1e-9)?, one_case(1e5, 2e5), Adam::new(0.01)?);
+    (0..100).try_for_each(|_| net.train(&data, &mut optimizer, Stop::epochs(2)).map(drop))
+}
+
 #[cfg(feature = "formats")]
 #[test]
 fn a_diverged_net_cannot_replace_a_good_file() -> Result<()> {
@@ -141,12 +154,19 @@ fn a_diverged_net_cannot_replace_a_good_file() -> Result<()> {
     let (mut trained, mut stepped, mut optimizer) = (line(1.0)?, line(1.0)?, steep.clone());
     assert_refused!(trained.train(&data, &mut steep.clone(), Stop::never()), Error::Diverged { .. });
     while optimizer.step(&mut stepped, data.cases()).is_ok() {}
-    for net in [&trained, &stepped, &trained.cast()?] {
+    // Neither a few sound updates nor an error that is still finite make a net fit to keep.
+    let (mut patched, mut finite) = (line(1.0)?, line(1.0)?);
+    assert_refused!(patched.train(&data, &mut steep.clone(), Stop::epochs(50)), Error::Diverged { .. });
+    patched.train(&data, &mut GradientDescent::new(0.1, 0.0)?, Stop::epochs(3))?;
+    (0..30).try_for_each(|_| steep.clone().step(&mut finite, data.cases()).map(drop))?;
+    for net in [&trained, &stepped, &trained.cast()?, &patched, &finite] {
         assert!(net.parameters().iter().all(|weight| weight.is_finite()));
         assert_refused!(net.save(&path), Error::Unsupported { .. }, "diverged");
         assert_refused!(optimizer.save_checkpoint(net, &path), Error::Unsupported { .. }, "diverged");
     }
     assert_eq!(Network::<f64>::load(&path)?.parameters(), [2.0, 0.0]);
+    patched.train(&data, &mut GradientDescent::new(0.4, 0.0)?, Stop::epochs(50))?;
+    patched.save(&path)?;
     trained.set_parameters(&[3.0, 0.0])?;
     trained.save(&path)
 }
