@@ -270,7 +270,7 @@ impl<T: Real> OptimizerState<T> {
         else {
             return Err(Error::unsupported("an update", "a backward pass on the same net first"));
         };
-        self.reach.note(gradient);
+        self.reach.note(gradient, steps);
         let settings = &self.settings;
         let (ticks, cases) = settings.averaging.divisors(model.clock().ticks(), gradient.cases);
         if ticks * cases != 1 || settings.clipping.is_some() {

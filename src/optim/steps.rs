@@ -90,6 +90,10 @@ impl<T: Real> Steps<T> {
         Ok(Self { steps: factors.clone(), factors, step_size: 1.0, greatest_factor })
     }
 
+    pub(super) fn factor(&self, at: usize) -> f64 {
+        self.factors[at % self.factors.len()].as_f64()
+    }
+
     /// Every weight's step, at a common step size.
     #[inline]
     pub(super) fn at(&mut self, step_size: f64) -> &[T] {

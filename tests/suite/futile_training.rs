@@ -101,9 +101,8 @@ fn a_run_whose_gradient_never_reaches_the_inputs_is_refused() -> Result<()> {
     let perceptron = chain(mid().activation(Threshold), out());
     for (blueprint, data) in [
         (chain(mid(), out().activation(Threshold)), xor()),
-        (perceptron.clone(), xor()),
         (chain(mid().activation(Relu), out()).init(Init::Uniform(0.0)), xor()),
-        (chain(mid(), out()), unscaled),
+        (chain(mid(), out()), unscaled.clone()),
     ] {
         let (mut net, mut optimizer): (Network, _) =
             (Network::new(&blueprint, 1)?, Adam::new(0.1)?.with_decay(0.01)?);
@@ -112,9 +111,9 @@ fn a_run_whose_gradient_never_reaches_the_inputs_is_refused() -> Result<()> {
     }
 
     // Fixed features are fine, and so is a gradient that needs some steps to get down.
-    let mut net: Network = Network::new(&perceptron, 1)?;
-    net.set_frozen("in", "mid", true)?;
-    net.train(&xor(), &mut Adam::new(0.1)?, Stop::epochs(50))?;
+    Network::<f64>::new(&perceptron, 1)?.train(&xor(), &mut Adam::new(0.1)?, Stop::epochs(50))?;
+    let mut above = Adam::new(0.1)?.with_step_factor("in", "mid", 0.0)?;
+    Network::new(&chain(mid(), out()), 1)?.train(&unscaled, &mut above, Stop::epochs(50))?;
     let mut deep: Network = Network::new(&Blueprint::layered(&[2; 9]).init(Init::Uniform(0.0)), 1)?;
     deep.train(&random_dataset(40, 2, 2), &mut Rprop::new(0.1)?, Stop::epochs(50))?;
     Ok(())
