@@ -41,19 +41,6 @@ pub struct Dataset<T = f64> {
     pub(crate) names: Option<Vec<String>>,
 }
 
-fn ranges_of<T: Real>(targets: &Records<T>, criticalities: Option<&Records<T>>) -> Vec<(f64, f64)> {
-    let mut ranges = vec![(f64::MAX, f64::MIN); 1 + targets.columns];
-    for row in 0..targets.rows {
-        for (column, (range, target)) in ranges[1..].iter_mut().zip(targets.row(row)).enumerate() {
-            if criticalities.is_none_or(|all| !all.row(row)[column].is_zero()) {
-                *range = (range.0.min(target.as_f64()), range.1.max(target.as_f64()));
-            }
-        }
-    }
-    ranges[0] = ranges.iter().fold(ranges[0], |all, one| (all.0.min(one.0), all.1.max(one.1)));
-    ranges
-}
-
 impl<T: Real> Dataset<T> {
     /// Takes two matrices with one case per row.
     ///
@@ -95,7 +82,7 @@ impl<T: Real> Dataset<T> {
         not_empty("number of targets", targets.columns)?;
         Ok(Self {
             sparse_inputs: SparseMatrix::if_faster(inputs.view()),
-            target_ranges: ranges_of(&targets, None),
+            target_ranges: Vec::new(),
             ones: Records::filled(1, targets.columns, T::one()),
             inputs,
             targets,
@@ -103,7 +90,8 @@ impl<T: Real> Dataset<T> {
             weights: None,
             timeline: None,
             names: None,
-        })
+        }
+        .with_ranges())
     }
 
     /// Says how much each target matters, from 0 to 1, in a matrix shaped like the targets.
@@ -125,16 +113,29 @@ impl<T: Real> Dataset<T> {
                 *value *= self.criticalities.as_ref().map_or(T::one(), |old| old.row(row)[column]);
             }
         }
-        Ok(self.counting(Some(table)))
+        Ok(Self { criticalities: Some(table), ..self }.with_ranges())
     }
 
-    pub(super) fn counting(self, criticalities: Option<Records<T>>) -> Self {
-        Self { target_ranges: ranges_of(&self.targets, criticalities.as_ref()), criticalities, ..self }
+    /// Finds the ranges of the targets that count.
+    pub(super) fn with_ranges(mut self) -> Self {
+        let mut ranges = vec![(f64::MAX, f64::MIN); 1 + self.targets.columns];
+        let cases = (0..self.len()).filter(|&case| !self.weight(case).is_zero());
+        for row in cases.flat_map(|case| self.rows_of(case)) {
+            for (unit, (range, target)) in ranges[1..].iter_mut().zip(self.targets.row(row)).enumerate() {
+                if self.has_target(row, unit) {
+                    *range = (range.0.min(target.as_f64()), range.1.max(target.as_f64()));
+                }
+            }
+        }
+        ranges[0] = ranges.iter().fold(ranges[0], |all, one| (all.0.min(one.0), all.1.max(one.1)));
+        self.target_ranges = ranges;
+        self
     }
 
-    /// A target in these columns that counts, and lies outside a range.
+    /// A target in these columns that counts, and lies outside a range by more than rounding.
     #[inline(always)]
     pub(crate) fn target_outside(&self, columns: Range<usize>, (least, greatest): (f64, f64)) -> Option<f64> {
+        let (least, greatest) = (least - 1e-6, greatest + 1e-6);
         let outside =
             |&(low, high): &(f64, f64)| (low < least).then_some(low).or((high > greatest).then_some(high));
         outside(&self.target_ranges[0])?;
@@ -145,13 +146,12 @@ impl<T: Real> Dataset<T> {
     ///
     /// # Errors
     /// Unless there is one weight per case, finite and not negative.
-    pub fn with_weights(mut self, weights: &[T]) -> Result<Self> {
+    pub fn with_weights(self, weights: &[T]) -> Result<Self> {
         same_size("number of case weights", self.len(), weights.len())?;
         for (case, weight) in weights.iter().enumerate() {
             Allowed::NotNegative.check(format_args!("weight of case {case}"), weight.as_f64())?;
         }
-        self.weights = Some(weights.to_vec());
-        Ok(self)
+        Ok(Self { weights: Some(weights.to_vec()), ..self }.with_ranges())
     }
 
     /// The [weight](Self::with_weights) of a case. It is 1 unless set.
@@ -196,9 +196,10 @@ impl<T: Real> Dataset<T> {
             weights: self.weights.as_ref().map(|weights| cases.iter().map(|&case| weights[case]).collect()),
             names: self.names.as_ref().map(|names| cases.iter().map(|&case| names[case].clone()).collect()),
             timeline: self.timeline.as_ref().map(|timeline| timeline.select(cases)),
+            criticalities: self.criticalities.as_ref().map(|table| table.select(&rows)),
             ..Self::from_records(self.inputs.select(&rows), self.targets.select(&rows))?
-                .counting(self.criticalities.as_ref().map(|table| table.select(&rows)))
-        })
+        }
+        .with_ranges())
     }
 
     /// The number of cases, which is never zero.

@@ -218,8 +218,8 @@ impl<T: Real> EventRows<T> {
     pub(crate) fn finish(self) -> Result<Dataset<T>> {
         let dataset =
             Dataset::from_records(self.inputs.checked("inputs")?, self.targets.checked("targets")?)?;
-        let mut dataset = dataset.counting(Some(self.criticalities));
-        dataset.timeline = Some(self.timeline);
+        let (criticalities, timeline) = (Some(self.criticalities), Some(self.timeline));
+        let dataset = Dataset { criticalities, timeline, ..dataset }.with_ranges();
         not_empty("number of targets", dataset.ends_of_scored_events().take(1).count())?;
         Ok(dataset)
     }

@@ -25,7 +25,9 @@ fn targets_that_a_layer_cannot_reach_are_refused() -> Result<()> {
         let data = |target| Dataset::from_pairs(&[([1.0], [0.5, target, -99.0])]);
         let mut train = |data| net.train(&data, &mut Adam::new(0.1)?, Stop::epochs(1));
         assert_refused!(train(data(beyond)?), Error::Range { actual, .. } if actual == beyond, "layer \"out\"");
-        train(data(reached)?)?;
+        train(data(reached * (1.0 + 1e-7))?)?;
+        let both = Dataset::from_pairs(&[reached, beyond].map(|target| ([1.0], [0.5, target, 0.0])))?;
+        train(both.with_weights(&[1.0, 0.0])?.subset(&[1, 0])?)?;
         train(data(beyond)?.with_criticalities(&nalgebra::dmatrix![1.0, 0.0, 1.0])?)?;
     }
     let (mut net, optimizer): (Network, _) = (Network::layered(&[1, 8, 1], 1)?, &mut Rprop::new(0.1)?);
