@@ -16,8 +16,12 @@ pub(crate) fn train_net<T: Real>(
     stop: Stop,
     observer: Option<&mut dyn Observer<Net<T>>>,
 ) -> Result<Run> {
-    if stop.epochs != Some(0) {
-        optimizer.state().start_run(&net.model)?;
+    if stop.epochs != Some(0)
+        && let Err(refusal) = optimizer.state().start_run(&net.model)
+    {
+        // A net that meets its goal has nothing to learn.
+        let idle = stop.error.map(|_| train_net(net, source, optimizer, stop.or_epochs(0), None));
+        return idle.and_then(Result::ok).filter(Run::solved).ok_or(refusal);
     }
     let (mut nobody, has_dropout) = ((), net.layers().any(|layer| layer.dropout > 0.0));
     let observer = observer.map_or(&mut nobody as &mut dyn Observer<Net<T>>, |observer| observer);

@@ -65,6 +65,11 @@ fn a_run_in_which_no_weight_could_move_is_refused() -> Result<()> {
             Error::CannotLearn { .. },
             "schedule"
         );
+        assert!(net.train(&data, &mut optimizer, Stop::error_below(9.0))?.solved());
+        assert_refused!(
+            net.train(&data, &mut optimizer, Stop::error_below(1e-30)),
+            Error::CannotLearn { .. }
+        );
         net.train(&data, &mut optimizer.with_schedule(schedule)?, Stop::epochs(1))?;
     }
     let mut tiny = GradientDescent::new(1e-50, 0.9)?;
