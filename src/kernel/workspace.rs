@@ -69,7 +69,8 @@ impl Workspace {
             }
         }
 
-        let outer_level = SimdLevel::choose_for_thread(self.level);
+        let outer_level = SimdLevel::choose_for_thread(None);
+        SimdLevel::choose_for_thread(self.level.or(outer_level));
         installed(|other| swap(self, other));
         let _installed = Installed(self, outer_level);
         work()

@@ -81,5 +81,9 @@ fn a_workspace_sets_the_level_of_its_helpers_and_of_nothing_else() -> Result<()>
         std::panic::catch_unwind(|| Workspace::at_level(lowest).install(|| panic!("on purpose"))).is_err()
     );
     assert!(trials()?[0].iter().all(|trial| trial.0 == outside));
+    assert_eq!(
+        Workspace::at_level(lowest).install(|| Workspace::default().install(SimdLevel::current)),
+        lowest
+    );
     Ok(())
 }
