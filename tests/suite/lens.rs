@@ -132,3 +132,9 @@ fn the_work_stays_in_proportion_to_the_file() -> Result<()> {
     assert_eq!((data.rows_of(0), data.input(159_998)), (0..160_000, &[0., 0., 1., 0.][..]));
     Ok(())
 }
+
+#[test]
+fn a_carriage_return_alone_ends_a_comment() -> Result<()> {
+    assert_eq!(LensExamples::read("# one\ri:0 t:0;\r# two\ri:1 t:0;\r".as_bytes())?.example_count(), 2);
+    Ok(())
+}

@@ -21,7 +21,11 @@ impl<'a> Scanner<'a> {
     #[inline]
     pub(super) fn new(file: &'a str, text: &'a str) -> Self {
         let mut scanner = Self { file, rest: text, line: 1 };
-        scanner.advance(if text.starts_with('#') { text.find('\n').unwrap_or(text.len()) } else { 0 });
+        scanner.advance(if text.starts_with('#') {
+            text.find(['\n', '\r']).unwrap_or(text.len())
+        } else {
+            0
+        });
         scanner
     }
 
@@ -31,8 +35,9 @@ impl<'a> Scanner<'a> {
         let mut after = &self.rest[len..];
         loop {
             let next = after.trim_start();
-            let is_comment = next.starts_with('#') && after[..after.len() - next.len()].ends_with('\n');
-            after = if is_comment { &next[next.find('\n').unwrap_or(next.len())..] } else { next };
+            let is_comment =
+                next.starts_with('#') && after[..after.len() - next.len()].ends_with(['\n', '\r']);
+            after = if is_comment { &next[next.find(['\n', '\r']).unwrap_or(next.len())..] } else { next };
             if !is_comment {
                 break;
             }
