@@ -2,7 +2,7 @@
 
 use super::feed::Feed;
 use crate::kernel::{View, ViewMut};
-use crate::loss::{Loss, Outputs, Targets};
+use crate::loss::{Loss, Outputs, SquaredError, Targets};
 use crate::real::Real;
 use crate::topology::Layer;
 
@@ -127,7 +127,7 @@ impl<T: Real> BackwardStep<'_, T> {
 
 /// The [`BackwardRule`] that finds the exact gradient of a [`Loss`] (§1.3).
 #[derive(Clone, Copy, Debug)]
-pub struct BackPropagation<L>(pub L);
+pub struct BackPropagation<L = SquaredError>(pub L);
 
 impl<T: Real, L: Loss<T>> BackwardRule<T> for BackPropagation<L> {
     fn step(&self, step: &mut BackwardStep<T>) -> f64 {
