@@ -28,8 +28,7 @@ pub(crate) fn train_net<T: Real>(
     let mut training = NetTraining { source, optimizer, stop, has_dropout, blocks: 0 };
     let result = run(net, &mut training, stop, observer).and_then(|run| {
         let first = run.curve.points().next().map_or(run.error, |point| point.1);
-        let of_zeros = || (0..training.blocks).map(|at| training.source.block(at).error_of_zeros()).sum();
-        let is_spoilt = net.model.judge([first, run.error], of_zeros);
+        let is_spoilt = net.model.judge([first, run.error], || training.error_of_zeros());
         if is_spoilt && run.error >= first { Err(training.diverged()) } else { Ok(run) }
     });
     let result = net.model.note(result);
@@ -61,6 +60,10 @@ impl<T: Real> NetTraining<'_, T> {
         self.optimizer.state().ended().inspect(|ended| self.source.carry(ended));
     }
 
+    fn error_of_zeros(&self) -> f64 {
+        (0..self.blocks).map(|block| self.source.block(block).error_of_zeros()).sum()
+    }
+
     fn diverged(&mut self) -> Error {
         Error::Diverged { updates: self.optimizer.state().updates() }
     }
@@ -84,6 +87,8 @@ impl<T: Real> Training<Net<T>> for NetTraining<'_, T> {
             self.carry();
             self.optimizer.update(net)?;
         }
+        // An observer may be about to save the net.
+        net.model.judge([error; 2], || self.error_of_zeros());
         self.optimizer.state().end_epoch(&net.model)?;
         Ok(if is_exact { Epoch::Exact(error) } else { Epoch::Running(error) })
     }

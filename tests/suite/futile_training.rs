@@ -1,6 +1,8 @@
 //! Training that cannot work is refused, and training that blows up is not kept.
 
-use ravine::training::Schedule;
+use std::ops::ControlFlow;
+
+use ravine::training::{Progress, Schedule};
 use ravine::*;
 
 use crate::support::{assert_refused, lone, random_dataset, xor};
@@ -173,6 +175,12 @@ fn a_diverged_net_cannot_replace_a_good_file() -> Result<()> {
     assert_eq!(Network::<f64>::load(&path)?.parameters(), [2.0, 0.0]);
     patched.train(&data, &mut GradientDescent::new(0.4, 0.0)?, Stop::epochs(50))?;
     patched.save(&path)?;
+    let mut saver = |now: &Progress| {
+        if now.model.save(&path).is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    };
+    let run = line(1.0)?.train_with(&data, &mut steep.clone(), Stop::never(), &mut saver);
+    // The error is 4ⁿ / 2 after n updates, and the limit is a million times the square of the target.
+    assert_refused!(run, Error::Diverged { updates: 13 });
     trained.set_parameters(&[3.0, 0.0])?;
     trained.save(&path)
 }
