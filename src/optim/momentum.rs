@@ -45,13 +45,17 @@ impl<T: Real> UpdateRule<T> for GradientDescentRule {
     fn update(&self, update: Update<T>) {
         let Update { weights: mut w, gradient, steps, memory: [mut velocity, ..], .. } = update;
         let (momentum, decay) = (update.settings[0], update.settings[1]);
-        lanewise!(write = [w, velocity], read = [gradient, steps], given = [momentum, decay], {
-            velocity = (-steps).mul_add(gradient, momentum * velocity).flush();
-            w = match decay > 0.0 {
-                true => (w + steps.if_above(0.0, w.mul_add(-decay, velocity), velocity)).flush(),
-                false => w + velocity,
-            };
-        });
+        if decay > 0.0 {
+            lanewise!(write = [w, velocity], read = [gradient, steps], given = [momentum, decay], {
+                velocity = (-steps).mul_add(gradient, momentum * velocity).flush();
+                w = (w + steps.if_above(0.0, w.mul_add(-decay, velocity), velocity)).flush();
+            });
+        } else {
+            lanewise!(write = [w, velocity], read = [gradient, steps], given = [momentum], {
+                velocity = (-steps).mul_add(gradient, momentum * velocity).flush();
+                w += velocity;
+            });
+        }
     }
 
     fn memory(&self) -> usize {
