@@ -157,13 +157,13 @@ fn run_with<S: Simd, T: Real, F: Formula<WRITES, READS>, const WRITES: usize, co
     }
     // Narrow layers are the common case in small nets, and an inner loop would double their cost.
     let whole = if columns == width { 0 } else { columns - columns % width };
-    if whole > 0 {
-        count!(row < rows, 1, count!(column < whole, width, visit!(row, column, |lanes| lanes)));
-    }
-    if whole < columns {
-        let is_real = first_lanes::<S, T>(simd, columns - whole);
-        count!(row < rows, 1, visit!(row, whole, |lanes| Lanes::<(S, T)>(is_real.select(lanes.0, zero.0))));
-    }
+    let is_real = first_lanes::<S, T>(simd, columns - whole);
+    count!(row < rows, 1, {
+        count!(column < whole, width, visit!(row, column, |lanes| lanes));
+        if whole < columns {
+            visit!(row, whole, |lanes| Lanes::<(S, T)>(is_real.select(lanes.0, zero.0)));
+        }
+    });
     if has_sum { sum.0.reduce_sum().as_f64() } else { 0.0 }
 }
 
