@@ -53,7 +53,7 @@ pub(crate) struct StepRule {
 /// A [`StepRule`] worked out for one topology.
 #[derive(Clone)]
 pub(super) struct Steps<T> {
-    /// Laid out like the parameters, or one cache line that holds for all.
+    /// Laid out like the parameters, or a few cache lines that hold for all.
     factors: Buffer<T>,
     steps: Buffer<T>,
     step_size: f64,
@@ -64,8 +64,8 @@ pub(super) struct Steps<T> {
 impl<T: Real> Steps<T> {
     pub(super) fn new(rule: &StepRule, topology: &Topology) -> Result<Self> {
         // A small net is quickest as one long row, and a large one without another stream from memory.
-        let alike = !rule.by_fan_in && rule.factors.is_empty() && topology.len * size_of::<T>() > 10 << 10;
-        let mut factors = Buffer::zeros(if alike { line::<T>() } else { topology.len });
+        let alike = !rule.by_fan_in && rule.factors.is_empty() && topology.len * size_of::<T>() > 8 << 10;
+        let mut factors = Buffer::zeros(if alike { 8 * line::<T>() } else { topology.len });
         factors.fill(T::one());
         for node in topology.nodes.iter().filter(|node| rule.by_fan_in && !node.is_input()) {
             let row: Vec<T> =

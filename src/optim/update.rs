@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::kernel::{Buffer, Threads, View, ViewMut, line};
+use crate::kernel::{Buffer, Threads, View, ViewMut};
 use crate::topology::Topology;
 use crate::{Error, Real, Result, lanewise};
 
@@ -98,7 +98,7 @@ pub(super) struct Updater<'a, T> {
     pub rule: &'a dyn UpdateRule<T>,
     pub settings: &'a [f64],
     pub gradient: &'a [T],
-    /// Laid out like the parameters, or one cache line that holds for all.
+    /// Laid out like the parameters, or a few cache lines that hold for all.
     pub steps: &'a [T],
     pub number: u64,
     pub bounds: Option<(f64, f64)>,
@@ -137,10 +137,13 @@ impl<T: Real> Updater<'_, T> {
 
     #[inline(always)]
     fn apply<'b>(&self, first: usize, weights: &'b mut [T], memories: impl Iterator<Item = &'b mut [T]>) {
-        let (line, len) = (line::<T>(), weights.len());
-        let (rows, columns, steps) = match self.steps.len() == line {
-            true => (len / line, line, View::new(self.steps, len / line, line, 0)),
-            false => (1, len, View::new(&self.steps[first..], 1, len, len)),
+        let len = weights.len();
+        let (rows, columns, steps) = if self.steps.len() < self.gradient.len() {
+            // Rows as long as divide the stretch, since each row costs a little.
+            let columns = (1 << len.trailing_zeros().min(31)).min(self.steps.len());
+            (len / columns, columns, View::new(self.steps, len / columns, columns, 0))
+        } else {
+            (1, len, View::new(&self.steps[first..], 1, len, len))
         };
         let mut update = Update {
             weights: ViewMut::new(weights, rows, columns, columns),

@@ -76,6 +76,10 @@ impl Topology {
                 topology.set_mask(link, &mask);
             }
         }
+        // So that an update can go by long rows.
+        if topology.len > 128 * precision.line() {
+            topology.len = topology.len.next_multiple_of(8 * precision.line());
+        }
         topology.order = topology.order_of_computing()?;
         topology.trace_paths()?;
         Ok(topology)
