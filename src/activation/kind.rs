@@ -45,7 +45,7 @@ impl fmt::Display for ActivationKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::LeakyRelu { slope } => write!(f, "leaky_relu({slope})"),
-            plain => f.write_str(&format!("{plain:?}").to_lowercase()),
+            plain => f.write_str(&format!("{plain:?}").to_ascii_lowercase()),
         }
     }
 }

@@ -74,6 +74,7 @@ impl AnyActivation {
     }
 
     /// The built-in activation of a kind.
+    #[cfg(any(feature = "formats", debug_assertions))]
     #[inline]
     pub(crate) fn built_in(kind: ActivationKind) -> Option<Self> {
         Some(match kind {

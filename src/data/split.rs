@@ -31,6 +31,7 @@ impl Split {
     ///
     /// # Errors
     /// Unless there are at least two cases, and the share is above 0 and below 1.
+    #[inline]
     pub fn random(cases: usize, test_share: f64, seed: u64) -> Result<Self> {
         Self::stratified(&vec![(); cases], test_share, seed)
     }
@@ -49,6 +50,7 @@ impl Split {
     ///
     /// # Errors
     /// Unless there are at least two folds, and at least as many cases.
+    #[inline]
     pub fn folds(cases: usize, folds: usize, seed: u64) -> Result<Vec<Self>> {
         Self::stratified_folds(&vec![(); cases], folds, seed)
     }

@@ -85,6 +85,7 @@ impl Track {
 /// The exact probability that a [noisy](Track::noisy) spectrogram holds a riser, by Bayes's rule.
 ///
 /// No classifier is right more often than one that compares this with ½.
+#[inline]
 pub fn riser_probability(spectrogram: &Spectrogram) -> f64 {
     // How much likelier each cell is on a track than off it.
     let ratios = spectrogram.map(|energy| {
