@@ -1,6 +1,6 @@
 //! The step size of each weight.
 
-use crate::kernel::{Buffer, View, ViewMut, line};
+use crate::kernel::{Buffer, View, ViewMut};
 use crate::topology::Topology;
 use crate::{Real, Result};
 
@@ -64,8 +64,8 @@ pub(super) struct Steps<T> {
 impl<T: Real> Steps<T> {
     pub(super) fn new(rule: &StepRule, topology: &Topology) -> Result<Self> {
         // A small net is quickest as one long row, and a large one without another stream from memory.
-        let alike = !rule.by_fan_in && rule.factors.is_empty() && topology.len * size_of::<T>() > 8 << 10;
-        let mut factors = Buffer::zeros(if alike { 8 * line::<T>() } else { topology.len });
+        let alike = topology.update_row().filter(|_| !rule.by_fan_in && rule.factors.is_empty());
+        let mut factors = Buffer::zeros(alike.unwrap_or(topology.len));
         factors.fill(T::one());
         for node in topology.nodes.iter().filter(|node| rule.by_fan_in && !node.is_input()) {
             let row: Vec<T> =
@@ -86,8 +86,8 @@ impl<T: Real> Steps<T> {
         }
         let weights = topology.links.iter().filter(|link| !link.frozen).map(|link| link.start);
         let firsts = weights.chain(topology.order.iter().map(|&node| topology.nodes[node].biases));
-        let greatest_factor = firsts.map(|at| factors[at % factors.len()].as_f64()).fold(0.0, f64::max);
-        Ok(Self { steps: factors.clone(), factors, step_size: 1.0, greatest_factor })
+        let steps = Self { steps: factors.clone(), factors, step_size: 1.0, greatest_factor: 0.0 };
+        Ok(Self { greatest_factor: firsts.map(|at| steps.factor(at)).fold(0.0, f64::max), ..steps })
     }
 
     pub(super) fn factor(&self, at: usize) -> f64 {

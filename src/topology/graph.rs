@@ -76,13 +76,15 @@ impl Topology {
                 topology.set_mask(link, &mask);
             }
         }
-        // So that an update can go by long rows.
-        if topology.len > 128 * precision.line() {
-            topology.len = topology.len.next_multiple_of(8 * precision.line());
-        }
+        topology.len = topology.len.next_multiple_of(topology.update_row().unwrap_or(1));
         topology.order = topology.order_of_computing()?;
         topology.trace_paths()?;
         Ok(topology)
+    }
+
+    /// The length of the rows by which a long buffer is updated. It is padded to a whole number of them.
+    pub(crate) fn update_row(&self) -> Option<usize> {
+        (self.len > 128 * self.precision.line()).then_some(8 * self.precision.line())
     }
 
     fn reserve(&mut self, rows: usize, stride: usize) -> Result<usize> {
