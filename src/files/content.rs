@@ -1,17 +1,12 @@
-//! The bytes of a file, unpacked and within the size limit.
+//! All the bytes of a file.
 
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use flate2::read::MultiGzDecoder;
-
-use crate::error::{Error, Result, within_limit};
-
-const MOST_BYTES: usize = (1 << 31) - 1;
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+use super::stream::Stream;
+use crate::error::{Error, Result};
 
 /// A file's content, with the name that errors call it by.
 pub(crate) struct Content {
@@ -22,19 +17,18 @@ pub(crate) struct Content {
 impl Content {
     #[inline]
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        let name = path.display().to_string();
-        let io_error = |source| Error::io(&name, source);
-        let file = File::open(path).map_err(io_error)?;
-        within_limit("bytes in a file", MOST_BYTES, file.metadata().map_err(io_error)?.len().into())?;
-        Self::read(&name, file)
+        Self::whole(Stream::open(path)?)
     }
 
     pub(crate) fn read(name: &str, reader: impl Read) -> Result<Self> {
-        let mut bytes = read_all(name, reader)?;
-        if bytes.starts_with(&GZIP_MAGIC) {
-            bytes = read_all(name, MultiGzDecoder::new(&bytes[..]))?;
-        }
-        Ok(Self { name: name.into(), bytes })
+        Self::whole(Stream::new(name, reader)?)
+    }
+
+    #[inline]
+    fn whole(mut stream: Stream) -> Result<Self> {
+        let mut bytes = Vec::new();
+        stream.read_into(&mut bytes, usize::MAX)?;
+        Ok(Self { name: stream.name, bytes })
     }
 
     /// The content as text: UTF-8, or UTF-16 with a byte-order mark.
@@ -64,11 +58,4 @@ impl Content {
     pub(crate) fn error(&self, expected: impl Display, found: impl Display) -> Error {
         Error::format(&self.name, expected, found)
     }
-}
-
-fn read_all(name: &str, reader: impl Read) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    reader.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|source| Error::io(name, source))?;
-    within_limit("bytes in a file", MOST_BYTES, bytes.len() as u128)?;
-    Ok(bytes)
 }

@@ -4,12 +4,14 @@ mod archive;
 mod content;
 mod record;
 mod replace;
+mod stream;
 
 pub(crate) use archive::Archive;
 #[cfg(feature = "onnx")]
 pub(crate) use archive::little_endian;
 pub(crate) use content::Content;
 pub(crate) use record::{Record, decode, encode};
+pub(crate) use stream::Stream;
 
 /// Defines `save` and `to_bytes` in an `impl`, from its `fn pack(&self) -> Archive`.
 macro_rules! saves {
