@@ -50,9 +50,13 @@ fn print(rows: &[Vec<String>]) -> csv::Result<()> {
     Ok(out.flush()?)
 }
 
-fn main() -> Result<()> {
-    let Options { model, file, form } = Options::parse();
+fn main() -> std::process::ExitCode {
+    form::exit_code(predict(Options::parse()))
+}
+
+fn predict(Options { model, file, form }: Options) -> Result<()> {
     let table = form.open(&file)?;
+    table.notes().iter().for_each(|note| eprintln!("note: {}", form::with_options(note)));
     let rows = match Classifier::load(&model) {
         Err(Error::Format { found, .. }) if found == "Regressor" => {
             regress(&Regressor::load(model)?, &table)?

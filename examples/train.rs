@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use anstream::println;
 use clap::{Parser, ValueEnum};
-use ravine::tabular::{Classifier, Column, Regressor};
+use ravine::tabular::{Classifier, Column, Kind, Regressor};
 use ravine::training::ProgressBar;
 use ravine::{Result, Split};
 
@@ -36,36 +36,49 @@ struct Options {
     /// Where to save the model.
     #[arg(long)]
     save: Option<PathBuf>,
-    /// Columns to treat as categories, whatever they look like.
-    #[arg(long, value_name = "COLUMN")]
-    text: Vec<String>,
     #[command(flatten)]
     form: form::Form,
 }
 
 fn task_for(target: &Column) -> Result<(Task, &'static str)> {
-    if !target.is_numeric()? {
-        return Ok((Task::Classify, "it is text"));
+    match target.kind()? {
+        Kind::Numbers => {}
+        Kind::Dates => return Ok((Task::Regress, "it is a time, here in seconds")),
+        _ => return Ok((Task::Classify, "it is text")),
     }
     let values: Vec<f64> = target.numbers()?.into_iter().flatten().collect();
     let different = values.iter().map(|value| value.to_bits()).collect::<HashSet<_>>().len();
     if values.iter().all(|value| value.fract() == 0.0) && different <= (values.len() / 3).clamp(2, 30) {
         return Ok((Task::Classify, "it holds a few whole numbers"));
     }
+    let spellings: HashSet<_> = target.texts().into_iter().flatten().collect();
+    if spellings.len() > different && spellings.len() <= (values.len() / 10).min(30) {
+        return Ok((Task::Classify, "it holds a few codes, such as 3.1 and 3.10"));
+    }
     Ok((Task::Regress, "it is a quantity"))
 }
 
-fn main() -> Result<()> {
-    let Options { file, target, task, seed, save, text, form } = Options::parse();
-    let whole = text.iter().try_fold(form.open(&file)?, |table, column| table.mark_as_text(column))?;
-    // Before the split, so that a stray word is found wherever it is.
-    whole.columns().iter().try_for_each(|column| column.is_numeric().map(drop))?;
+fn main() -> std::process::ExitCode {
+    form::exit_code(train(Options::parse()))
+}
+
+fn train(Options { file, target, task, seed, save, form }: Options) -> Result<()> {
+    let whole = form.open(&file)?;
+    eprintln!("{}", form::with_options(&whole.schema().to_string()));
 
     let target = target.or_else(|| whole.columns().last().map(|last| last.name().into())).unwrap_or_default();
+    // Before the split, so that a stray word is found wherever it is. Labels may be anything.
+    let labels =
+        matches!(task, Some(Task::Classify)).then(|| whole.column(&target)).transpose()?.map(Column::name);
+    whole
+        .columns()
+        .iter()
+        .filter(|column| Some(column.name()) != labels)
+        .try_for_each(|column| column.kind().map(drop))?;
     let table = whole.without_missing(&target)?;
     if table.rows() < whole.rows() {
         eprintln!(
-            "left out: {} of {} rows, which have no {target}",
+            "left out: {} of {} rows, which have no {target} (if a marker such as NA is a label, use --usual-gaps false)",
             whole.rows() - table.rows(),
             whole.rows()
         );

@@ -89,4 +89,5 @@ pub mod expansion {
 #[doc = include_str!("../docs/guide.md")]
 #[doc = include_str!("../docs/lens.md")]
 #[doc = include_str!("../docs/tables.md")]
+#[doc = include_str!("../docs/table-models.md")]
 mod docs {}

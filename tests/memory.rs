@@ -161,3 +161,24 @@ fn working_memory_goes_with_its_workspace() {
         assert_eq!(in_use(), 0);
     });
 }
+
+#[cfg(feature = "formats")]
+#[test]
+fn a_table_of_numbers_takes_little_more_than_its_values() {
+    let forms: [fn(usize) -> String; 4] = [
+        |at| (at % 256).to_string(),
+        |at| format!("{:.18e}", (at as f64).sin()),
+        |at| format!("{:.30}", (at as f64).sin()),
+        |at| format!("\"${},{:03}.50\"", 1 + at % 999, at % 1000),
+    ];
+    for (form, columns) in forms.into_iter().zip([785, 1, 20, 3]) {
+        let values = 1_000_000 / columns * columns;
+        let text: String =
+            (0..values).map(|at| form(at) + if (at + 1) % columns == 0 { "\n" } else { "," }).collect();
+        let text = (0..columns).map(|at| format!("x{at}")).collect::<Vec<_>>().join(",") + "\n" + &text;
+        let peak = peak_bytes(|| {
+            assert_eq!(tabular::Table::read(text.as_bytes()).unwrap().rows(), values / columns)
+        });
+        assert!(peak < 1.5 * 8.0 * values as f64, "{peak} bytes for {columns} columns");
+    }
+}

@@ -14,7 +14,6 @@ use serde_json::{Map, Value};
 use super::replace::replace_file;
 use crate::{Error, Real, Result};
 
-const VERSION: u64 = 1;
 /// The one key of the metadata. With several, their order would vary between saves.
 const KEY: &str = "ravine";
 const CHECKSUM: &str = "checksum";
@@ -31,6 +30,11 @@ pub(crate) struct Archive {
     description: Map<String, Value>,
     tensors: BTreeMap<String, Tensor>,
     pub is_sound: bool,
+}
+
+/// A kind keeps its version until its own format changes, so that older programs can go on reading it.
+fn newest_version(kind: &str) -> u64 {
+    if matches!(kind, "Classifier" | "Regressor") { 2 } else { 1 }
 }
 
 fn dtype_of<T>() -> Dtype {
@@ -61,7 +65,7 @@ impl Archive {
     pub(crate) fn new(kind: &str) -> Self {
         let mut archive =
             Self { name: String::new(), description: Map::new(), tensors: BTreeMap::new(), is_sound: true };
-        archive.describe("version", VERSION);
+        archive.describe("version", newest_version(kind));
         archive.describe("kind", kind);
         archive
     }
@@ -143,9 +147,10 @@ impl Archive {
             serde_json::from_str(description).map_err(|error| archive.error("a description", error))?;
         // First, since a later version may check itself in another way.
         let version: u64 = archive.description("version")?;
-        if version != VERSION {
-            let found = format!("{version}, which needs a newer ravine");
-            return Err(archive.error(format!("format version {VERSION}"), found));
+        let found: String = archive.description("kind")?;
+        if !(1..=newest_version(&found)).contains(&version) {
+            let expected = format!("format version {}", newest_version(&found));
+            return Err(archive.error(expected, format!("{version}, which needs a newer ravine")));
         }
         for (name, view) in file.iter() {
             let tensor =
@@ -156,7 +161,6 @@ impl Archive {
         if sum.is_none_or(|sum| sum.bytes != checksum(description, &archive.tensors)) {
             return Err(archive.error("the file as it was saved", "one whose checksum does not match"));
         }
-        let found: String = archive.description("kind")?;
         let refusal = archive.error(format!("a model of the kind {kind}"), &found);
         if found == kind { Ok(archive) } else { Err(refusal) }
     }

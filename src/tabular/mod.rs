@@ -10,24 +10,25 @@
 //! # Ok::<(), ravine::Error>(())
 //! ```
 //!
-//! `docs/tables.md` has the rules for reading files, and what the models do with each kind of column.
+//! `docs/tables.md` has the rules for reading files, and `docs/table-models.md` says what the models do.
 
-mod classifier;
+mod band;
+mod cell;
+mod cells;
 mod column;
-mod csv;
-mod encoding;
-mod fit;
-mod layout;
-mod number;
-#[cfg(feature = "onnx")]
-mod onnx;
-mod regressor;
-mod rows;
-mod saving;
+mod fields;
+mod grid;
+mod memory;
+mod model;
+mod notation;
+mod read;
+mod reading;
+mod schema;
+mod shape;
 mod table;
 
-pub use classifier::Classifier;
 pub use column::{Column, Value};
-pub use csv::Csv;
-pub use regressor::Regressor;
+pub use model::{Classifier, Regressor};
+pub use read::Csv;
+pub use reading::Kind;
 pub use table::Table;

@@ -1,19 +1,24 @@
 //! Named columns of equal length.
 
+use std::fmt::Display;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
 use nalgebra::DMatrix;
 
-use super::column::{Column, Origin};
-use super::csv::Csv;
-use super::number::Readings;
+use super::band::Cell;
+use super::cell::date::Dates;
+use super::cell::tidy;
+use super::column::{Column, Decider};
+use super::read::{Csv, Header};
+use super::reading::{Evidence, Kind, Reading, Verdict};
+use super::schema::{Form, Schema};
 use crate::data::check_finite;
-use crate::error::{Allowed, Error, Result, index_below, same_size};
+use crate::error::{Error, Result, index_below};
 use crate::real::Real;
 
-/// Named columns of numbers or text, in which cells may be missing.
+/// Named columns of numbers, dates, truth values or text, in which cells may be missing.
 ///
 /// Names are matched without regard to letter case or to spaces at their ends. A call fails if the column that it
 /// names is not there.
@@ -29,20 +34,25 @@ use crate::real::Real;
 #[derive(Clone, Debug, Default)]
 pub struct Table {
     pub(super) columns: Vec<Column>,
-    /// Whether the file had no header, so that the names say nothing.
-    pub(super) is_unnamed: bool,
+    pub(super) header: Header,
+    /// `None` if it was built in memory.
+    pub(super) form: Option<Form>,
     pub(super) notes: Vec<String>,
 }
 
+#[inline]
 pub(super) fn name_key(name: &str) -> String {
-    name.trim().to_lowercase()
+    // NumPy puts a `#` before the first name.
+    tidy(name.strip_prefix("# ").unwrap_or(name)).to_lowercase()
 }
 
 impl Table {
     /// Reads a CSV or TSV file, plain or gzipped, and works out its form. See [`Csv`] to state the form.
     ///
     /// # Errors
-    /// If the file cannot be read, has no rows, has rows of different lengths, or is ambiguous.
+    /// If the file cannot be read, has no rows, has rows of different lengths, is past a limit or is ambiguous.
+    /// The message names the line and the setting that settles it. A doubt about one [`Column`] is an error only when
+    /// that column is used.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Csv::default().open(path)
     }
@@ -52,51 +62,10 @@ impl Table {
         Csv::default().read(reader)
     }
 
-    /// Adds a column of numbers. `None` is a missing one.
-    ///
-    /// # Errors
-    /// If the name is taken, the length differs from the other columns', or a number is not finite.
-    pub fn with_numbers(
-        self,
-        name: &str,
-        numbers: impl IntoIterator<Item = impl Into<Option<f64>>>,
-    ) -> Result<Self> {
-        let checked = |(row, number): (usize, Option<f64>)| {
-            number.map_or(Ok(f64::NAN), |number| {
-                Allowed::Finite.check(format_args!("row {row}, column {name:?}"), number)
-            })
-        };
-        let numbers = numbers.into_iter().map(Into::into).enumerate().map(checked).collect::<Result<_>>()?;
-        self.with_column(Column::given(name, None, numbers))
-    }
-
-    /// Adds a column of categories. An empty string is a missing one.
-    ///
-    /// # Errors
-    /// If the name is taken, or the length differs from the other columns'.
-    pub fn with_texts(self, name: &str, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
-        let mut cells = super::column::Cells::default();
-        texts.into_iter().for_each(|text| cells.push(text.as_ref().trim()));
-        let numbers = cells.iter().map(|cell| Readings::of(cell).point.unwrap_or(f64::NAN)).collect();
-        self.with_column(Column::given(name, Some(cells), numbers))
-    }
-
-    #[inline]
-    fn with_column(mut self, column: Column) -> Result<Self> {
-        if self.columns.iter().any(|other| other.name == column.name) {
-            return Err(Error::Column { name: column.name, problem: "is there twice".into() });
-        }
-        if !self.columns.is_empty() {
-            let (name, rows) = (&column.name, column.numbers.len());
-            same_size(format_args!("number of rows in column {name:?}"), self.rows(), rows)?;
-        }
-        self.columns.push(column);
-        Ok(self)
-    }
-
     /// The number of rows.
+    #[inline]
     pub fn rows(&self) -> usize {
-        self.columns.first().map_or(0, |column| column.numbers.len())
+        self.columns.first().map_or(0, |column| column.cells.len())
     }
 
     /// The columns, in order.
@@ -104,7 +73,8 @@ impl Table {
         &self.columns
     }
 
-    /// All the cells as numbers, for a [`Dataset`](crate::Dataset) or a [`SparseCoder`](crate::sparse::SparseCoder).
+    /// All the cells as [numbers](Column::numbers), for a [`Dataset`](crate::Dataset) or a [`SparseCoder`](crate::sparse::SparseCoder).
+    /// Rows of a file that have nothing but separators are left out.
     ///
     /// ```
     /// let table = ravine::tabular::Table::read("a,b,label\n1,2,x\n3,4,y\n".as_bytes())?;
@@ -115,14 +85,40 @@ impl Table {
     /// # Errors
     /// If a cell is missing, is not a number, or is too large for `T`.
     pub fn matrix<T: Real>(&self) -> Result<DMatrix<T>> {
-        self.columns.iter().try_for_each(|column| column.check_numbers().and(column.check_complete()))?;
-        let numbers = self.columns.iter().flat_map(|column| &column.numbers).map(|&number| T::of(number));
-        let matrix = DMatrix::from_iterator(self.rows(), self.columns.len(), numbers);
+        let mut numbers = Vec::with_capacity(self.rows() * self.columns.len());
+        for column in &self.columns {
+            let start = numbers.len();
+            column.read(|number| numbers.push(T::of(number)))?;
+            if let Some(row) = numbers[start..].iter().position(|number| number.as_f64().is_nan()) {
+                return match self.without_empty_rows()? {
+                    Some(rest) => rest.matrix(),
+                    None => Err(column.gap_error(row)),
+                };
+            }
+        }
+        let matrix = DMatrix::from_vec(self.rows(), self.columns.len(), numbers);
         check_finite("the table", &matrix).map(|()| matrix)
     }
 
-    /// What the reader left out of the file: titles, blank rows between others, a column of row numbers, and a
-    /// header that had to be guessed from text alone.
+    /// How the table was read: the separator, the header, the [notes](Self::notes), and each column's kind, unit and
+    /// gaps, with the reason for any guess.
+    ///
+    /// ```
+    /// let table = ravine::tabular::Table::read("day;price\n31.01.2027;4,50 €\n01.02.2027;-\n".as_bytes())?;
+    /// assert_eq!(table.schema().to_string(), r#"the table: 2 rows, 2 columns, UTF-8
+    /// separator: ';' (it gives the most even rows)
+    /// header: line 1 (it has words above values)
+    ///   "day"    dates with the day first (no other order fits every cell), such as "31.01.2027"
+    ///   "price"  numbers in "€" with decimal commas, such as "4,50 €"; 1 gap ("-")"#);
+    /// # Ok::<(), ravine::Error>(())
+    /// ```
+    #[inline]
+    pub fn schema(&self) -> impl Display {
+        Schema(self)
+    }
+
+    /// What the reader left out of the file or renamed: titles, comments, totals, blank lines between rows and a
+    /// column of row numbers. A header that could also be a row is noted too.
     pub fn notes(&self) -> &[String] {
         &self.notes
     }
@@ -150,9 +146,44 @@ impl Table {
 
     /// Marks a column as categories, even if they look like numbers, as postal codes do.
     #[inline]
-    pub fn mark_as_text(mut self, name: &str) -> Result<Self> {
+    pub fn mark_as_text(self, name: &str) -> Result<Self> {
+        self.marked(name, &|cells| cells.stated(Kind::Text))
+    }
+
+    /// Marks a column as numbers, even if it was given as text, or only some of its cells carry the unit.
+    ///
+    /// # Errors
+    /// If a cell is no number and no gap, or there are several units.
+    #[inline]
+    pub fn mark_as_numbers(self, name: &str) -> Result<Self> {
+        self.marked(name, &|cells| cells.stated(Kind::Numbers))
+    }
+
+    /// Marks a column as truth values, even if they are written 0 and 1.
+    ///
+    /// # Errors
+    /// If a cell is no truth value and no gap.
+    #[inline]
+    pub fn mark_as_truth(self, name: &str) -> Result<Self> {
+        self.marked(name, &|cells| cells.stated(Kind::Truth))
+    }
+
+    /// Marks a column as dates or times in a `strftime` format, such as `%d/%m/%Y`, `%Y%m%d`, or `%s` for seconds
+    /// since 1970. A time of day may follow a date without being in the format.
+    ///
+    /// # Errors
+    /// If a cell does not fit, and is no gap and no date in a plain spelling such as ISO 8601.
+    #[inline]
+    pub fn mark_as_dates(self, name: &str, format: &str) -> Result<Self> {
+        self.marked(name, &|cells| cells.checked(Reading::Dates(Dates::Stated(format.into()))))
+    }
+
+    #[inline]
+    fn marked(mut self, name: &str, decide: &dyn Fn(Evidence) -> Verdict) -> Result<Self> {
         let at = self.position(name)?;
-        self.columns[at].is_text = true;
+        let column = &mut self.columns[at];
+        (column.verdict, column.decider) = (decide(column.evidence()), Decider::User);
+        column.reading()?;
         Ok(self)
     }
 
@@ -166,30 +197,59 @@ impl Table {
     /// The rows that have a value in this column.
     #[inline]
     pub fn without_missing(&self, name: &str) -> Result<Self> {
-        let column = self.column(name)?;
-        self.subset(&(0..self.rows()).filter(|&row| column.text(row).is_some()).collect::<Vec<_>>())
+        let flags = self.column(name)?.gap_flags();
+        self.subset(&flags.enumerate().filter(|&(_, is_gap)| !is_gap).map(|(row, _)| row).collect::<Vec<_>>())
     }
 
-    /// The listed rows, such as one side of a [`Split`](crate::Split).
+    /// The table without the rows of a file that hold nothing but separators, if there are any. They get an answer,
+    /// but there is nothing to learn from them.
+    #[inline]
+    pub(super) fn without_empty_rows(&self) -> Result<Option<Self>> {
+        let from_file = || self.columns.iter().filter(|column| !column.cells.source.file.is_empty());
+        let is_filled = |&row: &usize| from_file().any(|column| column.cells.get(row) != Cell::EMPTY);
+        let filled: Vec<usize> = (0..self.rows()).filter(is_filled).collect();
+        (from_file().count() > 1 && (1..self.rows()).contains(&filled.len()))
+            .then(|| self.subset(&filled))
+            .transpose()
+    }
+
+    /// The same cells with their first row as the header, if the file seemed to have none and that row holds `names`.
+    pub(super) fn under<'a>(&self, mut names: impl Iterator<Item = &'a str>) -> Result<Option<Self>> {
+        let is_first = |column: &Column| column.cells.len() > 0 && column.cells.grid_row(0) == 0;
+        if !matches!(self.header, Header::Unseen(_)) || !self.columns.iter().all(is_first) {
+            return Ok(None);
+        }
+        let first: Vec<String> = self.columns.iter().map(|column| column.cells.owned_text(0)).collect();
+        let keys: std::collections::HashSet<String> = first.iter().map(|name| name_key(name)).collect();
+        if !names.all(|name| keys.contains(&name_key(name))) {
+            return Ok(None);
+        }
+        let mut table = Self { header: Header::Given, ..self.subset(&(1..self.rows()).collect::<Vec<_>>())? };
+        table.columns.iter_mut().zip(first).for_each(|(column, name)| column.name = name);
+        Ok(Some(table))
+    }
+
+    /// The listed rows, such as one side of a [`Split`](crate::Split). It copies no cells, and each column keeps its
+    /// kind.
     ///
     /// # Errors
     /// If a row does not exist.
     #[inline]
     pub fn subset(&self, rows: &[usize]) -> Result<Self> {
         rows.iter().try_for_each(|&row| index_below("row", self.rows(), row))?;
-        let origin = self.columns.first().map_or_else(Arc::default, |column| {
-            let lines = rows.iter().filter_map(|&row| column.origin.lines.get(row).copied()).collect();
-            Arc::new(Origin { file: column.origin.file.clone(), lines })
-        });
-        let columns = self.columns.iter().map(|column| Column {
-            name: column.name.clone(),
-            cells: column.cells.as_ref().map(|cells| rows.iter().map(|&row| cells.get(row)).collect()),
-            numbers: rows.iter().map(|&row| column.numbers[row]).collect(),
-            decimal_mark: column.decimal_mark,
-            // A few rows of a column of categories may all look like numbers.
-            is_text: column.is_numeric().is_ok_and(|numeric| !numeric),
-            origin: origin.clone(),
-        });
-        Ok(Self { columns: columns.collect(), is_unnamed: self.is_unnamed, notes: self.notes.clone() })
+        // Columns that share their rows go on sharing them.
+        let mut last: Option<(&Column, Arc<[u32]>)> = None;
+        let mut columns = Vec::with_capacity(self.columns.len());
+        for column in &self.columns {
+            let address = |column: &Column| column.cells.rows.as_ref().map(Arc::as_ptr);
+            let (_, chosen) = match last.take().filter(|(other, _)| address(other) == address(column)) {
+                Some(same) => last.insert(same),
+                None => {
+                    last.insert((column, rows.iter().map(|&row| column.cells.grid_row(row) as u32).collect()))
+                }
+            };
+            columns.push(column.with_rows(chosen));
+        }
+        Ok(Self { columns, header: self.header, form: self.form.clone(), notes: self.notes.clone() })
     }
 }

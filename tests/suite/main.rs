@@ -1,6 +1,10 @@
 //! Tests of the public API, in one binary so that they link once.
 
 mod bad_input;
+#[cfg(feature = "formats")]
+mod columns;
+#[cfg(feature = "formats")]
+mod csv;
 mod damage;
 mod dropout;
 mod early_stopping;

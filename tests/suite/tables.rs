@@ -1,160 +1,11 @@
-//! Reading tables, and the models that need no settings.
+//! The table models, and how they read a new table.
 
-use proptest::prelude::*;
 use ravine::nalgebra::dmatrix;
-use ravine::tabular::{Classifier, Csv, Regressor, Table, Value};
+use ravine::tabular::{Classifier, Column, Csv, Kind, Regressor, Table, Value};
 use ravine::{Error, Result};
 
-use crate::formats::gzip;
-use crate::support::{assert_refused, seeded};
-
-const CLEAN: &str = "kind,mass,note,count\napple,1.5,big red,1200\npear,-0.25,NA,3\napple,NA,small,40\n";
-
-fn read(text: &str) -> Result<Table> {
-    Table::read(text.as_bytes())
-}
-
-/// The columns, each as numbers or as text.
-fn content(table: &Table) -> Result<Vec<String>> {
-    let show = |column: &ravine::tabular::Column| {
-        Ok(if column.is_numeric()? {
-            format!("{:?}", column.numbers()?)
-        } else {
-            format!("{:?}", column.texts())
-        })
-    };
-    table.columns().iter().map(show).collect()
-}
-
-#[test]
-fn a_file_as_people_save_it_reads_like_a_clean_one() -> Result<()> {
-    let clean = read(CLEAN)?;
-    assert_eq!(clean.column("mass")?.numbers()?, [Some(1.5), Some(-0.25), None]);
-    let utf16: Vec<u8> =
-        format!("\u{feff}{CLEAN}").replace(',', "\t").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let texts = [
-        format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")),
-        CLEAN.replace('\n', "\r"),
-        CLEAN.replace(',', ";").replace('.', ","),
-        CLEAN.replace(',', ";").replace('.', ",").replace("1200", "1.200"),
-        CLEAN.replace("1200", "\"1,200\"").replace('-', "−"),
-        CLEAN.replace(',', " , ").replace("apple", " \"apple\""),
-        CLEAN.replace(',', ", ").replace("1200", "\"1,200\""),
-        CLEAN.replace(',', "   ").replace("big red", "\"big red\"").replace("3\n", "3 \n  "),
-        CLEAN.replace(',', ",\t").replace("1200", "\"1,200\""),
-        format!("# {}", CLEAN.replace(',', " ").replace("big red", "\"big red\"")),
-        "kind mass\tnote count\napple 1.5\t\"big red\" 1200\npear -0.25\tNA 3\napple NA\tsmall 40\n".into(),
-        CLEAN.replace(',', "\",\"").lines().map(|line| format!("\"{line}\"\n")).collect(),
-        CLEAN.replace('\n', "\n\n,,,\n"),
-        CLEAN.replace('\n', ",\n").replace("NA", ""),
-        format!("Fruit, as weighed in 2027\n\n{CLEAN}"),
-        format!("Fruit,,,\n,,,\n{CLEAN}"),
-        format!("sep=,\n{}", CLEAN.split_once('\n').unwrap().1),
-        format!("sep=;\n{}", CLEAN.replace(',', ";")),
-        CLEAN.lines().zip(["", "0", "1", "2"]).map(|(line, number)| format!("{number},{line}\n")).collect(),
-        CLEAN.split_once('\n').unwrap().1.into(),
-    ];
-    for bytes in texts.map(String::into_bytes).into_iter().chain([utf16, gzip(CLEAN.as_bytes())]) {
-        assert_eq!(
-            content(&Table::read(&bytes[..])?)?,
-            content(&clean)?,
-            "{}",
-            String::from_utf8_lossy(&bytes)
-        );
-    }
-    assert_eq!(
-        read("country,2020,2021\na,1.5,2\nb,3,4\n")?.column("2021")?.numbers()?,
-        [Some(2.0), Some(4.0)]
-    );
-    assert_eq!(read("x\n1,5\n2,5\n")?.column("x")?.numbers()?, [Some(1.5), Some(2.5)]);
-    let quoted = read("a, b\n1, \"x, \"\"y\"\"\"\n2, 5\" by 7, \n")?;
-    assert_eq!(quoted.column("b")?.texts(), [Some("x, \"y\"".into()), Some("5\" by 7".into())]);
-    let one_column = [
-        "day\n1 May 2020\n2 May 2020\n",
-        "full name\nAda Byron\nKurt Weill\n",
-        "1 200\n3 400\n",
-        "start date\nJan 2020\nFeb 2020\n",
-        "passenger class\n1\n2\nCrew\n",
-        "street address\n12 Main St\n4 High St\n",
-    ];
-    for one_column in one_column {
-        assert_eq!(read(one_column)?.columns().len(), 1);
-    }
-    assert_eq!(read("x y\n1,5 2,5\n3,5 4,5\n")?.matrix::<f64>()?, dmatrix![1.5, 2.5; 3.5, 4.5]);
-    assert_eq!(
-        read("name sex age\nann f 31\nbob m 45\n")?.column("age")?.numbers()?,
-        [Some(31.0), Some(45.0)]
-    );
-    assert_eq!(read("full name\tage\nann lee\t31\nbob roy\t45\n")?.columns().len(), 2);
-    assert_eq!(read("house no,street,town\n12 b,high,bath\n7 a,low,ely\n")?.columns().len(), 3);
-    assert_eq!(read(",a\n7,1\n3,2\n")?.columns().len(), 1);
-    assert_eq!(read("a,b\n1,2\n,\n3,4\n")?.notes(), ["blank rows, first at line 3"]);
-    assert_eq!(read("ann,red\nbob,blue\ncy,blue\n")?.notes(), ["line 1 is taken for the header"]);
-    assert_eq!(read(&format!("Fruit\n{CLEAN}"))?.notes(), ["line 1 is a title: \"Fruit\""]);
-    Ok(())
-}
-
-#[test]
-fn what_is_unclear_is_refused_with_its_place() -> Result<()> {
-    let read_all = |text: &str| read(text).and_then(|table| content(&table));
-    assert_refused!(
-        read_all(&CLEAN.replace(",3\n", ",few\n").replace("\npear", "\n\npear")),
-        Error::Format { .. },
-        "line 4",
-        "\"count\"",
-        "\"few\""
-    );
-    assert_refused!(read_all("a,b\n$5,x\n$7,y\n"), Error::Format { .. }, "line 2", "\"a\"", "$5");
-    assert_refused!(read_all("a;b\n1.234;x\n5.678;y\n"), Error::Format { .. }, "line 2", "decimal mark");
-    assert_refused!(
-        read_all("a;b\n1.5;x\n2.5;x\n2,5;y\n"),
-        Error::Format { .. },
-        "line 4",
-        "same decimal mark"
-    );
-    assert_refused!(
-        read_all(&CLEAN.replace("small,", "")),
-        Error::Format { .. },
-        "line 4",
-        "4 cells",
-        "got 3"
-    );
-    assert_refused!(read_all(&CLEAN.replace(",40", ",40,5")), Error::Format { .. }, "line 4", "got 5");
-    assert_refused!(
-        read_all(&CLEAN.replace(",1200", ",\"1200")),
-        Error::Format { .. },
-        "line 2",
-        "closing quote"
-    );
-    assert_refused!(read_all("1,oops,3\n4,5,6\n7,8,9\n"), Error::Format { .. }, "line 1", "header");
-    assert_refused!(read_all("a,a\n1,2\n"), Error::Column { .. }, "\"a\"", "twice");
-    assert_refused!(
-        read_all("width height\n640 480\n800 600\n"),
-        Error::Format { .. },
-        "Csv::separator",
-        "' '"
-    );
-    assert_refused!(
-        read_all("phone number\tage\n555 1234\t30\n555 9876\t41\n"),
-        Error::Format { .. },
-        "Csv::separator",
-        "'\\t'"
-    );
-    assert_refused!(
-        read("a\n1e300\n")?.matrix::<f32>(),
-        Error::NotFinite { row: 0, column: 0, .. },
-        "finite"
-    );
-    assert_refused!(read("a,b\n1,2\n3,NA\n")?.matrix::<f32>(), Error::Format { .. }, "line 3", "\"b\"");
-    assert_refused!(read_all("a,b\n"), Error::Format { .. }, "rows below the header");
-    assert_refused!(read_all(""), Error::Format { .. }, "rows");
-    assert_refused!(Table::read(&b"a,b\n1,caf\xe9\n"[..]), Error::Format { .. }, "line 2", "UTF-8");
-    assert_eq!(
-        Csv::default().header(false).read("1,oops,3\n4,5,6\n".as_bytes())?.mark_as_text("column 2")?.rows(),
-        2
-    );
-    Ok(())
-}
+use crate::csv::{CLEAN, fixture, path, read};
+use crate::support::{assert_close, assert_refused};
 
 #[test]
 fn a_model_finds_its_columns_by_name_and_answers_in_the_users_terms() -> Result<()> {
@@ -208,7 +59,7 @@ fn a_word_in_another_letter_case_is_the_same_category() -> Result<()> {
     let clean = "gene,colour,kind\nAa,red,pea\nAA,red,pea\naa,green,bean\nAa,red,pea\n";
     let [clean, typed] = [read(clean)?, read(&clean.replacen("red,pea", "RED,Pea", 1))?];
     let model = Classifier::fit(&typed, "kind", 1)?;
-    assert_eq!(model.to_bytes(), Classifier::fit(&clean, "kind", 1)?.to_bytes());
+    assert_eq!(model.probabilities(&typed)?, Classifier::fit(&clean, "kind", 1)?.probabilities(&clean)?);
     assert_eq!((model.net().input_count(), model.score(&typed.subset(&[0])?)?), (3 + 2, 1.0));
     Ok(())
 }
@@ -236,26 +87,6 @@ fn no_settings_are_needed_at_any_scale_or_size() -> Result<()> {
     Ok(())
 }
 
-proptest! {
-    #![proptest_config(seeded(2000))]
-
-    #[test]
-    fn a_damaged_table_is_refused_or_has_all_its_rows(at in 21..CLEAN.len(), damage in "[,;\"a-c0-9. é\t-]{0,3}") {
-        let text = format!("{}{damage}{}", &CLEAN[..at], &CLEAN[at..]);
-        if let Ok(table) = read(&text) {
-            prop_assert!(content(&table).is_err() || (table.rows(), table.notes().len()) == (3, 0), "{text}");
-        }
-    }
-
-    #[test]
-    fn no_text_makes_a_reader_panic(text in "[,;\"a0-2. é\t\n\r-]{0,40}") {
-        if let Ok(table) = read(&text) {
-            prop_assert!(table.columns().iter().all(|column| column.texts().len() == table.rows()));
-        }
-        prop_assert!(ravine::Dataset::<f32>::read_fann(text.as_bytes()).map_or(true, |data| data.len() > 0));
-    }
-}
-
 #[test]
 fn a_lone_gap_does_not_stand_for_its_label() -> Result<()> {
     // The site decides the kind. The only row without measurements is from the north.
@@ -277,12 +108,9 @@ fn a_new_file_is_read_in_the_light_of_the_training_file() -> Result<()> {
     let text = "gene\tmass\tzip\nAA\t1,5\t01234\nAa\t2.500\t09876\nAA\t2\t01234\n";
     let model = Classifier::fit(&read(text)?.mark_as_text("zip")?, "zip", 1)?;
     assert_eq!(model.score(&read(text)?)?, 1.0);
-    assert_refused!(
-        model.predict(&read("gene\tmass\nAA\t1.234\n")?),
-        Error::Format { .. },
-        "line 2",
-        "decimal mark"
-    );
+    let answer = |text| model.probabilities(&read(text)?);
+    assert_eq!(answer("gene\tmass\nAA\t1.234\n")?, answer("gene\tmass\nAA\t1234\n")?);
+    assert_refused!(answer("gene,mass\nAA,1.234\n"), Error::Format { .. }, "line 2", "decimal mark");
     let answer = |gene| model.probabilities(&read(&format!("gene\tmass\n{gene}\t7\n"))?);
     assert!(answer("aa")? == answer("unseen")? && answer("aa")? != answer("AA")?);
     Ok(())
@@ -301,5 +129,174 @@ fn a_category_means_the_same_however_it_arrives() -> Result<()> {
     }
     let one_label = read("x,y\n1,a\n2,a\n")?;
     assert_eq!(Classifier::fit(&one_label, "y", 1)?.probabilities(&one_label)?, dmatrix![1.0; 1.0]);
+    Ok(())
+}
+
+#[test]
+fn labels_stay_as_they_were_typed() -> Result<()> {
+    let model = Classifier::fit(&fixture("labels-like-numbers.csv")?, "y", 1)?;
+    assert_eq!(model.classes(), ["007", "3.1", "3.10"]);
+    assert_refused!(
+        Classifier::fit(&fixture("label-NA.csv")?, "region", 1),
+        Error::Format { .. },
+        "line 3",
+        "usual_gaps(false)"
+    );
+    let table = Csv::default().usual_gaps(false).open(path("label-NA.csv"))?;
+    let model = Classifier::fit(&table, "region", 1)?;
+    assert_eq!(model.classes(), ["AS", "EU", "NA"]);
+    let accented = read("x,y\n1,caf\u{e9}\n2,cafe\u{301}\n9,tea\n")?;
+    assert_eq!(Classifier::fit(&accented, "y", 1)?.classes(), ["caf\u{e9}", "tea"]);
+    Ok(())
+}
+
+#[test]
+fn a_model_learns_from_units_and_dates() -> Result<()> {
+    let [with_units, plain] = [fixture("tight-units.csv")?, fixture("plain-units-control.csv")?];
+    let model = Regressor::fit(&with_units, "sag", 1)?;
+    assert!(model.score(&with_units)? > 0.95 && model.score(&plain)? > 0.95);
+    assert_refused!(
+        model.predict(&read("load,noise\n3lb,1\n")?),
+        Error::Format { .. },
+        "\"kg\", as in training"
+    );
+    let (dates, even, odd) = (fixture("dates.csv")?, (0..200).step_by(2), (1..200).step_by(2));
+    let model = Regressor::fit(&dates.subset(&even.collect::<Vec<_>>())?, "height", 1)?;
+    assert!(model.score(&dates.subset(&odd.collect::<Vec<_>>())?)? > 0.95);
+    Ok(())
+}
+
+#[test]
+fn there_is_one_answer_for_each_row() -> Result<()> {
+    let model = Regressor::fit(&fixture("plain.csv")?, "y", 1)?;
+    let answers = model.predict(&fixture("blank-first-new.csv")?)?;
+    assert_eq!(answers, model.predict(&read("a,b\nNA,NA\n5,1\n2,3\n")?)?);
+    assert_eq!(
+        model.predict(&read("a,b\n5,1\n\n,\n2,3\n,\n\n")?)?,
+        [answers[1], answers[0], answers[2], answers[0]]
+    );
+    let padded = std::fs::read_to_string(path("plain.csv")).unwrap() + ",,\n,,\n";
+    assert_eq!(Regressor::fit(&read(&padded)?, "y", 1)?.predict(&fixture("blank-first-new.csv")?)?, answers);
+    assert_eq!(read("a\n1\n\n\"\"\n3\n\n")?.column("a")?.numbers()?, [Some(1.0), None, None, Some(3.0)]);
+
+    for name in ["wavelengths", "numbered-columns"] {
+        let training = Csv::default().header(true).open(path(&format!("{name}.csv")))?;
+        let model = Regressor::fit(&training, "y", 1)?;
+        assert_eq!(model.predict(&fixture(&format!("{name}-new.csv"))?)?.len(), 3);
+    }
+    // Nothing but the model can tell that this is a header.
+    let model =
+        Regressor::fit(&Csv::default().header(true).read("7,3,y\n1,2,3\n4,5,9\n".as_bytes())?, "y", 1)?;
+    assert_eq!(model.predict(&read("3,7\n2,1\n5,4\n")?)?, model.predict(&read("1,2\n4,5\n")?)?);
+    Ok(())
+}
+
+#[test]
+fn a_row_alone_gets_the_answer_that_it_gets_among_others() -> Result<()> {
+    let header = "day;price;paid;code;y";
+    let row = |at: usize| {
+        let price = ["1.250", "980,5", "2.400", "-"][at % 4];
+        format!(
+            "{:02}/{:02}/2026;{price};{};{};{at}",
+            1 + at % 28,
+            1 + at % 12,
+            ["F", "T"][at % 2],
+            ["007", "7", "x", "y", "z"][at % 5]
+        )
+    };
+    let all = read(&(0..40).fold(header.to_string(), |text, at| text + "\n" + &row(at)))?;
+    let model = Regressor::from_bytes(&Regressor::fit(&all, "y", 1)?.to_bytes())?;
+    for (at, expected) in model.predict(&all)?.into_iter().enumerate() {
+        assert_close(&model.predict(&read(&format!("{header}\n{}", row(at)))?)?, &[expected], 1e-5);
+    }
+    let month_first = read(&format!("{header}\n01/31/2026;1;T;x;0"))?;
+    assert_refused!(model.predict(&month_first), Error::Format { .. }, "line 2", "day first");
+    let expected = model.predict(&read(&format!("{header}\n2026-01-31;1;T;x;0"))?)?;
+    assert_eq!(model.predict(&month_first.mark_as_dates("day", "%m/%d/%Y")?)?, expected);
+    Ok(())
+}
+
+#[test]
+fn truth_values_may_be_spelled_another_way_but_not_be_something_else() -> Result<()> {
+    let model = Regressor::fit(&fixture("flags-train.csv")?, "growth", 1)?;
+    let answers = model.predict(&fixture("flags-new.csv")?)?;
+    assert!((answers[0] - 100.5).abs() < 5.0 && (answers[1] - 10.5).abs() < 5.0, "{answers:?}");
+    assert_eq!(model.predict(&read("heated,noise\nyes,0.5\nN,0.5\n")?)?, answers);
+    assert_refused!(
+        model.predict(&read("heated,noise\nwarm,0.5\n")?),
+        Error::Format { .. },
+        "line 2",
+        "TRUE"
+    );
+
+    let text = std::fs::read_to_string(path("flags-train.csv")).unwrap();
+    let digits = Regressor::fit(&read(&text.replace("TRUE", "1").replace("FALSE", "0"))?, "growth", 1)?;
+    assert_eq!(
+        digits.predict(&read("heated,noise\nTrue,0.5\nFalse,0.5\n")?)?,
+        digits.predict(&fixture("flags-new.csv")?)?
+    );
+    let words = Regressor::fit(&read(&text.replace("TRUE", "warm").replace("FALSE", "cold"))?, "growth", 1)?;
+    assert_refused!(
+        words.predict(&fixture("flags-new.csv")?),
+        Error::Format { .. },
+        "\"heated\"",
+        "mark_as_text"
+    );
+    assert_eq!(words.predict(&fixture("flags-new.csv")?.mark_as_text("heated")?)?.len(), 2);
+    Ok(())
+}
+
+#[derive(serde::Serialize)]
+enum Colour {
+    Red,
+    Green,
+}
+
+#[derive(serde::Serialize)]
+struct Fruit {
+    mass: Option<f32>,
+    colour: Colour,
+    is_ripe: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    origin: Option<&'static str>,
+    #[serde(serialize_with = "as_dates_are")]
+    picked: String,
+    price: f64,
+}
+
+fn as_dates_are<S: serde::Serializer>(date: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(date)
+}
+
+#[test]
+fn structs_make_a_table_and_get_its_answers() -> Result<()> {
+    let fruit = |at: usize| Fruit {
+        mass: [None, Some(f32::NAN), Some(0.1), Some(at as f32)][at % 4],
+        colour: if at.is_multiple_of(3) { Colour::Red } else { Colour::Green },
+        is_ripe: at > 10,
+        origin: [None, Some("NA"), Some("007")][at % 3],
+        picked: format!("2026-03-{:02}", at + 1),
+        price: at as f64,
+    };
+    let table = Table::from_rows((0..24).map(fruit))?;
+    let kinds = table.columns().iter().map(Column::kind).collect::<Result<Vec<_>>>()?;
+    assert_eq!(kinds, [Kind::Numbers, Kind::Text, Kind::Truth, Kind::Text, Kind::Dates, Kind::Numbers]);
+    assert_eq!(table.column("mass")?.numbers()?[..4], [None, None, Some(0.1), Some(3.0)]);
+    assert_eq!(table.column("origin")?.texts()[..3], [None, Some("NA".into()), Some("007".into())]);
+    let model = Regressor::fit(&table, "price", 1)?;
+    let alone = (0..24).map(|at| model.predict_one(&fruit(at))).collect::<Result<Vec<_>>>()?;
+    assert_close(&alone, &model.predict(&table)?, 1e-5);
+
+    use serde_json::json;
+    assert_refused!(model.predict_one(&json!({"mass": 1})), Error::Column { .. }, "not in the row");
+    assert_refused!(Table::from_rows([json!({"a": 1}), json!({"a": "1"})]), Error::Column { .. }, "row 1");
+    assert_refused!(Table::from_rows([json!({"a": [1, 2]})]), Error::Column { .. }, "several values");
+    assert_refused!(Table::from_rows([(1, 2)]), Error::Unsupported { .. }, "named fields");
+    let ragged = Table::from_rows([json!({"b": 1}), json!({"a": 2, "b": 3}), json!({})])?;
+    assert_eq!(ragged.column("a")?.numbers()?, [None, Some(2.0), None]);
+
+    let matrix = Table::from_matrix(["a", "b"], &dmatrix![1.0, f64::NAN; 3.0, 4.0])?;
+    assert_eq!(matrix.column("b")?.numbers()?, [None, Some(4.0)]);
+    assert_refused!(Table::from_matrix(["a"], &dmatrix![f32::INFINITY]), Error::Range { .. }, "finite");
     Ok(())
 }

@@ -5,7 +5,6 @@ use std::ops::ControlFlow;
 use nalgebra::DMatrix;
 
 use super::encoding::Encoding;
-use super::{Table, Value};
 use crate::activation::Relu;
 use crate::data::{Dataset, Records};
 use crate::error::Result;
@@ -13,6 +12,7 @@ use crate::kernel::Scratch;
 use crate::loss::Loss;
 use crate::net::{Net, Network};
 use crate::optim::{Adam, Schedule};
+use crate::tabular::Table;
 use crate::topology::{Blueprint, Layer};
 use crate::train::{Observer, Progress, Stop};
 
@@ -36,15 +36,18 @@ pub(super) struct Recipe<L> {
 struct Blind<'a>(&'a mut dyn Observer<()>);
 
 impl Observer<Net<f32>> for Blind<'_> {
+    #[inline]
     fn start(&mut self, _: &Net<f32>) -> Result<()> {
         self.0.start(&())
     }
 
+    #[inline]
     fn observe(&mut self, progress: &Progress<Net<f32>>) -> Result<ControlFlow<()>> {
         let &Progress { epoch, epoch_limit, error, .. } = progress;
         self.0.observe(&Progress { epoch, epoch_limit, error, model: &() })
     }
 
+    #[inline]
     fn finish(&mut self, _: &mut Net<f32>) -> Result<()> {
         self.0.finish(&mut ())
     }
@@ -80,8 +83,9 @@ impl Pipeline {
         Ok(Self { encoding, net })
     }
 
+    #[inline]
     pub(super) fn columns(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.encoding.columns.iter().map(|(name, _)| name.as_str())
+        self.encoding.table.columns.iter().map(|known| known.name.as_str())
     }
 
     #[inline]
@@ -91,10 +95,14 @@ impl Pipeline {
     }
 
     #[inline]
-    pub(super) fn outputs_of_row(&self, values: &[Value], outputs: &mut [f32]) -> Result<()> {
+    pub(super) fn outputs_of_row(
+        &self,
+        write: impl FnOnce(&Encoding, &mut [f32]) -> Result<()>,
+        outputs: &mut [f32],
+    ) -> Result<()> {
         let mut scratch = Scratch::<f32>::new(self.net.input_count());
         let inputs = scratch.values();
-        self.encoding.write_row(values, inputs)?;
+        write(&self.encoding, inputs)?;
         self.net.predict_into(inputs, outputs)
     }
 }

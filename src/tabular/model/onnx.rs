@@ -2,6 +2,7 @@
 
 use super::encoding::Feature;
 use super::fit::Pipeline;
+use super::known::Known;
 use super::{Classifier, Regressor};
 use crate::error::{Error, Result};
 use crate::onnx::{DOUBLE, FLOAT, Graph, STRING, add_net};
@@ -12,13 +13,16 @@ impl Pipeline {
     fn graph(&self, output_names: &[&str]) -> Result<(Graph, String)> {
         let (mut graph, mut parts) = (Graph::default(), Vec::new());
         let columns_axis = graph.index(1);
-        for (name, feature) in &self.encoding.columns {
+        for (Known { name, .. }, feature) in self.encoding.table.columns.iter().zip(&self.encoding.features) {
             if name.is_empty() || output_names.contains(&name.as_str()) || name.starts_with("ravine::") {
                 let problem = "needs another name to be an ONNX input".into();
                 return Err(Error::Column { name: name.clone(), problem });
             }
-            let column =
-                graph.input(name, if let Feature::Number { .. } = feature { DOUBLE } else { STRING }, None);
+            let column = graph.input(
+                name,
+                if let Feature::Categories { .. } = feature { STRING } else { DOUBLE },
+                None,
+            );
             let column = graph.apply("Unsqueeze", &[&column, &columns_axis]);
             match feature {
                 Feature::Number { scale, flags_missing } => {
@@ -30,10 +34,17 @@ impl Pipeline {
                     parts.push(graph.apply("Where", &[&missing, &zero, &scaled]));
                     parts.extend(flags_missing.then_some(missing));
                 }
-                Feature::Categories(categories) if categories.is_empty() => {}
-                Feature::Categories(categories) => {
-                    let categories = graph.texts(categories);
-                    parts.push(graph.apply("Equal", &[&column, &categories]));
+                Feature::Categories { count: 0, .. } | Feature::Unused => {}
+                Feature::Categories { spellings, count, .. } => {
+                    let texts: Vec<String> = spellings.0.iter().map(|(text, _)| text.clone()).collect();
+                    let is_of =
+                        |&(_, own): &(_, usize)| (0..*count).map(move |number| f32::from(number == own));
+                    let members: Vec<f32> = spellings.0.iter().flat_map(is_of).collect();
+                    let (members, texts) =
+                        (graph.numbers(&[texts.len(), *count], &members), graph.texts(&texts));
+                    let equal = graph.apply("Equal", &[&column, &texts]);
+                    let equal = graph.apply_with("Cast", &[equal], &[("to", FLOAT)]);
+                    parts.push(graph.apply("MatMul", &[&equal, &members]));
                 }
             }
         }
@@ -49,7 +60,7 @@ impl Classifier {
     /// An ONNX model with the outputs `predicted_label` and `class_probabilities`.
     ///
     /// It has one input for each [column](Self::columns), under that name, with one value per case: a double, with
-    /// NaN for a missing value, or a string in its exact letter case, with `""` for a missing value.
+    /// NaN for a missing value and seconds since 1970 for a date, or a string in a spelling from training, with `""` for a missing value.
     ///
     /// # Errors
     /// If a column has no name, or that of an output.

@@ -2,6 +2,7 @@
 
 use super::encoding::Encoding;
 use super::fit::Pipeline;
+use super::version_1::OldEncoding;
 use super::{Classifier, Regressor};
 use crate::error::{Result, same_size};
 use crate::files::{Archive, loads, saves};
@@ -17,8 +18,12 @@ impl Pipeline {
     }
 
     #[inline]
-    fn unpack(archive: &Archive, outputs: usize) -> Result<Self> {
-        let (encoding, net): (Encoding, _) = (archive.description("encoding")?, Network::unpack(archive)?);
+    fn unpack(archive: &Archive, outputs: usize, has_labels: bool) -> Result<Self> {
+        let encoding: Encoding = match archive.description::<u64>("version")? {
+            1 => archive.description::<OldEncoding>("encoding")?.migrate(has_labels),
+            _ => archive.description("encoding")?,
+        };
+        let net = Network::unpack(archive)?;
         encoding.check(net.input_count())?;
         same_size("number of outputs of the saved net", outputs, net.output_count())?;
         Ok(Self { encoding, net })
@@ -36,7 +41,7 @@ impl Classifier {
     #[inline]
     fn unpack(archive: &Archive) -> Result<Self> {
         let classes: Vec<String> = archive.description("classes")?;
-        Ok(Self { pipeline: Pipeline::unpack(archive, classes.len())?, classes })
+        Ok(Self { pipeline: Pipeline::unpack(archive, classes.len(), true)?, classes })
     }
 
     saves!();
@@ -53,7 +58,10 @@ impl Regressor {
 
     #[inline]
     fn unpack(archive: &Archive) -> Result<Self> {
-        Ok(Self { pipeline: Pipeline::unpack(archive, 1)?, scale: archive.description("target_scale")? })
+        Ok(Self {
+            pipeline: Pipeline::unpack(archive, 1, false)?,
+            scale: archive.description("target_scale")?,
+        })
     }
 
     saves!();

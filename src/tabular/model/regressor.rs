@@ -2,15 +2,16 @@
 
 use super::encoding::{Encoding, Scale};
 use super::fit::{Pipeline, Recipe};
-use super::{Table, Value};
 use crate::activation::Linear;
 use crate::analysis::r_squared;
 use crate::data::Records;
 use crate::error::Result;
 use crate::loss::SquaredError;
 use crate::net::Network;
+use crate::tabular::{Table, Value};
 use crate::topology::Layer;
 use crate::train::Observer;
+use serde::Serialize;
 
 /// A model that predicts one column of a [`Table`], in its own units, from all the others.
 ///
@@ -31,18 +32,12 @@ pub struct Regressor {
     pub(crate) scale: Scale,
 }
 
-fn targets<'a>(encoding: &Encoding, table: &'a Table) -> Result<&'a [f64]> {
-    let target = encoding.target(table)?;
-    target.check_numbers()?;
-    Ok(&target.numbers)
-}
-
 impl Regressor {
     /// Learns the column named `target`.
     ///
     /// # Errors
     /// If the target is absent or is not a number in every row; if there is no other column; or if a column
-    /// [mixes numbers and words](super::Column::is_numeric).
+    /// is [in doubt](crate::tabular::Column::kind).
     #[inline]
     pub fn fit(table: &Table, target: &str, seed: u64) -> Result<Self> {
         Self::fit_with(table, target, seed, &mut ())
@@ -52,8 +47,10 @@ impl Regressor {
     /// scaled and encoded.
     #[cfg_attr(not(debug_assertions), inline)]
     pub fn fit_with(table: &Table, target: &str, seed: u64, observer: &mut dyn Observer<()>) -> Result<Self> {
-        let encoding = Encoding::of(table, target)?;
-        let values = targets(&encoding, table)?;
+        let filled = table.without_empty_rows()?;
+        let table = filled.as_ref().unwrap_or(table);
+        let encoding = Encoding::of(table, target, false)?;
+        let values = &encoding.table.target(table)?.values()?;
         let (scale, mut scaled) = (Scale::of(values), Records::filled(values.len(), 1, 0.0));
         values.iter().enumerate().for_each(|(row, &value)| scaled.row_mut(row)[0] = scale.apply(value));
         let output = Layer::output("output", 1).activation(Linear);
@@ -62,13 +59,14 @@ impl Regressor {
     }
 
     /// The names of the columns that it reads.
+    #[inline]
     pub fn columns(&self) -> impl ExactSizeIterator<Item = &str> {
         self.pipeline.columns()
     }
 
     /// The name of the column that it predicts.
     pub fn target(&self) -> &str {
-        &self.pipeline.encoding.target
+        &self.pipeline.encoding.table.target.name
     }
 
     /// The net inside.
@@ -92,7 +90,17 @@ impl Regressor {
     #[cfg_attr(not(debug_assertions), inline)]
     pub fn predict_row(&self, values: &[Value]) -> Result<f64> {
         let mut output = [0.0];
-        self.pipeline.outputs_of_row(values, &mut output)?;
+        self.pipeline.outputs_of_row(|encoding, inputs| encoding.write_row(values, inputs), &mut output)?;
+        Ok(self.scale.undo(output[0]))
+    }
+
+    /// The prediction for a struct or a map, whose fields are found by name.
+    ///
+    /// # Errors
+    /// If a field is absent or is not of its column's kind.
+    pub fn predict_one(&self, row: &impl Serialize) -> Result<f64> {
+        let mut output = [0.0];
+        self.pipeline.outputs_of_row(|encoding, inputs| encoding.write_fields(row, inputs), &mut output)?;
         Ok(self.scale.undo(output[0]))
     }
 
@@ -102,6 +110,9 @@ impl Regressor {
     /// As for [`predict`](Self::predict), or if a target is absent.
     #[inline]
     pub fn score(&self, table: &Table) -> Result<f64> {
-        r_squared(targets(&self.pipeline.encoding, table)?, &self.predict(table)?)
+        let table = self.pipeline.encoding.table.headed(table)?;
+        let filled = table.without_empty_rows()?;
+        let table = filled.as_ref().unwrap_or(&table);
+        r_squared(&self.pipeline.encoding.table.target(table)?.values()?, &self.predict(table)?)
     }
 }

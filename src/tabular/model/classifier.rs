@@ -1,39 +1,32 @@
 //! Predicting a label.
 
-use std::borrow::Cow;
-use std::collections::BTreeSet;
-
 use nalgebra::DMatrix;
 
-use super::column::{Column, Value, place_among};
+use super::categories::{Categories, Spellings};
 use super::encoding::Encoding;
 use super::fit::{Pipeline, Recipe};
-use super::table::Table;
 use crate::activation::Softmax;
 use crate::analysis::{Confusion, place_of_greatest};
 use crate::data::Records;
 use crate::error::{Result, check_names, within_limit};
 use crate::loss::CrossEntropy;
 use crate::net::Network;
+use crate::tabular::cells::{Doubt, quoted};
+use crate::tabular::{Table, Value};
 use crate::topology::Layer;
 use crate::train::Observer;
+use serde::Serialize;
 
 const MOST_CLASSES: usize = 1_000;
 
 /// A model that predicts one column of a [`Table`], as labels, from all the others.
 ///
 /// It scales numbers, encodes text and fills gaps as the training rows suggest, and finds its columns by name.
-/// A category that it has not seen turns on no input. See the [module](super) for an example.
+/// A category that it has not seen turns on no input. See the [module](crate::tabular) for an example.
 #[derive(Clone, Debug)]
 pub struct Classifier {
     pub(crate) pipeline: Pipeline,
     pub(crate) classes: Vec<String>,
-}
-
-/// Labels that are all numbers, written one way, so that `1` and `1.0` are one class.
-fn numeric_labels(target: &Column) -> Option<Vec<Cow<'_, str>>> {
-    let are_numbers = !target.is_text && target.numbers.iter().all(|number| number.abs() < 1e15);
-    are_numbers.then(|| target.numbers.iter().map(|number| (number + 0.0).to_string().into()).collect())
 }
 
 impl Classifier {
@@ -41,7 +34,7 @@ impl Classifier {
     ///
     /// # Errors
     /// If the target is absent, has a missing value or more than 1,000 labels; if there is no other column; or if
-    /// a column [mixes numbers and words](Column::is_numeric).
+    /// a column is [in doubt](crate::tabular::Column::kind).
     #[inline]
     pub fn fit(table: &Table, target: &str, seed: u64) -> Result<Self> {
         Self::fit_with(table, target, seed, &mut ())
@@ -58,35 +51,37 @@ impl Classifier {
     /// ```
     #[cfg_attr(not(debug_assertions), inline)]
     pub fn fit_with(table: &Table, target: &str, seed: u64, observer: &mut dyn Observer<()>) -> Result<Self> {
-        let encoding = Encoding::of(table, target)?;
-        let target = encoding.target(table)?;
-        let labels = numeric_labels(target).unwrap_or_else(|| target.categories());
-        let classes: Vec<String> =
-            labels.iter().collect::<BTreeSet<_>>().into_iter().map(Cow::to_string).collect();
+        let filled = table.without_empty_rows()?;
+        let table = filled.as_ref().unwrap_or(table);
+        let encoding = Encoding::of(table, target, true)?;
+        encoding.table.target(table)?;
+        let Categories { names, codes, .. } = Categories::of(table.column(target)?);
+        let classes: Vec<String> = names.into_iter().map(|(name, _)| name).collect();
         within_limit("different labels (a quantity needs a Regressor)", MOST_CLASSES, classes.len() as u128)?;
         check_names("bytes in the labels", classes.iter())?;
-        let numbers = labels.iter().map(|label| classes.partition_point(|class| class.as_str() < &**label));
+        let numbers = codes.iter().map(|&code| code as usize);
         let targets = Records::one_hot(&numbers.collect::<Vec<_>>(), classes.len())?;
         let output = Layer::output("output", classes.len()).activation(Softmax);
         // A label says less than a quantity does, so the net is held back harder.
-        let decay = (1000.0 / labels.len() as f64).powf(1.5);
+        let decay = (1000.0 / codes.len() as f64).powf(1.5);
         let recipe = Recipe { output, loss: CrossEntropy, dropout: 0.2, decay };
         Ok(Self { pipeline: Pipeline::fit(encoding, table, targets, recipe, seed, observer)?, classes })
     }
 
-    /// The labels, sorted as text.
+    /// The labels as they were typed, sorted as text.
     pub fn classes(&self) -> &[String] {
         &self.classes
     }
 
     /// The names of the columns that it reads.
+    #[inline]
     pub fn columns(&self) -> impl ExactSizeIterator<Item = &str> {
         self.pipeline.columns()
     }
 
     /// The name of the column that it predicts.
     pub fn target(&self) -> &str {
-        &self.pipeline.encoding.target
+        &self.pipeline.encoding.table.target.name
     }
 
     /// The net inside.
@@ -119,7 +114,17 @@ impl Classifier {
     /// If either length is wrong, or a value is not of its column's kind.
     #[cfg_attr(not(debug_assertions), inline)]
     pub fn predict_row(&self, values: &[Value], probabilities: &mut [f32]) -> Result<&str> {
-        self.pipeline.outputs_of_row(values, probabilities)?;
+        self.pipeline.outputs_of_row(|encoding, inputs| encoding.write_row(values, inputs), probabilities)?;
+        Ok(self.likeliest(probabilities.iter()))
+    }
+
+    /// The likeliest label for a struct or a map, whose fields are found by name. It also writes each class's
+    /// probability.
+    ///
+    /// # Errors
+    /// If a field is absent or is not of its column's kind, or `probabilities` has the wrong length.
+    pub fn predict_one(&self, row: &impl Serialize, probabilities: &mut [f32]) -> Result<&str> {
+        self.pipeline.outputs_of_row(|encoding, inputs| encoding.write_fields(row, inputs), probabilities)?;
         Ok(self.likeliest(probabilities.iter()))
     }
 
@@ -133,13 +138,20 @@ impl Classifier {
     /// As for [`probabilities`](Self::probabilities), or if a target is absent.
     #[cfg_attr(not(debug_assertions), inline)]
     pub fn confusion(&self, table: &Table) -> Result<Confusion> {
-        let target = self.pipeline.encoding.target(table)?;
-        let (written, plain) = (target.categories(), numeric_labels(target));
-        let actual: Vec<&str> = (written.iter().zip(plain.as_ref().unwrap_or(&written)))
-            .map(|(written, plain)| {
-                place_among(&self.classes, written).map_or(&**plain, |at| &self.classes[at])
-            })
-            .collect();
+        let table = self.pipeline.encoding.table.headed(table)?;
+        let filled = table.without_empty_rows()?;
+        let table = filled.as_ref().unwrap_or(&table);
+        let target = self.pipeline.encoding.table.target(table)?;
+        let Categories { names, codes, .. } = Categories::of(&target);
+        let spellings = Spellings::new(self.classes.iter().cloned().zip(0..));
+        let found: Vec<_> = names.iter().map(|(name, _)| spellings.find(name)).collect();
+        if !codes.is_empty() && found.iter().all(Option::is_none) {
+            let expected = format!("some label that the model knows, such as {}", quoted(&self.classes[0]));
+            return Err(target.error(&Doubt { row: 0, expected }));
+        }
+        let label =
+            |&code: &u32| found[code as usize].map_or(&*names[code as usize].0, |class| &self.classes[class]);
+        let actual: Vec<&str> = codes.iter().map(label).collect();
         Confusion::of(&actual, &self.predict(table)?)
     }
 
