@@ -18,7 +18,7 @@ BATCHES = {"assoc": (1, 1.5), "signals": (1, 1.5), "reading": (1, 1.5), "image":
 
 parser = argparse.ArgumentParser(prog="run", description=__doc__)
 parser.add_argument("out", type=Path, help=argparse.SUPPRESS)
-parser.add_argument("tables", nargs="*", help="any of: training prediction sparse tables shapes (default: all but shapes)")
+parser.add_argument("tables", nargs="*", help="any of: training prediction sparse reading tables shapes (default: all but shapes)")
 parser.add_argument("--cores", type=int, default=1, help="cores that each library may use (default: 1)")
 parser.add_argument("--rounds", type=int, default=5, help="turns per library; its best one counts (default: 5)")
 parser.add_argument("--only", nargs="+", metavar="WORKLOAD", help="leave out the other workloads")
@@ -181,6 +181,12 @@ def table_models():
     return table_peers.tables(ravine_numbers, options.out / "work/tables", options.data, figure) & table_peers.fashion(fashion_example)
 
 
+def reading():
+    import reading_peers
+
+    return reading_peers.reading(ravine_numbers, options.out / "work/reading", options.rounds)
+
+
 def shapes():
     print("\n" + output_of(RAVINE, "shapes"), end="")
     return True
@@ -191,5 +197,5 @@ workloads = {workload.name: workload for workload in map(Workload, lines)}
 peak = float(output_of(options.out / "peak"))
 processor = next((line.split(":")[1].strip() for line in open("/proc/cpuinfo") if line.startswith("model name")), "")
 print(f"{processor}, {level}, {len(cores)} of {os.cpu_count()} cores, {peak / 500:.0f} GFLOP/s per core in f32.")
-tables = {"training": training, "prediction": prediction, "sparse": sparse, "tables": table_models, "shapes": shapes}
-sys.exit(not all([tables[name]() for name in options.tables or ["training", "prediction", "sparse", "tables"]]))
+tables = {"training": training, "prediction": prediction, "sparse": sparse, "reading": reading, "tables": table_models, "shapes": shapes}
+sys.exit(not all([tables[name]() for name in options.tables or ["training", "prediction", "sparse", "reading", "tables"]]))
