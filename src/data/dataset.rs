@@ -17,7 +17,7 @@ use crate::real::Real;
 ///
 /// ```
 /// use ravine::Dataset;
-/// use ravine::nalgebra::dmatrix;
+/// use ravine::nalgebra::{self, dmatrix};
 ///
 /// let and = Dataset::new(dmatrix![0., 1.; 1., 0.; 1., 1.], dmatrix![0.; 0.; 1.])?;
 /// assert_eq!(and.len(), 3);
@@ -63,7 +63,9 @@ impl<T: Real> Dataset<T> {
     /// Takes one case per row, and its class as a number. The targets are 1 for that class and 0 for the others.
     ///
     /// ```
-    /// let data = ravine::Dataset::from_labels(ravine::nalgebra::dmatrix![0.3; 0.8], &[2, 0], 3)?;
+    /// use ravine::nalgebra::{self, dmatrix};
+    ///
+    /// let data = ravine::Dataset::from_labels(dmatrix![0.3; 0.8], &[2, 0], 3)?;
     /// assert_eq!(data.target(0), [0., 0., 1.]);
     /// # Ok::<(), ravine::Error>(())
     /// ```

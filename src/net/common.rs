@@ -105,7 +105,7 @@ impl<T: Real> Net<T> {
     ///
     /// ```
     /// use ravine::Network;
-    /// use ravine::nalgebra::dmatrix;
+    /// use ravine::nalgebra::{self, dmatrix};
     ///
     /// let mut net: Network = Network::layered(&[3, 2], 0)?;
     /// net.set_weights("input", "output", &dmatrix![1., 2., 3.; 4., 5., 6.])?;

@@ -56,7 +56,7 @@ impl<T: Real> Net<T> {
     ///
     /// ```
     /// use ravine::Network;
-    /// use ravine::nalgebra::dmatrix;
+    /// use ravine::nalgebra::{self, dmatrix};
     ///
     /// let net: Network = Network::layered(&[2, 3, 1], 0)?;
     /// let outputs = net.predict_batch(&dmatrix![0., 1.; 1., 0.])?;
