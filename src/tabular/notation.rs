@@ -138,7 +138,7 @@ fn decimal_mark(
         return Ok((shown.or(usual), ""));
     };
     let is_mixed = numerals.iter().any(|(_, n)| n.unclear_mark().is_some_and(|mark| mark != unclear));
-    let has_whole = numerals.iter().any(|(_, n)| n.unclear_mark().is_none());
+    let has_whole = numerals.iter().any(|(_, n)| n.unclear_mark().is_none() && !n.is_zero());
     // Whatever wrote 3 for 3.000 would have written 1.2 for 1.200.
     let keeps_zeros = || {
         let (samples, _) = cells.spread(1000).distinct();
@@ -151,6 +151,7 @@ fn decimal_mark(
         }
         None => match (unclear, shown, usual) {
             _ if is_mixed => None,
+            ('.', None, _) if has_whole && keeps_zeros() => None,
             ('.', None, None | Some('.')) | ('.', Some('.'), _) => Some(('.', "")),
             ('.', Some(','), Some('.')) if !has_whole => Some(('.', "")),
             (',', Some('.'), _) => Some(('.', "commas part thousands, as other columns have decimal points")),

@@ -243,9 +243,12 @@ impl Evidence<'_> {
         let (Some(unclear), [_, ..]) = (unclear, &fitting[..]) else {
             return Err(furthest.unwrap_or_else(|| self.word(0, "a date")));
         };
-        // Few write 24/01/31 for the end of January, so that is the last resort.
-        if fitting.len() > 1 && unclear.text.contains('/') {
-            fitting.retain(|(dates, ..)| *dates != Dates::YearFirst);
+        // Few write 24/01/31 for the end of January, so it is a rival only if it brings the dates closer together.
+        if let [(_, _, first), .., (Dates::YearFirst, _, own)] = fitting[..]
+            && own >= first
+            && unclear.text.get(2..3) != Some("-")
+        {
+            fitting.pop();
         }
         let format = |dates: &Dates| {
             let mut reader = dates.reader();
@@ -257,7 +260,7 @@ impl Evidence<'_> {
         let advice = fitting.iter().map(advice).collect::<Vec<_>>().join(" or ");
         let (dates, sum, span) = &fitting[0];
         let expected = if fitting.iter().any(|other| other.1 != *sum) {
-            format!("dates that show whether the day or the month comes first (say which with {advice})")
+            format!("dates that show the order of day, month and year (say which with {advice})")
         } else if format(dates).contains("%y") && *span > 90.0 * 365.25 * 86_400.0 {
             format!("years whose century is clear (write them in full, or take 1969 to 2068 with {advice})")
         } else {
@@ -275,8 +278,11 @@ impl Evidence<'_> {
         }
         let values: usize = different.iter().map(|sample| sample.count).sum();
         let usual = units.iter().find(|&(_, count)| 5 * count >= 4 * values).map(|(unit, _)| unit);
-        let is_amount =
-            |text: &str| Numeral::of(text).is_some_and(|n| n.is_amount() || Some(&n.unit()) == usual);
+        let is_amount = |text: &str| {
+            Numeral::of(text).map_or(text.parse().is_ok_and(f64::is_infinite), |n| {
+                n.is_amount() || Some(&n.unit()) == usual
+            })
+        };
         let words = || different.iter().filter(|sample| !is_amount(&sample.text));
         let are_codes = words().count() > 10
             && 20 * words().map(|word| word.count).sum::<usize>() >= values

@@ -1,5 +1,6 @@
 //! Named columns of equal length.
 
+use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 use std::io::Read;
 use std::path::Path;
@@ -77,8 +78,10 @@ impl Table {
     /// Rows of a file that have nothing but separators are left out.
     ///
     /// ```
+    /// use ravine::nalgebra::{self, dmatrix};
+    ///
     /// let table = ravine::tabular::Table::read("a,b,label\n1,2,x\n3,4,y\n".as_bytes())?;
-    /// assert_eq!(table.without_column("label")?.matrix::<f32>()?, ravine::nalgebra::dmatrix![1., 2.; 3., 4.]);
+    /// assert_eq!(table.without_column("label")?.matrix::<f32>()?, dmatrix![1., 2.; 3., 4.]);
     /// # Ok::<(), ravine::Error>(())
     /// ```
     ///
@@ -214,18 +217,27 @@ impl Table {
     }
 
     /// The same cells with their first row as the header, if the file seemed to have none and that row holds `names`.
-    pub(super) fn under<'a>(&self, mut names: impl Iterator<Item = &'a str>) -> Result<Option<Self>> {
+    pub(super) fn under<'a>(&self, names: impl Iterator<Item = &'a str>) -> Result<Option<Self>> {
         let is_first = |column: &Column| column.cells.len() > 0 && column.cells.grid_row(0) == 0;
         if !matches!(self.header, Header::Unseen(_)) || !self.columns.iter().all(is_first) {
             return Ok(None);
         }
         let first: Vec<String> = self.columns.iter().map(|column| column.cells.owned_text(0)).collect();
-        let keys: std::collections::HashSet<String> = first.iter().map(|name| name_key(name)).collect();
-        if !names.all(|name| keys.contains(&name_key(name))) {
+        // A spreadsheet may have written 400.5 as 400,50.
+        let key = |name: &str| {
+            name.replace(',', ".").parse().map_or_else(|_| name_key(name), |number: f64| number.to_string())
+        };
+        let names: HashMap<String, &str> = names.map(|name| (key(name), name)).collect();
+        let keys: HashSet<String> = first.iter().map(|name| key(name)).collect();
+        if !names.keys().all(|name| keys.contains(name)) {
             return Ok(None);
         }
         let mut table = Self { header: Header::Given, ..self.subset(&(1..self.rows()).collect::<Vec<_>>())? };
-        table.columns.iter_mut().zip(first).for_each(|(column, name)| column.name = name);
+        table
+            .columns
+            .iter_mut()
+            .zip(first)
+            .for_each(|(column, own)| column.name = names.get(&key(&own)).map_or(own, |&name| name.into()));
         Ok(Some(table))
     }
 

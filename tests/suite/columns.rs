@@ -68,7 +68,7 @@ fn gaps_among_numbers_have_many_spellings() -> Result<()> {
     assert_eq!(values(&Csv::default().gap("unknown").read(mostly_unknown.as_bytes())?)?.len(), 12);
     let table = Csv::default().gap("-9999").read(file("-9999|-1234|-9999.0|7").as_bytes())?;
     assert_eq!((values(&table)?, table.without_missing("x")?.rows()), (vec![-1234.0, 7.0], 2));
-    assert_eq!(read(&file("None|Some|-"))?.without_missing("x")?.rows(), 3);
+    assert_eq!(read(&file("None|Some|-|Na"))?.without_missing("x")?.rows(), 4);
     let given = Table::default().with_texts("t", ["NA", ""])?.with_numbers("x", [f64::NAN, 1.0])?;
     assert_eq!(
         (given.column("t")?.texts(), given.column("x")?.numbers()?),
@@ -87,6 +87,8 @@ fn a_column_has_its_own_decimal_mark() -> Result<()> {
         "decimal_mark"
     );
     assert_refused!(numbers("1,234|5,678"), Error::Format { .. }, "line 2", "Csv::decimal_mark('.')");
+    assert_refused!(numbers("1.200|950"), Error::Format { .. }, "line 2", "decimal_mark");
+    assert_eq!(numbers("$1.50|$ -")?, [1.5, 0.0]);
     assert_eq!(numbers("1,230|56")?, [1230.0, 56.0]);
     assert_eq!(numbers("1,234|0,567")?, [1.234, 0.567]);
     Ok(())
@@ -158,6 +160,8 @@ fn dates_are_read_in_their_usual_spellings() -> Result<()> {
         [120.0, 1.0, 31.0, 59.0].map(|days| days * 86_400.0)
     );
     assert_eq!(numbers("0:01|1:00:30|1:30 PM")?, [60.0, 3630.0, 48_600.0]);
+    assert_eq!(numbers("23:00|24:00|1:00\u{202f}p.m.")?, [82_800.0, 86_400.0, 46_800.0]);
+    assert_refused!(kind("24/01/15|24/01/16|24/01/17"), Error::Format { .. }, "%y/%m/%d");
     assert_eq!(numbers("25:10|3:05.5")?, [1510.0, 185.5]);
     assert_eq!(numbers("01/02/2024|31/01/2024")?, [DAY + 86_400.0, DAY]);
     assert_eq!(numbers("02/01/2024|01/31/2024")?, [DAY + 86_400.0, DAY]);

@@ -88,6 +88,8 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() -> Result<()> {
         "full name\nAda Byron\nKurt Weill\n",
         "1 200\n3 400\n",
         "start date\nJan 2020\nFeb 2020\n",
+        "Product name\niPhone 12\nPixel 7\n",
+        "phone\n020 7946 0018\n020 7946 0019\n",
         "passenger class\n1\n2\nCrew\n",
         "street address\n12 Main St\n4 High St\n",
     ];
@@ -160,6 +162,7 @@ fn what_is_unclear_is_refused_with_its_place() -> Result<()> {
     );
     assert_refused!(read("a,b\n1,2\n3,NA\n")?.matrix::<f32>(), Error::Format { .. }, "line 3", "\"b\"");
     assert_refused!(read_all("a,b\n"), Error::Format { .. }, "rows below the header");
+    assert_refused!(read_all("255 128 100\n120 200 210\n"), Error::Format { .. }, "Csv::separator");
     assert_refused!(read_all(""), Error::Format { .. }, "rows");
     assert_refused!(Table::read(&b"a,b\n1,caf\xe9\n"[..]), Error::Format { .. }, "line 2", "UTF-8");
     assert_eq!(
@@ -192,6 +195,28 @@ fn titles_comments_and_row_names_are_left_out() -> Result<()> {
     assert_eq!(outline(&read("colour,n\n#f00,1\n#0f0,2\nblue,3\n")?), (3, vec!["colour", "n"]));
     assert_eq!(outline(&read("| a | b |\n|---|--:|\n| 1 | 2 |\n")?), (1, vec!["a", "b"]));
     assert_eq!(outline(&Csv::default().comment("//").read("a,b\n1,2\n// c,\"d\n3,4\n".as_bytes())?).0, 2);
+    Ok(())
+}
+
+#[test]
+fn numbers_unlike_those_below_them_are_names() -> Result<()> {
+    let headed = [
+        "Country,2023,2022,2021\nx,1.2,3.4,5.5\ny,2.2,3.1,6.5",
+        ",0,1\n0,0.5,0.2\n1,0.3,0.7",
+        ",0\n0,5\n1,3",
+        "sample,400,410,425\na,0.1,0.2,0.3\nb,0.2,0.4,0.1",
+        "id,400.5,401.0\n1,0.1,0.2\n2,0.2,0.4",
+        "a,b\nx,y\n\u{feff}a,b\nz,w",
+    ];
+    for text in headed {
+        assert_eq!(read(text)?.rows(), 2, "{text}");
+    }
+    for text in ["A,1850,2005\nB,1200,1650\nC,2400,3000\nD,900,1100", "1,2,3\n4,5,6\n7,8,9\n1,5,2"] {
+        assert_eq!(read(text)?.rows(), 4, "{text}");
+    }
+    for short in ["name,city\nAnn,Rome,31\nBob,Oslo,44", "city,temp\nRome,21,5\nOslo,12,3"] {
+        assert_refused!(read(short), Error::Format { .. }, "line 2", "2 cells");
+    }
     Ok(())
 }
 
@@ -272,6 +297,11 @@ fn totals_are_not_taken_for_rows() -> Result<()> {
     assert_eq!(read("year,a\n2001,1\n2002,2\n2003,4\nTotal,7\n")?.matrix::<f64>()?.nrows(), 3);
     assert_refused!(read(&format!("{rows}Total,50,7")), Error::Format { .. }, "line 5", "Csv::skip(5..)");
     assert_eq!(read(&format!("{rows}Total,5,7\nShell,3,3\nAverage,1,1"))?.rows(), 6);
+    for end in ["Max,3,95", "Total Recall,4,1", "w,9,5"] {
+        assert_eq!(read(&format!("{rows}{end}"))?.rows(), 4, "{end}");
+    }
+    assert_eq!(read("a,b\n1,1\n2,2\n3,3\n6,6")?.rows(), 4);
+    assert_refused!(read(&format!("{rows}Source: a survey,,")), Error::Format { .. }, "Csv::skip(5..)");
     Ok(())
 }
 

@@ -45,11 +45,15 @@ const PLAIN: &[&str] = &[
     "%B %Y",
     "%b-%Y",
     "%b-%y",
+    "%d-%b",
+    "%Y. %m. %d.",
+    "%a %b %d %H:%M:%S UTC %Y",
 ];
 const DAY_FIRST: &[&str] = &["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y", "%d.%m.%y", "%d-%m-%y"];
 const MONTH_FIRST: &[&str] = &["%m/%d/%Y", "%m.%d.%Y", "%m-%d-%Y", "%m/%d/%y", "%m.%d.%y", "%m-%d-%y"];
-const YEAR_FIRST: &[&str] = &["%y-%m-%d", "%y/%m/%d"];
-const CLOCK: &[&str] = &["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"];
+const YEAR_FIRST: &[&str] = &["%y-%m-%d", "%y/%m/%d", "%y.%m.%d"];
+const CLOCK: &[&str] =
+    &["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S,%f", "%I.%M.%S%.f %p"];
 const MINUTES: &[&str] = &["%M:%S%.f", "%H:%M:%S%.f"];
 
 /// How a column's dates are written. Any day may be followed by a time and an offset from UTC.
@@ -114,6 +118,22 @@ impl Dates {
 impl DateReader<'_> {
     #[inline]
     pub(crate) fn seconds(&mut self, cell: &str) -> Option<f64> {
+        self.read(cell).or_else(|| {
+            // Spellings that `strftime` has no word for. 24:00 is a second after 23:59:59.
+            let usual = cell.replace(['\u{a0}', '\u{202f}'], " ").replace("a.m.", "AM").replace("p.m.", "PM");
+            let day = usual
+                .strip_suffix("24:00:00")
+                .or(usual.strip_suffix("24:00"))
+                .filter(|day| !day.ends_with(':'));
+            match day {
+                Some(day) => Some(self.read(&format!("{day}23:59:59"))? + 1.0),
+                None => (usual != cell).then(|| self.read(&usual))?,
+            }
+        })
+    }
+
+    #[inline]
+    fn read(&mut self, cell: &str) -> Option<f64> {
         let read = |format: &str| {
             let (parts, length) = BrokenDownTime::parse_prefix(format, cell).ok()?;
             let (matched, rest) = cell.split_at_checked(length)?;
@@ -138,6 +158,7 @@ fn is_usual(format: &str, text: &str) -> bool {
         [b'%', b'H' | b'I' | b'M', ..] => runs().nth(1).is_some_and(|run| run.len() == 2),
         [b'%', b'y', ..] | [.., b'.', b'%', b'y'] => text.len() == 8,
         [.., b'y'] => runs().next_back().is_some_and(|run| run.len() == 2),
+        b"%d-%b" => true,
         _ => runs().any(|run| run.len() >= 4),
     }
 }

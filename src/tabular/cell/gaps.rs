@@ -29,7 +29,8 @@ impl Gaps {
     #[inline]
     pub(crate) fn among_text(&self, cell: &str) -> bool {
         cell.is_empty()
-            || (!self.keeps_usual && is_among(&USUAL, cell))
+            // Not sodium, and not a name.
+|| (!self.keeps_usual && is_among(&USUAL, cell) && !matches!(cell, "Na" | "Nan"))
             || self.stated.iter().any(|marker| marker == cell)
             || (!self.stated.is_empty() && cell.parse().is_ok_and(|number| self.has_number(number)))
     }

@@ -11,7 +11,7 @@ use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 /// Text without spaces at its ends, and with each accent joined to its letter (Unicode's NFC).
 #[inline]
 pub(super) fn tidy(text: &str) -> Cow<'_, str> {
-    let text = text.trim();
+    let text = text.trim_start_matches('\u{feff}').trim();
     let is_tidy = text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes;
     if is_tidy { text.into() } else { text.nfc().collect() }
 }
@@ -33,7 +33,10 @@ const TRUTHS: [[&str; 2]; 11] = [
 
 #[inline]
 pub(super) fn truth(text: &str) -> Option<bool> {
-    let text = text.strip_suffix(".0").unwrap_or(text);
+    let text = text
+        .split_once(['.', ','])
+        .filter(|(_, zeros)| matches!(*zeros, "0" | "00"))
+        .map_or(text, |(whole, _)| whole);
     let side = |pair: &[&str; 2]| pair.iter().position(|word| word.eq_ignore_ascii_case(text));
     TRUTHS.iter().find_map(side).map(|side| side == 1)
 }

@@ -68,7 +68,10 @@ fn figures_length(text: &str) -> usize {
 
 #[inline]
 fn exponent(text: &str) -> Option<(i32, &str)> {
-    let text = text.strip_prefix(['e', 'E'])?;
+    // Fortran writes D.
+    let text = text
+        .strip_prefix(['e', 'E'])
+        .or(text.strip_prefix('D').filter(|rest| rest.starts_with(['+', '-'])))?;
     let rest = text.trim_start_matches(['+', '-']).trim_start_matches(|digit: char| digit.is_ascii_digit());
     Some((text[..text.len() - rest.len()].parse::<i16>().ok()?.into(), rest))
 }
@@ -79,7 +82,17 @@ impl<'a> Numeral<'a> {
         // Two ways to keep a spreadsheet from changing a cell.
         let guarded = cell.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"'));
         let (outer, text) = signed(guarded.or_else(|| cell.strip_prefix('\'')).unwrap_or(cell));
-        let digit = text.bytes().take(12).position(|byte| byte.is_ascii_digit())?;
+        let Some(digit) = text.bytes().take(12).position(|byte| byte.is_ascii_digit()) else {
+            // An accountant's zero: `$ -` or `- €`.
+            let currency = text.strip_suffix('-').or(outer.and(Some(text)))?.trim();
+            return is_currency(currency).then_some(Self {
+                is_negative: false,
+                figures: "0",
+                exponent: 0,
+                currency,
+                suffix: "",
+            });
+        };
         let currency = text[..digit].trim_end_matches(['.', ',', '(', '-', '−', '+', ' ', '\u{a0}']);
         let currency = text
             .get(..=currency.len())

@@ -127,7 +127,7 @@ impl<'a> Body<'a> {
         let repeats =
             |names: &Row| names.len() > 1 && names.cell(0) == first && names.cells().eq(row.cells());
         if row.line < self.head.line {
-            if is_hashed && self.head.titles.iter().any(|title| title.line == row.line) {
+            if is_hashed && self.head.names.as_ref().is_none_or(|names| names.line != row.line) {
                 self.comments.add(row.line);
             }
         } else if first.is_empty() && !row.starts_with_quote && (!fits || row.len() == 1) && row.used() == 0 {
@@ -141,7 +141,7 @@ impl<'a> Body<'a> {
         } else if self.head.names.as_ref().is_some_and(repeats) {
             self.repeats.add(row.line);
         } else if self.grid.rows() == 0
-            && row.cells().any(|cell| cell.contains("---") || cell.contains("==="))
+            && row.cells().any(|cell| cell.len() > if self.separator == b'|' { 2 } else { 3 })
             && row.cells().all(is_rule)
         {
             self.rules.add(row.line);

@@ -7,7 +7,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::body::Body;
-use super::head::{Head, Header};
+use super::head::Head;
+use super::header::Header;
 use super::rows::{Row, Splitter};
 use super::text::Text;
 use super::{foreign, separator, totals};
@@ -202,6 +203,8 @@ impl Csv {
                 .filter(|_| matches!(head.header, Header::Likely(_)))
                 .map(|line| format!("line {line} is taken for the header")),
         );
+        let is_all_text = matches!(head.header, Header::Unseen(_)) && !head.are_wordy.contains(&false);
+        notes.extend(is_all_text.then(|| format!("line {} is taken for a row", head.line)));
         notes.extend(left_out);
         let form = Form { file: file.clone(), encoding: text.encoding(), separator, reason, header_line };
         let columns =
@@ -233,7 +236,7 @@ impl Csv {
                 [2, at + 1].into_iter().chain(head.width..).map(|count| format!("{wanted} ({count})"));
             let name = [wanted.clone()].into_iter().chain(others).find(is_free).expect("names without end");
             let column = Column::guessed(name.clone(), cells, gaps.clone());
-            if at == 0 && is_nameless && head.width > 1 && numbers_the_rows(&column) {
+            if at == 0 && is_nameless && head.width > 1 && is_whole(&column) {
                 notes.push("the first column has no name and numbers the rows".into());
                 continue;
             }
@@ -298,18 +301,8 @@ fn shown_mark(sample: &[Row], head: &Head, usual: Option<char>) -> Option<char> 
     }
 }
 
-/// Whether it holds whole numbers that all differ.
 #[inline]
-fn numbers_the_rows(column: &Column) -> bool {
-    let (mut rises, mut are_whole, mut last) = (true, true, f64::MIN);
-    let is_read = column.is_numeric().is_ok_and(|is_numeric| is_numeric)
-        && column
-            .read(|x| (rises, are_whole, last) = (rises && x > last, are_whole && x.fract() == 0.0, x))
-            .is_ok();
-    let differ = || {
-        let mut values = column.values().unwrap_or_default();
-        values.sort_unstable_by(f64::total_cmp);
-        values.is_sorted_by(|a, b| a < b)
-    };
-    is_read && are_whole && (rises || differ())
+fn is_whole(column: &Column) -> bool {
+    let mut are_whole = column.is_numeric().is_ok_and(|is_numeric| is_numeric) && column.unit().is_none();
+    are_whole && column.read(|number| are_whole &= number.fract() == 0.0).is_ok() && are_whole
 }

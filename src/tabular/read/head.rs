@@ -1,62 +1,13 @@
-//! Working out a file's titles and header from its first rows.
+//! Working out where a file's titles end and its rows start.
 
 use std::collections::HashSet;
 
+use super::header::{Header, Sort, judge};
 use super::rows::{Row, usual_length};
-use crate::tabular::cell::date::Dates;
 use crate::tabular::cell::gaps::Gaps;
-use crate::tabular::cell::number::Numeral;
-
-/// What a cell looks like on its own.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Sort {
-    Gap,
-    Number,
-    /// A number with a unit.
-    Amount,
-    Date,
-    Word,
-}
-
-impl Sort {
-    #[inline]
-    fn among(cell: &str, gaps: &Gaps) -> Self {
-        if gaps.among_text(cell) { Self::Gap } else { Self::of(cell) }
-    }
-
-    #[inline]
-    pub(super) fn of(cell: &str) -> Self {
-        match Numeral::of(cell) {
-            Some(numeral) if numeral.is_bare() => Self::Number,
-            Some(numeral) if numeral.is_amount() => Self::Amount,
-            _ if Gaps::default().among_values(cell) => Self::Gap,
-            _ if Dates::could_be(cell) => Self::Date,
-            _ => Self::Word,
-        }
-    }
-}
-
-/// Whether a table's names are its own.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Header {
-    #[default]
-    Given,
-    /// The cells show it.
-    Clear(&'static str),
-    /// It could also be a row.
-    Likely(&'static str),
-    Unseen(&'static str),
-    Denied,
-}
-
-impl Header {
-    #[inline]
-    pub(crate) fn is_there(self) -> bool {
-        !matches!(self, Self::Unseen(_) | Self::Denied)
-    }
-}
 
 /// What stands above a table's rows.
+#[derive(Default)]
 pub(super) struct Head {
     pub titles: Vec<Row>,
     pub header: Header,
@@ -75,117 +26,78 @@ pub(super) struct Head {
 /// A row that is in the way, and what was expected there.
 pub(super) type Unclear<'a> = (&'a Row, String);
 
+/// A file's first rows that are not blank.
+struct Top<'a> {
+    rows: &'a [Row],
+    /// What the user has said of a header.
+    stated: Option<bool>,
+    separator: u8,
+    gaps: &'a Gaps,
+    /// The usual number of cells, and how many of them are ever filled.
+    usual: usize,
+    used: usize,
+}
+
+/// What a row is that does not look like the others, and has none of them above it.
+enum Odd {
+    Title,
+    /// A row or a header with gaps, so there may be more above.
+    Part,
+    /// The header of R, which has no cell for the names of the rows.
+    ShortHeader,
+    /// The header of NumPy, after a `#`.
+    Commented(Row),
+    /// It sets the length of a row, and the one below it is refused.
+    Misfit,
+}
+
 impl Head {
-    /// `rows` are the first that are not blank, and `stated` is what the user has said of a header.
     #[inline]
     pub(super) fn of<'a>(
         rows: &'a [Row],
         stated: Option<bool>,
         separator: u8,
-        gaps: &Gaps,
+        gaps: &'a Gaps,
     ) -> Result<Self, Unclear<'a>> {
         if rows.is_empty() {
-            let header = Header::Denied;
             return Ok(Self {
-                titles: vec![],
-                header,
-                names: None,
-                has_row_names: false,
+                header: Header::Denied,
                 width: 1,
                 needed: 1,
                 are_wordy: vec![false],
-                line: 1,
+                ..Self::default()
             });
         }
         let usual = usual_length(rows);
         let used = rows.iter().filter(|row| row.len() == usual).map(Row::used).max().unwrap_or(usual);
-        let fits = |row: &Row| row.len() >= used && row.used() <= usual;
-        let judge = |first: &Row, at: usize| {
-            let mut body: Vec<&Row> = rows[at + 1..].iter().filter(|row| fits(row)).collect();
-            let verdict = judge(first, &body, gaps);
-            // Files that were joined repeat their header.
-            body.retain(|row| !row.cells().eq(first.cells()));
-            verdict.or_else(|| judge(first, &body, gaps))
-        };
-        // A spreadsheet pads a title with empty cells.
-        let is_odd =
-            |row: &Row| !fits(row) || row.has_hash() || (2 * row.filled() <= used && row.used() < used);
-        let mut at = rows.iter().position(|row| !is_odd(row)).unwrap_or(rows.len());
-        let below = rows.get(at).and_then(|row| judge(row, at));
-        let (mut names, mut has_row_names) = (None, false);
-
-        // Only above a clear header is every odd row surely a title.
-        while at > 0 && !matches!(below, Some(Header::Clear(_))) {
-            let (row, body) = (&rows[at - 1], &rows[at..]);
-            let is_apart = body.first().is_some_and(|next| next.line > row.line + 1);
-            let is_note = row.has_hash() && (row.cell(0) == "#" || row.cell(0).starts_with("# "))
-                || row.filled() == 1 && used > 2;
-            let uncommented =
-                if separator == b' ' && row.cell(0) == "#" { row.without_first() } else { row.clone() };
-            if stated != Some(false)
-                && !row.has_hash()
-                && row.len() + 1 == used
-                && are_row_names(row, body, used)
-            {
-                (at, has_row_names) = (at - 1, true);
-            } else if row.has_hash()
-                && fits(&uncommented)
-                && matches!(judge(&uncommented, at - 1), Some(Header::Clear(_)))
-            {
-                // NumPy puts a `#` before its header.
-                (at, names) = (at - 1, (stated != Some(false)).then_some(uncommented));
-                at += usize::from(names.is_none());
-            } else if fits(row)
-                && !(is_note
-                    && (is_apart
-                        || matches!(below, Some(Header::Likely(_)))
-                        || judge(row, at - 1).is_none_or(Header::is_there)))
-            {
-                at -= 1;
-                continue;
-            } else if !fits(row) && !row.has_hash() && !is_apart {
-                let has_values = body
-                    .iter()
-                    .flat_map(Row::cells)
-                    .any(|cell| !matches!(Sort::of(cell), Sort::Word | Sort::Gap));
-                let is_title = Sort::of(row.cell(0)) == Sort::Word
-                    && (row.len() == 1 || separator == b' ' && row.len() > used + 1)
-                    && has_values;
-                // The first row sets the length, so the one below it is refused.
-                at -= usize::from(!(is_title || stated == Some(true) && row.len() == 1));
-            }
-            break;
-        }
-        let at = at.min(rows.len() - 1);
-        let (titles, first) = (&rows[..at], &rows[at]);
+        let top = Top { rows, stated, separator, gaps, usual, used };
+        let (at, odd) = top.start();
+        let (titles, has_row_names) = (&rows[..at], matches!(odd, Odd::ShortHeader));
+        let (line, first) = (rows[at].line, if let Odd::Commented(names) = &odd { names } else { &rows[at] });
         if let Some(inner) = table_among(titles) {
-            let advice = format!(
-                "use Csv::skip(1..={}) for the second, or skip the lines below the first",
-                first.line - 1
-            );
-            return Err((inner, format!("one table, but another starts at line {} ({advice})", first.line)));
+            let advice =
+                format!("use Csv::skip(1..={}) for the second, or skip the lines below the first", line - 1);
+            return Err((inner, format!("one table, but another starts at line {line} ({advice})")));
         }
         let header = match stated {
-            Some(stated) => if stated { Header::Given } else { Header::Denied },
+            Some(true) => Header::Given,
+            Some(false) => Header::Denied,
             None if has_row_names => Header::Clear("it is one cell short, and the rows start with their own names"),
-            None if !fits(names.as_ref().unwrap_or(first)) && first.cells().any(|cell| Sort::of(cell) == Sort::Word) => {
-                Header::Likely("it has words")
-            }
-            None => judge(names.as_ref().unwrap_or(first), at).ok_or_else(|| {
-                let advice = format!("use Csv::skip({0}..={0}) if it is neither, or else Csv::header(true) or Csv::header(false)", first.line);
-                (first, format!("either a header or a row like the others ({advice})"))
+            None if !top.fits(first) && has_sort(first, Sort::Word) => Header::Likely("it has words"),
+            None => top.judge(first, at).ok_or_else(|| {
+                let advice = format!("use Csv::skip({line}..={line}) if it is neither, or else Csv::header(true) or Csv::header(false)");
+                (&rows[at], format!("either a header or a row like the others ({advice})"))
             })?,
         };
-        let names = names.or_else(|| header.is_there().then(|| first.clone()));
+        let names = header.is_there().then(|| first.clone());
         let (needed, width) = match &names {
-            Some(_) if has_row_names => (used, usual),
             // Separators at the ends of lines make no columns.
-            Some(names) => (names.used(), names.used().max(names.len().min(usual))),
-            None => (used, usual),
+            Some(names) if !has_row_names => (names.used(), names.used().max(names.len().min(usual))),
+            _ => (used, usual),
         };
-        let line = first.line + usize::from(names.is_some());
+        let line = line + usize::from(names.is_some());
         let is_wordy = |column| {
-            let cells = rows.iter().filter(|row| row.line >= line).take(20).map(|row| row.cell(column));
+            let cells = rows[at..].iter().filter(|row| row.line >= line).take(20).map(|row| row.cell(column));
             let mut sorts = cells.map(|cell| Sort::among(cell, gaps)).filter(|&sort| sort != Sort::Gap);
             sorts.next() == Some(Sort::Word) && sorts.all(|sort| sort == Sort::Word)
         };
@@ -195,18 +107,100 @@ impl Head {
 }
 
 #[inline]
-fn are_row_names(header: &Row, body: &[Row], width: usize) -> bool {
-    let body: Vec<&Row> = body.iter().filter(|row| row.len() >= width).collect();
-    let counts = |from: usize| body.iter().enumerate().all(|(at, row)| row.cell(0).parse() == Ok(from + at));
-    let are_names = || body.iter().all(|row| row.starts_with_quote || Sort::of(row.cell(0)) == Sort::Word);
-    let has_values = || body.iter().any(|row| row.cells().any(|cell| Sort::of(cell) == Sort::Number));
-    header.cells().any(|cell| Sort::of(cell) == Sort::Word)
-        && body.iter().map(|row| row.cell(0)).collect::<HashSet<_>>().len() == body.len()
-        && (header.starts_with_quote || (header.len() > 1 && has_values()))
-        && (are_names() || counts(0) || counts(1))
+fn has_sort(row: &Row, sort: Sort) -> bool {
+    row.cells().any(|cell| Sort::of(cell) == sort)
 }
 
-/// The first of three titles in a row that have numbers in the same column, and more than a name and a value.
+impl Top<'_> {
+    #[inline]
+    fn fits(&self, row: &Row) -> bool {
+        row.len() >= self.used && row.used() <= self.usual
+    }
+
+    /// Whether `first`, in place of row number `at`, is a header.
+    #[inline]
+    fn judge(&self, first: &Row, at: usize) -> Option<Header> {
+        judge(
+            first,
+            &self.rows[at + 1..].iter().filter(|row| self.fits(row)).take(200).collect::<Vec<_>>(),
+            self.gaps,
+        )
+    }
+
+    /// The number of titles, and what the next row is.
+    #[inline]
+    fn start(&self) -> (usize, Odd) {
+        // A spreadsheet pads a title with empty cells.
+        let is_sparse = |row: &Row| 2 * row.filled() <= self.used && row.used() < self.used;
+        let usual = self.rows.iter().position(|row| self.fits(row) && !row.has_hash() && !is_sparse(row));
+        let below = usual.and_then(|at| self.judge(&self.rows[at], at));
+        // Only above a clear header is every odd row surely a title.
+        if let (Some(at), Some(Header::Clear(_))) = (usual, below) {
+            return (at, Odd::Part);
+        }
+        let end = usual.unwrap_or(self.rows.len());
+        for at in (end.saturating_sub(200)..end).rev() {
+            match self.odd(at, below) {
+                Odd::Part => {}
+                Odd::Title => return ((at + 1).min(self.rows.len() - 1), Odd::Part),
+                other => return (at, other),
+            }
+        }
+        (0, Odd::Part)
+    }
+
+    /// `below` is the verdict on the first usual row.
+    #[inline]
+    fn odd(&self, at: usize, below: Option<Header>) -> Odd {
+        let (row, body) = (&self.rows[at], &self.rows[at + 1..]);
+        let is_apart = body.first().is_some_and(|next| next.line > row.line + 1);
+        let bare =
+            if self.separator == b' ' && row.cell(0) == "#" { row.without_first() } else { row.clone() };
+        if row.has_hash() && self.fits(&bare) && matches!(self.judge(&bare, at), Some(Header::Clear(_))) {
+            return if self.stated == Some(false) { Odd::Title } else { Odd::Commented(bare) };
+        }
+        if self.fits(row) {
+            let is_comment = row.has_hash() && row.cell(0).split(' ').next() == Some("#");
+            let heads = || {
+                matches!(below, Some(Header::Likely(_))) || self.judge(row, at).is_none_or(Header::is_there)
+            };
+            let is_title = (is_comment || row.filled() == 1 && self.used > 2) && (is_apart || heads());
+            return if is_title { Odd::Title } else { Odd::Part };
+        }
+        if self.stated != Some(false)
+            && !row.has_hash()
+            && row.len() + 1 == self.used
+            && self.are_row_names(row, body)
+        {
+            return Odd::ShortHeader;
+        }
+        let is_phrase = row.len() == 1 || (self.separator == b' ' && row.len() > self.used + 1);
+        let has_values =
+            body.iter().flat_map(Row::cells).any(|cell| !matches!(Sort::of(cell), Sort::Word | Sort::Gap));
+        let is_title =
+            is_phrase && (self.stated == Some(true) || has_values && Sort::of(row.cell(0)) == Sort::Word);
+        if is_title || is_apart || row.has_hash() { Odd::Title } else { Odd::Misfit }
+    }
+
+    #[inline]
+    fn are_row_names(&self, header: &Row, body: &[Row]) -> bool {
+        let body: Vec<&Row> = body.iter().filter(|row| row.len() >= self.used).collect();
+        let all = |test: &dyn Fn(&Row) -> bool| body.iter().all(|row| test(row));
+        let counts = |from: usize| body.iter().zip(from..).all(|(row, at)| row.cell(0).parse() == Ok(at));
+        // Between commas, a header may as well have lost a name, or a number have a decimal comma.
+        let is_plain = self.separator != b','
+            || all(&|row| !has_sort(&row.without_first(), Sort::Word))
+                && !all(&|row| row.cells().rev().take(2).all(|cell| cell.parse::<i64>().is_ok()));
+        let are_names = all(&|row| row.starts_with_quote)
+            || (is_plain && all(&|row| Sort::of(row.cell(0)) == Sort::Word));
+        has_sort(header, Sort::Word)
+            && body.iter().map(|row| row.cell(0)).collect::<HashSet<_>>().len() == body.len()
+            && (header.starts_with_quote || (header.len() > 1 && !all(&|row| !has_sort(row, Sort::Number))))
+            && (are_names || (counts(0) || counts(1)) && (body.len() > 1 || self.separator != b','))
+    }
+}
+
+/// The first of two titles in a row that have as many cells, and numbers in the same column.
 #[inline]
 fn table_among(titles: &[Row]) -> Option<&Row> {
     let is_value = |row: &Row, column| {
@@ -217,79 +211,4 @@ fn table_among(titles: &[Row]) -> Option<&Row> {
             && (0..rows[0].used()).any(|column| rows.iter().all(|row| is_value(row, column)))
     };
     titles.windows(2).find(is_table).map(|rows| &rows[0])
-}
-
-/// Whether `first` names the columns of `body`, or `None` if the signs disagree.
-#[inline]
-fn judge(first: &Row, body: &[&Row], gaps: &Gaps) -> Option<Header> {
-    let sort = |cell: &str| Sort::among(cell, gaps);
-    // Words above values, values above their like, and words that recur below or that stand out from a few others.
-    let (mut names, mut values, mut repeats, mut stand_out) = (0, Vec::new(), 0, 0);
-    let mut are_alone = true;
-    for (column, cell) in first.cells().enumerate() {
-        let below: Vec<(&str, Sort)> =
-            (body.iter().map(|row| row.cell(column)).take(40_000_usize.div_ceil(first.len()).max(4)))
-                .map(|cell| (cell, sort(cell)))
-                .filter(|&(_, sort)| sort != Sort::Gap)
-                .collect();
-        let prevails = |sort| 2 * below.iter().filter(|other| other.1 == sort).count() > below.len();
-        let usual = [Sort::Number, Sort::Amount, Sort::Date].into_iter().find(|&sort| prevails(sort));
-        match (sort(cell), usual) {
-            (Sort::Gap, _) => {}
-            (Sort::Word, Some(_)) | (Sort::Date, Some(Sort::Number | Sort::Amount)) => names += 1,
-            (Sort::Amount, Some(Sort::Number)) if below.len() > 1 => names += 1,
-            (Sort::Number, Some(Sort::Date)) => names += 1,
-            _ if usual.is_none() && below.iter().any(|other| other.0 == cell) => repeats += 1,
-            (Sort::Word, None) => {
-                stand_out += usize::from(
-                    below.len() >= 8 * below.iter().map(|other| other.0).collect::<HashSet<_>>().len().max(1),
-                );
-            }
-            (Sort::Number, None)
-                if is_year(cell) && !below.is_empty() && below.iter().all(|other| other.1 == Sort::Word) =>
-            {
-                names += 1
-            }
-            _ => {
-                // A year above no years, or a whole number above fractions.
-                let is_alike = |other: &&(&str, Sort)| {
-                    if is_year(cell) { is_year(other.0) } else { !other.0.contains(['.', ',']) }
-                };
-                are_alone &= 2 * below.iter().filter(is_alike).count() < below.len();
-                values.push(cell);
-            }
-        }
-    }
-    let whole: Vec<i64> = values.iter().filter_map(|cell| cell.parse().ok()).collect();
-    let steps: HashSet<i64> = whole.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).collect();
-    let rise = whole.len() == values.len() && steps.iter().all(|&step| step > 0);
-    let are_years = rise && are_alone && values.iter().all(|cell| is_year(cell));
-    let are_series = rise && steps.len() == 1 && (whole.len() > 2 || whole[0] == 0);
-    let starts_with_word = matches!(sort(first.cell(0)), Sort::Word | Sort::Gap);
-    match (names, values.len()) {
-        (0, 0) if repeats == 0 => Some(Header::Likely("no cell of it recurs below")),
-        (0, 0) => (stand_out <= repeats).then_some(Header::Unseen("a cell of the first row recurs below")),
-        (_, 0) => (names >= repeats.max(1) + usize::from(repeats > 0))
-            .then_some(Header::Clear("it has words above values")),
-        (_, count) if are_years && count + names > 1 => {
-            Some(Header::Clear("it has years above other numbers"))
-        }
-        (1.., _) if are_series => Some(Header::Clear("it has words and numbered columns")),
-        (0, count) if are_series && (count > 2 && are_alone || stand_out > 0) => {
-            Some(Header::Likely("it counts up evenly, unlike the rows"))
-        }
-        (0, _) if are_years && starts_with_word && body.len() > 2 => {
-            Some(Header::Likely("it has a year above other numbers"))
-        }
-        (0, _) => (stand_out == 0 || repeats > 0)
-            .then_some(Header::Unseen("the first row has values like the others")),
-        (_, count) => {
-            (names > count && starts_with_word).then_some(Header::Clear("it has words above values"))
-        }
-    }
-}
-
-#[inline]
-fn is_year(cell: &str) -> bool {
-    cell.parse::<u16>().is_ok_and(|year| (1700..2200).contains(&year))
 }

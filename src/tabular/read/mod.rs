@@ -4,10 +4,11 @@ mod body;
 mod csv;
 mod foreign;
 mod head;
+mod header;
 mod rows;
 mod separator;
 mod text;
 mod totals;
 
 pub use csv::Csv;
-pub(super) use head::Header;
+pub(super) use header::Header;

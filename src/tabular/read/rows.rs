@@ -91,7 +91,9 @@ impl Row {
     #[inline]
     pub(super) fn cell(&self, column: usize) -> &str {
         let Some(&end) = self.ends.get(column) else { return "" };
-        self.text[column.checked_sub(1).map_or(0, |left| self.ends[left] as usize + 1)..end as usize].trim()
+        self.text[column.checked_sub(1).map_or(0, |left| self.ends[left] as usize + 1)..end as usize]
+            .trim_start_matches('\u{feff}')
+            .trim()
     }
 
     /// The number of cells up to the last that is not empty.
@@ -219,12 +221,6 @@ impl<'a> Splitter<'a> {
         let (result, read, written) = self.parser.read_field(text.as_bytes(), &mut self.unquoted);
         let ReadFieldResult::Field { .. } = result else { return None };
         let typed = &text[..read - 1];
-        // Among spaces, a tab ends a cell too.
-        if let Some(end) =
-            (self.separator == b' ').then(|| typed.find("\"\t")).flatten().filter(|&end| end > 0)
-        {
-            return self.quoted(&format!("{}\n", &typed[..=end])).map(|(_, cell)| (end + 1, cell));
-        }
         let after = typed.len() - typed.trim_ascii_end().len();
         let cell = str::from_utf8(&self.unquoted[..written.saturating_sub(after)]).ok()?;
         let quotes = memchr::memchr_iter(b'"', cell.as_bytes()).count();

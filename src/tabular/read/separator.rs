@@ -1,7 +1,7 @@
 //! Working out what parts a file's cells, from its first rows.
 
 use super::csv::Csv;
-use super::head::Sort;
+use super::header::Sort;
 use super::rows::{Row, Splitter, usual_length};
 use super::text::Text;
 use crate::error::Result;
@@ -120,7 +120,14 @@ fn spaces(
     let refuse = |expected: &str, found: &str| Err(text.error(first.line, expected, found));
     let unclear = format!("a clear separator (use Csv::separator(' ') or Csv::separator({separator:?}))");
     let cuts_cells = spaced.body().any(|cell| cell.contains(',') && Numeral::of(cell).is_none());
-    if spaced.width < 2 || (marked.is_some() && cuts_cells) {
+    let cuts_quotes = marked.is_some_and(|marked| marked.flaws == 0) && spaced.flaws > 0;
+    // A phone number under its name.
+    let is_padded = |cell: &str| cell.len() > 1 && cell.starts_with('0') && cell.parse::<u64>().is_ok();
+    if spaced.width < 2
+        || (marked.is_some() && cuts_cells)
+        || cuts_quotes
+        || (first.len() == 1 && spaced.body().any(is_padded))
+    {
         return Ok(None);
     }
     let (numbers, words) = (spaced.count(&[Sort::Number]), spaced.count(&[Sort::Word]));
@@ -129,7 +136,8 @@ fn spaces(
     let is_even = body.clone().all(|row| row.len() == spaced.width);
     if words_before == 0 {
         // `640 480` under a name of two words.
-        let is_named = first.len() == spaced.width && first.cells().any(|cell| Sort::of(cell) == Sort::Word);
+        let is_named = first.len() == spaced.width
+            && (spaced.width > 2 || first.cells().any(|cell| Sort::of(cell) == Sort::Word));
         let fits_both = is_even && is_named && spaced.width > rival.width && numbers == spaced.body().count();
         return if fits_both { refuse(&unclear, &first.shown()) } else { Ok(None) };
     }
@@ -152,7 +160,11 @@ fn spaces(
     let is_aligned =
         2 * lines.body().filter(|line| line.matches("  ").count() > 0).count() > lines.rows.len();
     let is_named = first.len() == spaced.width || first.starts_with_quote || first.has_hash() || is_aligned;
-    if is_even && is_named && (first.starts_with_quote && first.len() > 1 || numbers > 0 || is_aligned) {
+    // A word and a whole number, as in `Pixel 7`, make one name.
+    let has_numbers = numbers > 0
+        && (spaced.width > 2
+            || spaced.body().any(|cell| Numeral::of(cell).is_some_and(|n| n.has_fraction())));
+    if is_even && is_named && (first.starts_with_quote && first.len() > 1 || has_numbers || is_aligned) {
         return Ok(Some("runs of spaces give even rows"));
     }
     if marked.is_none() && is_aligned && numbers > 0 {

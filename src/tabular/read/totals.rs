@@ -1,95 +1,157 @@
 //! Rows that sum up the others, and lines that are no rows at all.
 
-use super::head::Sort;
+use std::collections::BTreeMap;
+
+use super::header::Sort;
 use crate::error::{Error, Result};
+use crate::tabular::Column;
+use crate::tabular::band::Cell;
 use crate::tabular::cells::{Doubt, quoted};
-use crate::tabular::{Column, Kind};
 
-const TOTALS: [&str; 10] =
-    ["total", "totals", "subtotal", "sum", "summe", "gesamt", "insgesamt", "totale", "totaal", "合计"];
-const STATISTICS: [&str; 12] = [
-    "mean",
-    "average",
-    "avg",
-    "mittelwert",
-    "all",
-    "overall",
-    "median",
-    "min",
-    "max",
-    "std",
-    "stdev",
-    "count",
+const TOTALS: [&str; 15] = [
+    "total",
+    "totals",
+    "subtotal",
+    "sum",
+    "summe",
+    "gesamt",
+    "gesamtergebnis",
+    "insgesamt",
+    "totale",
+    "totaal",
+    "razem",
+    "итого",
+    "всего",
+    "合计",
+    "合計",
 ];
+const MEANS: [&str; 6] = ["mean", "average", "avg", "mittelwert", "all", "overall"];
+const STATISTICS: [&str; 7] = ["median", "min", "max", "std", "sd", "stdev", "count"];
 
-#[inline]
-fn has_word(cell: &str, words: &[&str]) -> bool {
-    let is_listed = |word: &str| words.iter().any(|listed| listed.eq_ignore_ascii_case(word));
-    cell.len() <= 32 && cell.split([' ', ':', '-', '.', '*']).any(is_listed)
+/// What a row's label claims.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Label {
+    Total,
+    /// Such as `North total`, or `Total Recall`.
+    HasTotal,
+    Mean,
+    Statistic,
+}
+
+impl Label {
+    #[inline]
+    fn of(cell: &str) -> Option<Self> {
+        let cell = Some(cell).filter(|cell| cell.len() <= 40)?.to_lowercase();
+        let words: Vec<&str> = cell
+            .split([' ', ':', '-', '.', '*'])
+            .filter(|word| !["", "grand", "sub"].contains(word))
+            .collect();
+        match words[..] {
+            [word] if TOTALS.contains(&word) => Some(Self::Total),
+            [word] if MEANS.contains(&word) => Some(Self::Mean),
+            [word] if STATISTICS.contains(&word) => Some(Self::Statistic),
+            _ => words.iter().any(|word| TOTALS.contains(word)).then_some(Self::HasTotal),
+        }
+    }
+}
+
+/// In how many columns a row has a number, and in how many that is the sum or the mean of other rows.
+#[derive(Clone, Copy, Default)]
+struct Agreement {
+    numbers: usize,
+    sums: usize,
+    means: usize,
 }
 
 /// The rows of sums or means. It takes a word such as `Total` or the last place to suspect a row, and arithmetic to
 /// convict it.
 #[inline]
 pub(super) fn summaries(columns: &[Column]) -> Result<Vec<usize>> {
-    let Some(cells) = columns.first().map(|column| &column.cells).filter(|cells| cells.len() > 3) else {
+    let Some(cells) = columns.first().map(|column| &column.cells).filter(|cells| cells.len() > 2) else {
         return Ok(vec![]);
     };
     let last = cells.len() - 1;
-    let is_numeric = |column: &&Column| column.kind().is_ok_and(|kind| kind == Kind::Numbers);
-    let (numeric, others): (Vec<&Column>, Vec<&Column>) = columns.iter().partition(is_numeric);
-    let mut suspects: Vec<(usize, String)> =
-        others.iter().take(3).flat_map(|column| labelled(column)).collect();
-    suspects.sort();
-    suspects.dedup_by_key(|suspect| suspect.0);
-    // Statistics stand only at the end. Elsewhere their names are ordinary categories.
-    let at_end =
-        suspects.iter().rev().zip((0..=last).rev()).take_while(|(suspect, row)| suspect.0 == *row).count();
-    let is_total = |label: &str| has_word(label, &TOTALS);
-    if suspects[..suspects.len() - at_end].iter().any(|(_, label)| !is_total(label))
-        || at_end > last.min(20) / 2
-    {
-        suspects.retain(|(_, label)| is_total(label));
+    let refuse = |row: usize, what: &str| {
+        let (line, cell) = (cells.line(row).unwrap_or_default(), quoted(&cells.owned_text(row)));
+        let expected = format!(
+            "a row like the others (use Csv::skip({line}..) if it is {what}, or else Csv::keep_totals(true))"
+        );
+        Err(Error::format(format!("{}, line {line}", cells.source.file), expected, cell))
+    };
+    if is_remark(columns, last) {
+        return refuse(last, "a footer");
+    }
+    let (numeric, others): (Vec<&Column>, Vec<&Column>) =
+        columns.iter().partition(|column| column.is_numeric().unwrap_or(false));
+    let mut suspects: BTreeMap<usize, Label> =
+        others.iter().take(3).rev().flat_map(|column| labelled(column)).collect();
+    // Statistics stand only at the end, and not alone. Elsewhere their names are ordinary categories.
+    let tail = suspects.keys().rev().zip((2..=last).rev()).take_while(|&(&row, place)| row == place).count();
+    let are_categories = suspects.iter().any(|(&row, &label)| label >= Label::Mean && row + tail <= last);
+    if are_categories || suspects.values().all(|&label| label == Label::Statistic) {
+        suspects.retain(|_, label| *label < Label::Mean);
     }
     if suspects.is_empty() {
-        let needed = numeric.len().div_ceil(2).max(2);
-        let is_sum = numeric.iter().filter(|column| ends_far_out(column)).count() >= needed
-            && agreeing(&numeric, &[last])?[0][0] >= needed;
-        return Ok(if is_sum { vec![last] } else { vec![] });
+        return Ok(ends_with_sums(&numeric, &others)?.then_some(last).into_iter().collect());
     }
-    let rows: Vec<usize> = suspects.iter().map(|suspect| suspect.0).collect();
-    let agreeing = agreeing(&numeric, &rows)?;
-    let is_proven = |at: usize| agreeing[at][0] > 0 && 3 * agreeing[at][0] >= agreeing[at][1];
-    let Some(open) = (0..rows.len()).find(|&at| !is_proven(at)) else { return Ok(rows) };
-    let is_tail = rows[0] + rows.len() == last + 1 && rows.len() <= last.min(20) / 2 + 1;
-    if is_tail && !numeric.is_empty() && (rows.len() > 1 || is_total(&suspects[open].1)) {
-        let line = cells.line(rows[0]).unwrap_or_default();
-        let advice =
-            format!("use Csv::skip({line}..) if it sums up the others, or else Csv::keep_totals(true)");
-        let place = format!("{}, line {line}", cells.source.file);
-        return Err(Error::format(
-            place,
-            format!("a row like the others ({advice})"),
-            quoted(&suspects[0].1),
-        ));
+    let rows: Vec<usize> = suspects.keys().copied().collect();
+    let is_proven = |(label, Agreement { numbers, sums, means }): (&Label, Agreement)| {
+        (*label != Label::Statistic)
+            && (sums > 0 && 2 * (sums + means) >= numbers || *label >= Label::Mean && 3 * means > 2 * numbers)
+    };
+    let proven: Vec<bool> = suspects.values().zip(agreements(&numeric, &rows)?).map(is_proven).collect();
+    let is_tail = rows[0] + rows.len() == last + 1 && !numeric.is_empty() && last > 2;
+    if !proven.contains(&false) {
+        Ok(rows)
+    } else if is_tail && (proven.contains(&true) || suspects.values().any(|&label| label == Label::Total)) {
+        refuse(rows[0], "a summary")
+    } else {
+        Ok(rows
+            .into_iter()
+            .zip(proven)
+            .filter(|&(row, is_proven)| row == last && is_proven)
+            .map(|(row, _)| row)
+            .collect())
     }
-    Ok((0..rows.len()).filter(|&at| rows[at] == last && is_proven(at)).map(|at| rows[at]).collect())
+}
+
+/// A spreadsheet pads `Source: …` with empty cells.
+#[inline]
+fn is_remark(columns: &[Column], row: usize) -> bool {
+    let (cells, text) = (&columns[0].cells, columns[0].cells.owned_text(row));
+    let is_apart =
+        cells.line(row) > cells.line(row - 1).map(|line| line + 1) || cells.get(row - 1) == Cell::EMPTY;
+    columns.len() > 1
+        && columns[1..].iter().all(|column| column.cells.get(row) == Cell::EMPTY)
+        && Sort::of(&text) == Sort::Word
+        && (text.contains(": ") && !cells.owned_text(0).contains(": ")
+            || is_apart && text.matches(' ').count() > 1)
 }
 
 #[inline]
-fn labelled(column: &Column) -> Vec<(usize, String)> {
+fn labelled(column: &Column) -> Vec<(usize, Label)> {
     let (cells, mut buffer) = (&column.cells, String::new());
-    let mut is_label = |row| {
-        let text = cells.text(row, &mut buffer);
-        has_word(text, &TOTALS) || (text.len() <= 12 && has_word(text, &STATISTICS))
-    };
+    let mut labelled = |row| Some((row, Label::of(cells.text(row, &mut buffer))?));
     // A table with subtotals has one at its start or its end too, so most need no full search.
-    let is_near_end = |&row: &usize| row < 2 || row + 20 > cells.len();
-    if !(0..cells.len()).filter(is_near_end).any(&mut is_label) {
-        return Vec::new();
-    }
-    let is_suspect = |&row: &usize| is_label(row);
-    (0..cells.len()).filter(is_suspect).map(|row| (row, cells.owned_text(row))).collect()
+    let has_any =
+        (0..2).chain(cells.len().saturating_sub(20)..cells.len()).any(|row| labelled(row).is_some());
+    (0..if has_any { cells.len() } else { 0 }).filter_map(labelled).collect()
+}
+
+/// Without a label that we know, it takes more rows or more columns to rule out chance.
+#[inline]
+fn ends_with_sums(numeric: &[&Column], others: &[&Column]) -> Result<bool> {
+    let Some(last) = numeric.first().map(|column| column.cells.len() - 1) else { return Ok(false) };
+    let is_empty = |column: &&Column| column.cells.get(last) == Cell::EMPTY;
+    let filled = numeric.iter().filter(|column| !is_empty(column)).count();
+    let needed = match (others.iter().chain(numeric).any(is_empty), others.is_empty(), last) {
+        (_, _, ..3) | (false, true, ..8) => return Ok(false),
+        (true, ..) | (_, false, 8..) => 1,
+        _ => 2,
+    };
+    let needed = filled.div_ceil(2).max(needed);
+    Ok(numeric.iter().filter(|column| ends_far_out(column)).count() >= needed
+        && agreements(numeric, &[last])?[0].sums >= needed)
 }
 
 /// Whether the last number is larger than the first ones, as a sum would be.
@@ -102,11 +164,10 @@ fn ends_far_out(column: &Column) -> bool {
         .is_some_and(|(last, first)| !last.is_nan() && !first.iter().any(|x| x.abs() >= last.abs()))
 }
 
-/// For each of the sorted `rows`: in how many columns it is the sum or the mean of all other rows, or of those since
-/// the one before, and in how many it has a number.
+/// For each of the sorted `rows`, against all other rows or those since the one before.
 #[inline]
-fn agreeing(columns: &[&Column], rows: &[usize]) -> Result<Vec<[usize; 2]>> {
-    let mut counts = vec![[0; 2]; rows.len()];
+fn agreements(columns: &[&Column], rows: &[usize]) -> Result<Vec<Agreement>> {
+    let mut counts = vec![Agreement::default(); rows.len()];
     for column in columns {
         // Sums with their counts: of the rows since the last suspect, and of all.
         let (mut run, mut all, mut claims, mut row) = ((0.0, 0.0), (0.0, 0.0), Vec::new(), 0);
@@ -121,15 +182,16 @@ fn agreeing(columns: &[&Column], rows: &[usize]) -> Result<Vec<[usize; 2]>> {
             row += 1;
         })?;
         for (&(claim, run), count) in claims.iter().zip(&mut counts).filter(|_| least < most) {
-            // Both the parts and the result may have been rounded.
-            let is_near = |exact: f64, scale: f64| (claim - exact).abs() <= 2e-3 * scale;
-            let agrees = |(sum, count): (f64, f64)| {
-                count > 1.0
-                    && (is_near(sum, sum.abs())
-                        || is_near(sum / count, (most - least).min(sum.abs() / count)))
+            // Fractions may have been rounded, both in the parts and in the result.
+            let is_near = |exact: f64, scale: f64| {
+                (claim - exact).abs() <= if exact.fract() == 0.0 { 0.0 } else { 2e-3 * scale }
             };
-            *count =
-                [count[0] + usize::from(agrees(run) || agrees(all)), count[1] + usize::from(!claim.is_nan())];
+            let groups = || [run, all].into_iter().filter(|&(_, count)| count > 1.0);
+            count.numbers += usize::from(!claim.is_nan());
+            count.sums += usize::from(groups().any(|(sum, _)| is_near(sum, sum.abs())));
+            count.means += usize::from(
+                groups().any(|(sum, count)| is_near(sum / count, (most - least).min(sum.abs() / count))),
+            );
         }
     }
     Ok(counts)
@@ -139,7 +201,7 @@ fn agreeing(columns: &[&Column], rows: &[usize]) -> Result<Vec<[usize; 2]>> {
 /// or another header. Then the advice is to skip it.
 #[inline]
 pub(super) fn blame_lines(columns: &mut [Column]) {
-    let mut blamed = std::collections::BTreeMap::new();
+    let mut blamed = BTreeMap::new();
     for at in 0..columns.len() {
         let Err(Doubt { row, .. }) = columns[at].verdict else { continue };
         if blamed.len() < 20 && !blamed.contains_key(&row) {
@@ -158,8 +220,11 @@ fn line_advice(columns: &[Column], row: usize) -> Option<String> {
     let (line, in_doubt) =
         (cells.line(row)?, columns.iter().filter(|column| column.verdict.is_err()).count());
     let is_remark = words == 1 && sorts(row).skip(1).all(|sort| sort == Sort::Gap) && columns.len() > 1;
+    let is_unit = columns
+        .iter()
+        .all(|column| !column.cells.owned_text(row).contains(|c: char| c == '#' || c.is_ascii_digit()));
     if sorts(row).any(|sort| !matches!(sort, Sort::Word | Sort::Gap))
-        || !(in_doubt > 1 || is_remark || row == 0)
+        || !(in_doubt > 1 || is_remark || row == 0 && is_unit)
     {
         return None;
     }
@@ -170,6 +235,9 @@ fn line_advice(columns: &[Column], row: usize) -> Option<String> {
             "use Csv::skip({line}..={last}) if it holds units, or Csv::skip(1..={}) if it is the header",
             line - 1
         ),
+        (1..20, end) if words == columns.len() && last + 1 < cells.len() && 2 * row < cells.len() => {
+            format!("use Csv::skip(1..={}) if it is the header, or else Csv::skip({line}..={end})", line - 1)
+        }
         _ if last + 1 == cells.len() => format!("use Csv::skip({line}..) if the table ends above it"),
         (_, last) => format!(
             "use Csv::skip({line}..={last}) to leave it out, or Csv::skip({line}..) if another table starts"
