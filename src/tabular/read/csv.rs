@@ -303,6 +303,7 @@ fn shown_mark(sample: &[Row], head: &Head, usual: Option<char>) -> Option<char> 
 
 #[inline]
 fn is_whole(column: &Column) -> bool {
-    let mut are_whole = column.is_numeric().is_ok_and(|is_numeric| is_numeric) && column.unit().is_none();
-    are_whole && column.read(|number| are_whole &= number.fract() == 0.0).is_ok() && are_whole
+    let (is_plain, mut are_whole) =
+        (column.is_numeric().is_ok_and(|is_numeric| is_numeric) && column.unit().is_none(), true);
+    is_plain && column.read(|number| are_whole &= number.fract() == 0.0).is_ok() && are_whole
 }
