@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use crate::data::{Dataset, check_finite_row};
-use crate::error::{Result, not_empty, same_size};
+use crate::error::{Allowed, Result, not_empty, same_size};
 use crate::kernel::PaddedMatrix;
 use crate::net::Net;
 use crate::real::Real;
@@ -103,6 +103,36 @@ impl Confusion {
         let right: usize = self.counts.iter().filter(|((a, p), _)| a == p).map(|(_, count)| count).sum();
         right as f64 / self.counts.values().sum::<usize>() as f64
     }
+
+    /// The cases that have a label and were given it, and the others that were given it and that have it.
+    #[inline]
+    fn outcomes(&self, label: &str) -> [f64; 3] {
+        [(true, true), (false, true), (true, false)].map(|wanted| {
+            let counts = self.counts.iter().filter(|((a, p), _)| (a == label, p == label) == wanted);
+            counts.map(|(_, count)| count).sum::<usize>() as f64
+        })
+    }
+
+    /// The share of the cases that were given a label which have it. It is 0 if none was.
+    #[inline]
+    pub fn precision(&self, label: &str) -> f64 {
+        let [right, false_alarms, _] = self.outcomes(label);
+        right / (right + false_alarms).max(1.0)
+    }
+
+    /// The share of the cases that have a label which were given it. It is 0 if none has.
+    #[inline]
+    pub fn recall(&self, label: &str) -> f64 {
+        let [right, _, missed] = self.outcomes(label);
+        right / (right + missed).max(1.0)
+    }
+
+    /// The harmonic mean of a label's precision and recall.
+    #[inline]
+    pub fn f1(&self, label: &str) -> f64 {
+        let [right, false_alarms, missed] = self.outcomes(label);
+        2.0 * right / (2.0 * right + false_alarms + missed).max(1.0)
+    }
 }
 
 /// A table with one row per true label and one column per answer.
@@ -160,4 +190,59 @@ pub fn r_squared(actual: &[f64], predicted: &[f64]) -> Result<f64> {
     }
     let mean = actual.iter().map(|value| value / actual.len() as f64).sum();
     Ok(1.0 - (missed / rmse(actual, &vec![mean; actual.len()])?).powi(2))
+}
+
+/// The mean size of the differences.
+///
+/// # Errors
+/// As for [`rmse`].
+#[inline]
+pub fn mae(actual: &[f64], predicted: &[f64]) -> Result<f64> {
+    rmse(actual, predicted)?;
+    Ok(actual.iter().zip(predicted).map(|(a, p)| (a - p).abs() / actual.len() as f64).sum())
+}
+
+pub(crate) const LEAST_PROBABILITY: f64 = 1e-6;
+
+/// The mean of `−ln p`, where `p` is the probability that each case's true label was given. One below 10⁻⁶ counts as
+/// that, so that one case cannot decide the mean.
+///
+/// ```
+/// assert_eq!(ravine::analysis::log_loss(&[0.5, 0.5])?, 2_f64.ln());
+/// # Ok::<(), ravine::Error>(())
+/// ```
+///
+/// # Errors
+/// Unless there is at least one, and all are from 0 to 1.
+#[inline]
+pub fn log_loss(probabilities: &[f64]) -> Result<f64> {
+    not_empty("number of cases to score", probabilities.len())?;
+    let loss = |&p: &f64| Ok(-Allowed::ZeroToOne.check("a probability", p)?.max(LEAST_PROBABILITY).ln());
+    Ok(probabilities.iter().map(loss).sum::<Result<f64>>()? / probabilities.len() as f64)
+}
+
+/// The area under the ROC curve: the chance that a positive case has a higher score than a negative one. A tie counts
+/// half.
+///
+/// ```
+/// assert_eq!(ravine::analysis::auc(&[false, true, false, true], &[0.1, 0.4, 0.4, 0.8])?, 0.875);
+/// # Ok::<(), ravine::Error>(())
+/// ```
+///
+/// # Errors
+/// Unless there is one finite score for each case, and there are cases of both kinds.
+#[inline]
+pub fn auc(is_positive: &[bool], scores: &[f64]) -> Result<f64> {
+    check_pairs(is_positive.len(), scores.len())?;
+    check_finite_row("scores", scores)?;
+    let mut cases: Vec<(f64, bool)> = scores.iter().copied().zip(is_positive.iter().copied()).collect();
+    cases.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut positives, mut negatives, mut wins) = (0, 0, 0.0);
+    for tied in cases.chunk_by(|a, b| a.0 == b.0) {
+        let own = tied.iter().filter(|case| case.1).count();
+        wins += own as f64 * (negatives as f64 + 0.5 * (tied.len() - own) as f64);
+        (positives, negatives) = (positives + own, negatives + tied.len() - own);
+    }
+    not_empty("number of positive cases", positives).and(not_empty("number of negative cases", negatives))?;
+    Ok(wins / (positives as f64 * negatives as f64))
 }

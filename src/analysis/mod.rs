@@ -8,8 +8,8 @@ mod surface;
 
 pub use case_results::{CaseResult, case_results};
 pub use gradient_check::{GradientCheck, check_gradient};
+pub use metrics::{Confusion, accuracy, auc, log_loss, mae, r_squared, rmse};
 #[cfg(feature = "formats")]
-pub(crate) use metrics::place_of_greatest;
-pub use metrics::{Confusion, accuracy, r_squared, rmse};
+pub(crate) use metrics::{LEAST_PROBABILITY, place_of_greatest};
 pub use summary::Summary;
 pub use surface::{angle, cross_section};
