@@ -12,7 +12,7 @@ use super::figure::{Canvas, Drawn, Figure, INK, ZOOM, font, printable, short, te
 use crate::error::{Error, Result, not_empty};
 
 /// Okabe and Ito's colours, which colour-blind readers can tell apart.
-const COLOURS: [RGBColor; 6] = [
+pub(super) const COLOURS: [RGBColor; 6] = [
     RGBColor(0x00, 0x72, 0xb2),
     RGBColor(0xd5, 0x5e, 0x00),
     RGBColor(0x00, 0x9e, 0x73),

@@ -1,4 +1,4 @@
-//! Figures as SVG: line charts, Hinton diagrams and activity maps.
+//! Figures as SVG: line charts, bars, Hinton diagrams and activity maps.
 //!
 //! They need no fonts and no system libraries. Titles and names are always written as text, never as markup.
 //!
@@ -13,12 +13,14 @@
 //! ```
 
 mod axis;
+mod bars;
 mod chart;
 mod figure;
 mod panels;
 mod presets;
 
+pub use bars::importance;
 pub use chart::Chart;
 pub use figure::Figure;
 pub use panels::Panels;
-pub use presets::{cross_sections, gain_schedules, learning_curves};
+pub use presets::{calibration, cross_sections, gain_schedules, learning_curves};

@@ -6,6 +6,7 @@ use rand_distr::StandardNormal;
 use super::{Chart, Figure};
 use crate::analysis::{angle, cross_section};
 use crate::data::Cases;
+use crate::error::not_empty;
 use crate::loss::Loss;
 use crate::net::Net;
 use crate::random::{Purpose, stream};
@@ -38,6 +39,19 @@ pub fn gain_schedules<'a>(
         chart.line(name, (1..).map(f64::from).zip(gains.iter().copied()))
     };
     schedules.into_iter().fold(Chart::new(title, "tick", "gain"), add).figure()
+}
+
+/// How often what a classifier gave some probability came true, from its `calibration`. The dotted line is where the
+/// two are equal.
+///
+/// # Errors
+/// If there are no points, or one is not finite.
+#[inline]
+pub fn calibration(title: &str, points: &[(f64, f64)]) -> Result<Figure> {
+    not_empty("number of points", points.len())?;
+    let most = points.iter().fold(0.0, |most, point| point.0.max(point.1).max(most));
+    let chart = Chart::new(title, "probability given", "share that came true").size(340, 340);
+    chart.dotted("ideal", [(0.0, 0.0), (most, most)]).line("model", points.iter().copied()).figure()
 }
 
 /// The error surface around a net's weights, as the report's Figures 3-1 to 3-6 show it.
