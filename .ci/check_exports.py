@@ -49,8 +49,9 @@ def main(folder: Path) -> None:
     checks = json.loads((folder / "expected.json").read_text())
     assert len(checks) >= 6
     for name, (inputs, outputs) in checks.items():
-        check_in_onnx_runtime(folder / f"{name}.onnx", inputs, outputs)
-        check_in_tract(folder / f"{name}.onnx", inputs, outputs)
+        path = folder / f"{name.split()[0]}.onnx"
+        check_in_onnx_runtime(path, inputs, outputs)
+        check_in_tract(path, inputs, outputs)
         print(f"{name}: ONNX Runtime and tract agree")
     check_saved_net(folder / "plain.safetensors", *checks["plain"])
     print("plain: safetensors agrees")

@@ -1,10 +1,11 @@
 //! Exports one model of each kind to ONNX, and writes what they should answer to `expected.json`.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use ravine::nalgebra::DMatrix;
-use ravine::tabular::{Classifier, Regressor, Table};
+use ravine::tabular::{Classifier, Column, Kind, Regressor, Table};
 use ravine::{
     Blueprint, Connection, Init, Integration, IterativeNet, Layer, LeakyRelu, Linear, Net, Network, Real,
     Relu, Softmax, Tanh, Threshold, Wiring,
@@ -34,6 +35,45 @@ fn export_net<T: Real>(net: &Net<T>, path: &Path) -> Result<Value> {
 fn answers<T: Real>(net: &Net<T>) -> Result<Value> {
     let inputs = DMatrix::from_fn(7, net.input_count(), |case, unit| T::of(((3 * case + unit) as f64).sin()));
     Ok(json!([{ "inputs": rows(&inputs) }, { "outputs": rows(&net.predict_batch(&inputs)?) }]))
+}
+
+/// Some rows with gaps, dates, many farms, and colours in several spellings. Later rows have new values.
+fn fruit(rows: Range<usize>) -> Result<Table> {
+    let line = |row: usize| {
+        let (size, farm) = ((row % 89 + row / 2000 * 50) as f64 / 10.0, row * row % 997 + row / 2000 * 500);
+        let colour = ["red", "RED", "green", "Green", "", "NA", ["red", "blue"][row / 2000]][row % 7];
+        let price =
+            size * size + (farm % 7) as f64 + if row % 7 < 2 { 20.0 } else { 0.0 } + (row % 12) as f64;
+        let (size, kind) = (
+            if row.is_multiple_of(13) { "NA".into() } else { size.to_string() },
+            if price > 40.0 { "apple" } else { "cherry" },
+        );
+        format!(
+            "{size},{colour},f{farm},{}-{}-{} {}:30,{kind},{price}\n",
+            2000 + row / 100,
+            1 + row % 12,
+            1 + row % 28,
+            row % 24
+        )
+    };
+    Ok(Table::read(
+        rows.fold("size,colour,farm,picked,kind,price\n".into(), |text: String, row| text + &line(row))
+            .as_bytes(),
+    )?)
+}
+
+/// A table as the inputs of its model's graph.
+fn columns(table: &Table) -> Result<Value> {
+    let values = |column: &Column| match column.kind()? {
+        Kind::Numbers | Kind::Dates => Ok((column.name().to_string(), json!(column.numbers()?))),
+        _ => Ok((column.name().into(), column.texts().into_iter().map(Option::unwrap_or_default).collect())),
+    };
+    table.columns().iter().map(values).collect()
+}
+
+fn labels(model: &Classifier, table: &Table) -> Result<Value> {
+    let outputs = json!({ "predicted_label": model.predict(table)?, "class_probabilities": rows(&model.probabilities(table)?) });
+    Ok(json!([columns(table)?, outputs]))
 }
 
 fn main() -> Result<()> {
@@ -69,28 +109,25 @@ fn main() -> Result<()> {
     iterative.set_gains(&[0.5, 1.0, 1.5, 2.0])?;
     iterative.set_time_step(0.3)?;
 
-    let table = Table::read(
-        "size,colour,kind,price\n1,red,cherry,2\n2,,cherry,3\n8,red,apple,40\nNA,green,apple,55\nNA,red,cherry,4\nNA,red,apple,45\n".as_bytes(),
-    )?;
+    let (table, new) = (fruit(0..2000)?, fruit(1900..2100)?);
     let (classifier, regressor) = (Classifier::fit(&table, "kind", 1)?, Regressor::fit(&table, "price", 1)?);
     std::fs::write(onnx("classifier"), classifier.to_onnx()?)?;
     std::fs::write(onnx("regressor"), regressor.to_onnx()?)?;
-    let (size, price, colour, kind) =
-        ([Some(4.0), None, Some(7.0)], [9.0, 20.0, 30.0], ["blue", "red", ""], ["apple", "plum", "cherry"]);
-    let new = Table::default()
-        .with_numbers("size", size)?
-        .with_numbers("price", price)?
-        .with_texts("colour", colour)?
-        .with_texts("kind", kind)?;
-    let columns = json!({ "size": size, "price": price, "colour": colour, "kind": kind });
+    let old = Regressor::from_bytes(include_bytes!("../tests/fixtures/regressor.safetensors"))?;
+    std::fs::write(onnx("version_1"), old.to_onnx()?)?;
+    // A graph knows only the spellings from training, which there were in lower case.
+    let lower = table.subset(&(0..200).filter(|row| row % 7 % 2 == 0).collect::<Vec<_>>())?;
 
     let expected = json!({
         "plain": answers(&plain)?,
         "mixed_f32": export_net(&*Network::<f32>::new(&mixed, 1)?, &onnx("mixed_f32"))?,
         "mixed_f64": export_net(&*Network::<f64>::new(&mixed, 1)?, &onnx("mixed_f64"))?,
         "iterative": export_net(&iterative, &onnx("iterative"))?,
-        "classifier": [columns, { "predicted_label": classifier.predict(&new)?, "class_probabilities": rows(&classifier.probabilities(&new)?) }],
-        "regressor": [columns, { "predicted_value": regressor.predict(&new)? }],
+        "classifier": labels(&classifier, &table)?,
+        "classifier new": labels(&classifier, &new)?,
+        "regressor": [columns(&table)?, { "predicted_value": regressor.predict(&table)? }],
+        "regressor new": [columns(&new)?, { "predicted_value": regressor.predict(&new)? }],
+        "version_1": [columns(&lower)?, { "predicted_value": old.predict(&lower)? }],
     });
     std::fs::write(folder.join("expected.json"), expected.to_string())?;
     println!("The models are in {}", folder.display());

@@ -7,7 +7,7 @@ use std::io::ErrorKind::BrokenPipe;
 use std::path::PathBuf;
 
 use clap::Parser;
-use ravine::tabular::{Classifier, Regressor, Table};
+use ravine::tabular::{Classifier, Encoder, Regressor, Table};
 use ravine::{Error, Result};
 
 #[derive(Parser)]
@@ -26,8 +26,16 @@ fn as_text(cell: &str) -> String {
     format!("{}{cell}", if is_formula { "'" } else { "" })
 }
 
+fn note_unrecognised(encoder: &Encoder, table: &Table) -> Result<()> {
+    for (column, cells) in encoder.unrecognised(table)? {
+        eprintln!("note: {cells} of the cells in {column:?} hold a category that the model does not know");
+    }
+    Ok(())
+}
+
 /// The likeliest label, and then each class's probability.
 fn classify(model: &Classifier, table: &Table) -> Result<Vec<Vec<String>>> {
+    note_unrecognised(model.encoder(), table)?;
     let mut header = vec![as_text(model.target())];
     header.extend(model.classes().iter().map(|class| format!("p({class})")));
     let mut rows = vec![header];
@@ -40,6 +48,7 @@ fn classify(model: &Classifier, table: &Table) -> Result<Vec<Vec<String>>> {
 }
 
 fn regress(model: &Regressor, table: &Table) -> Result<Vec<Vec<String>>> {
+    note_unrecognised(model.encoder(), table)?;
     let values = model.predict(table)?.into_iter().map(|value| value.to_string());
     Ok([as_text(model.target())].into_iter().chain(values).map(|cell| vec![cell]).collect())
 }

@@ -57,9 +57,18 @@ impl Split {
 
     /// Like [`folds`](Self::folds), but shares each label evenly among them. It fails in the same ways.
     pub fn stratified_folds<L: Eq + Hash>(labels: &[L], folds: usize, seed: u64) -> Result<Vec<Self>> {
+        Self::first_stratified_folds(labels, folds, folds, seed)
+    }
+
+    pub(crate) fn first_stratified_folds<L: Eq + Hash>(
+        labels: &[L],
+        folds: usize,
+        count: usize,
+        seed: u64,
+    ) -> Result<Vec<Self>> {
         at_least("number of folds", 2, folds)?;
         let order = shuffled_by_label(labels, folds, seed)?;
-        Ok((0..folds).map(|fold| Self::by_place(&order, |place| place % folds == fold)).collect())
+        Ok((0..count).map(|fold| Self::by_place(&order, |place| place % folds == fold)).collect())
     }
 
     fn by_place(order: &[usize], is_test: impl Fn(usize) -> bool) -> Self {

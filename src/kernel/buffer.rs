@@ -22,6 +22,7 @@ pub(crate) const fn line<T>() -> usize {
 pub(crate) trait Number {}
 impl<T: Real> Number for T {}
 impl Number for usize {}
+impl Number for (u32, f32) {}
 
 /// An owned run of values that fills whole cache lines.
 #[derive(Clone, Default)]

@@ -108,14 +108,31 @@ impl<T: Real> SparseMatrix<T> {
     }
 
     pub(crate) fn rows<'a>(&'a self, rows: Rows<'a>) -> Factor<'a, T> {
-        let columns = self.columns;
-        Factor::Sparse(SparseView { matrix: self, rows, first_column: 0, columns, transposed: false })
+        let Self { starts, entries, columns } = self;
+        Factor::Sparse(SparseView {
+            starts,
+            entries,
+            rows,
+            first_column: 0,
+            columns: *columns,
+            transposed: false,
+        })
+    }
+}
+
+#[cfg(feature = "formats")]
+impl<'a, T> Factor<'a, T> {
+    /// One sparse row in borrowed memory. `starts` has 0 and the number of its entries.
+    pub(crate) fn of_entries(starts: &'a [usize; 2], entries: &'a [(u32, T)], columns: usize) -> Self {
+        let rows = Rows::Run { first: 0, len: 1 };
+        Self::Sparse(SparseView { starts, entries, rows, first_column: 0, columns, transposed: false })
     }
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct SparseView<'a, T> {
-    matrix: &'a SparseMatrix<T>,
+    starts: &'a [usize],
+    entries: &'a [(u32, T)],
     pub(super) rows: Rows<'a>,
     first_column: usize,
     columns: usize,
@@ -126,7 +143,7 @@ impl<T: Real> SparseView<'_, T> {
     #[inline]
     pub(super) fn entries(&self, position: usize) -> &[(u32, T)] {
         let row = self.rows.get(position);
-        &self.matrix.entries[self.matrix.starts[row]..self.matrix.starts[row + 1]]
+        &self.entries[self.starts[row]..self.starts[row + 1]]
     }
 
     #[inline(always)]

@@ -140,6 +140,18 @@ impl<T: Real> Net<T> {
         self.run_dataset(dataset, &self.wanted(Some(layer))?)
     }
 
+    /// The outputs, row by row, for inputs that are known to fit and be finite. One row allocates nothing.
+    #[cfg(feature = "formats")]
+    pub(crate) fn predict_factor(&self, inputs: Factor<T>, outputs: &mut [T]) {
+        let (count, cases) = (self.output_count(), outputs.len() / self.output_count());
+        if cases == 1 {
+            let feed = Feed::clamped(inputs, 1, self.model.clock().ticks());
+            return forward(&self.model, &feed, None, Threads::One, |ran| ran.copy_first_outputs(outputs));
+        }
+        let wanted = self.wanted(None).expect("every net has outputs");
+        self.run_many(inputs, &wanted, StridedMut::of_rows(outputs, cases, count));
+    }
+
     /// The named layer, or else the outputs.
     fn wanted(&self, layer: Option<&str>) -> Result<Vec<usize>> {
         let topology = self.topology();

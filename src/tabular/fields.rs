@@ -17,13 +17,24 @@ pub(super) enum Field<'a> {
     /// What a type with its own way to be shown gives, as dates do.
     Shown(&'a str),
     Missing,
+    /// A list, a struct or the like. It is an error only if it is wanted.
+    Many,
+}
+
+#[inline]
+pub(super) fn too_many(name: &str) -> Error {
+    let problem = "holds several values (give each a field, or use #[serde(flatten)] or #[serde(skip)])";
+    Error::Column { name: name.into(), problem: problem.into() }
 }
 
 type Take<'a> = &'a mut dyn FnMut(&str, Field) -> Result<()>;
 
 /// Gives `take` each field of a struct, or each entry of a map, with its name.
 pub(super) fn each_field(row: &impl Serialize, take: Take) -> Result<()> {
-    row.serialize(Fields { name: None, take }).map_err(|Refusal(error)| error)
+    row.serialize(Fields { name: None, take }).map_err(|refusal| match refusal {
+        Refusal::Failed(error) => error,
+        Refusal::Many => Error::unsupported("a row", "named fields, as a struct or a map has"),
+    })
 }
 
 /// Serialises a row or, with a name, one of its fields.
@@ -38,38 +49,30 @@ struct Entries<'a> {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error(transparent)]
-struct Refusal(#[from] Error);
+enum Refusal {
+    #[error(transparent)]
+    Failed(#[from] Error),
+    #[error("several values")]
+    Many,
+}
 
 impl serde::ser::Error for Refusal {
     fn custom<T: Display>(message: T) -> Self {
-        Self(Error::format("a row", "one that can be serialised", message))
+        Self::Failed(Error::format("a row", "one that can be serialised", message))
     }
 }
 
 impl<'a> Fields<'a> {
     #[inline]
-    fn refusal(&self) -> Refusal {
-        Refusal(match self.name {
-            Some(name) => {
-                let problem =
-                    "holds several values (give each a field, or use #[serde(flatten)] or #[serde(skip)])";
-                Error::Column { name: name.into(), problem: problem.into() }
-            }
-            None => Error::unsupported("a row", "named fields, as a struct or a map has"),
-        })
-    }
-
-    #[inline]
     fn give(self, field: Field) -> Result<(), Refusal> {
-        let Some(name) = self.name else { return Err(self.refusal()) };
+        let Some(name) = self.name else { return Err(Refusal::Many) };
         Ok((self.take)(name, field)?)
     }
 
     #[inline]
     fn entries(self) -> Result<Entries<'a>, Refusal> {
         if self.name.is_some() {
-            Err(self.refusal())
+            Err(Refusal::Many)
         } else {
             Ok(Entries { take: self.take, key: String::new() })
         }
@@ -80,6 +83,7 @@ impl<'a> Fields<'a> {
 macro_rules! methods {
     ($fields:ident; $($name:ident($($argument:tt: $type:ty),*) $(-> $result:ty)? = $body:expr;)*) => {$(
         fn $name(self, $($argument: $type),*) -> Result<($($result)?), Refusal> {
+            #[allow(unused_variables, reason = "some methods only refuse")]
             let $fields = self;
             $body
         }
@@ -129,12 +133,12 @@ impl<'a> Serializer for Fields<'a> {
         serialize_unit_variant(_: Name, _: u32, variant: Name) = to.serialize_str(variant);
         serialize_map(_: Option<usize>) -> Entries<'a> = to.entries();
         serialize_struct(_: Name, _: usize) -> Entries<'a> = to.entries();
-        serialize_bytes(_: &[u8]) = Err(to.refusal());
-        serialize_seq(_: Option<usize>) -> Never = Err(to.refusal());
-        serialize_tuple(_: usize) -> Never = Err(to.refusal());
-        serialize_tuple_struct(_: Name, _: usize) -> Never = Err(to.refusal());
-        serialize_tuple_variant(_: Name, _: u32, _: Name, _: usize) -> Never = Err(to.refusal());
-        serialize_struct_variant(_: Name, _: u32, _: Name, _: usize) -> Never = Err(to.refusal());
+        serialize_bytes(_: &[u8]) = Err(Refusal::Many);
+        serialize_seq(_: Option<usize>) -> Never = Err(Refusal::Many);
+        serialize_tuple(_: usize) -> Never = Err(Refusal::Many);
+        serialize_tuple_struct(_: Name, _: usize) -> Never = Err(Refusal::Many);
+        serialize_tuple_variant(_: Name, _: u32, _: Name, _: usize) -> Never = Err(Refusal::Many);
+        serialize_struct_variant(_: Name, _: u32, _: Name, _: usize) -> Never = Err(Refusal::Many);
     }
 
     fn collect_str<T: ?Sized + fmt::Display>(self, value: &T) -> Result<(), Refusal> {
@@ -156,7 +160,14 @@ impl<'a> Serializer for Fields<'a> {
         _: Name,
         _: &T,
     ) -> Result<(), Refusal> {
-        Err(self.refusal())
+        Err(Refusal::Many)
+    }
+}
+
+fn field<T: ?Sized + Serialize>(name: &str, value: &T, take: Take) -> Result<(), Refusal> {
+    match value.serialize(Fields { name: Some(name), take }) {
+        Err(Refusal::Many) => Ok(take(name, Field::Many)?),
+        other => other,
     }
 }
 
@@ -165,7 +176,7 @@ impl SerializeStruct for Entries<'_> {
     type Error = Refusal;
 
     fn serialize_field<T: ?Sized + Serialize>(&mut self, name: Name, value: &T) -> Result<(), Refusal> {
-        value.serialize(Fields { name: Some(name), take: self.take })
+        field(name, value, self.take)
     }
 
     #[inline]
@@ -196,7 +207,7 @@ impl SerializeMap for Entries<'_> {
     }
 
     fn serialize_value<T: ?Sized + Serialize>(&mut self, value: &T) -> Result<(), Refusal> {
-        value.serialize(Fields { name: Some(&self.key), take: self.take })
+        field(&self.key, value, self.take)
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::cell::date::Dates;
 use super::cell::tidy;
 use super::cells::{Cells, Source};
-use super::fields::{Field, each_field};
+use super::fields::{Field, each_field, too_many};
 use super::grid::Grid;
 use super::notation::Notation;
 use super::reading::{Kind, Reading};
@@ -36,6 +36,7 @@ impl Growing {
         self.grid.add_row(None)?;
         let (kind, text) = match field {
             Field::Missing => return Ok(()),
+            Field::Many => return Err(too_many(&self.name)),
             Field::Number(number) => {
                 if number.is_infinite() {
                     Allowed::Finite.check(format_args!("row {row}, column {:?}", self.name), number)?;

@@ -28,7 +28,7 @@ mod shape;
 mod table;
 
 pub use column::{Column, Value};
-pub use model::{Classifier, Regressor};
+pub use model::{Classifier, Effort, Encoder, Fit, HeldOut, LabelScores, QuantityScores, Regressor};
 pub use read::Csv;
 pub use reading::Kind;
 pub use table::Table;

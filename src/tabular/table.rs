@@ -93,9 +93,11 @@ impl Table {
             let start = numbers.len();
             column.read(|number| numbers.push(T::of(number)))?;
             if let Some(row) = numbers[start..].iter().position(|number| number.as_f64().is_nan()) {
-                return match self.without_empty_rows()? {
-                    Some(rest) => rest.matrix(),
-                    None => Err(column.gap_error(row)),
+                let filled = self.filled_rows();
+                return if filled.len() < self.rows() {
+                    self.subset(&filled)?.matrix()
+                } else {
+                    Err(column.gap_error(row))
                 };
             }
         }
@@ -204,16 +206,16 @@ impl Table {
         self.subset(&flags.enumerate().filter(|&(_, is_gap)| !is_gap).map(|(row, _)| row).collect::<Vec<_>>())
     }
 
-    /// The table without the rows of a file that hold nothing but separators, if there are any. They get an answer,
-    /// but there is nothing to learn from them.
+    /// All rows but those of a file that hold nothing but separators. Those get an answer, but there is nothing to learn
+    /// from them.
     #[inline]
-    pub(super) fn without_empty_rows(&self) -> Result<Option<Self>> {
-        let from_file = || self.columns.iter().filter(|column| !column.cells.source.file.is_empty());
-        let is_filled = |&row: &usize| from_file().any(|column| column.cells.get(row) != Cell::EMPTY);
-        let filled: Vec<usize> = (0..self.rows()).filter(is_filled).collect();
-        (from_file().count() > 1 && (1..self.rows()).contains(&filled.len()))
-            .then(|| self.subset(&filled))
-            .transpose()
+    pub(super) fn filled_rows(&self) -> Vec<usize> {
+        let from_file: Vec<_> =
+            self.columns.iter().filter(|column| !column.cells.source.file.is_empty()).collect();
+        let is_filled = |&row: &usize| {
+            from_file.len() < 2 || from_file.iter().any(|column| column.cells.get(row) != Cell::EMPTY)
+        };
+        (0..self.rows()).filter(is_filled).collect()
     }
 
     /// The same cells with their first row as the header, if the file seemed to have none and that row holds `names`.

@@ -31,6 +31,8 @@ mod sparse;
 mod support;
 mod sweeps;
 #[cfg(feature = "formats")]
+mod table_learning;
+#[cfg(feature = "formats")]
 mod tables;
 mod tasks;
 mod training;

@@ -40,6 +40,31 @@ fn files_of_the_first_format_still_load() -> Result<()> {
     Ok(())
 }
 
+/// The answers are those of ravine 0.1.0, which took a number however far out.
+#[test]
+fn table_models_of_the_first_format_give_the_answers_that_they_gave() -> Result<()> {
+    let table =
+        tabular::Table::read("size,colour\n5,green\n-3.25,red\nNA,red\n1e6,blue\n4.999,NA\n".as_bytes())?;
+    let (classifier, regressor) =
+        (Classifier::from_bytes(fixture!("classifier"))?, Regressor::from_bytes(fixture!("regressor"))?);
+    let saved_again =
+        (Classifier::from_bytes(&classifier.to_bytes())?, Regressor::from_bytes(&regressor.to_bytes())?);
+    for (classifier, regressor) in [(classifier, regressor), saved_again] {
+        assert_close(
+            &classifier.probabilities(&table)?.as_slice()[..5],
+            &[0.964574, 0.000398, 0.960921, 1.000000, 0.662705],
+            2e-6,
+        );
+        assert_close(
+            &regressor.predict(&table)?,
+            &[42.689565, -8.0395248, 30.810326, 2063712.4, 30.481919],
+            2e-6,
+        );
+        assert_refused!(regressor.intervals(&table, 0.9), Error::Unsupported { .. }, "held rows out");
+    }
+    Ok(())
+}
+
 fn resumes_exactly<R>(
     fresh: impl Fn() -> Result<Learner<f32, R>>,
     tune: impl Fn(Learner<f32, R>) -> Result<Learner<f32, R>>,
@@ -262,8 +287,8 @@ fn the_files_of_other_programs_are_named_as_such() {
 fn a_model_whose_names_would_not_fit_a_file_is_not_built() -> Result<()> {
     let long = |row: usize| format!("{}{}", "x".repeat(30_000), row % 256);
     let table = tabular::Table::default()
-        .with_texts("text", (0..512).map(long))?
-        .with_numbers("y", (0..512).map(f64::from))?;
+        .with_texts("text", (0..1024).map(long))?
+        .with_numbers("y", (0..1024).map(f64::from))?;
     assert_refused!(Regressor::fit(&table, "y", 1), Error::TooLarge { .. }, "categories");
     assert_refused!(Classifier::fit(&table, "text", 1), Error::TooLarge { .. }, "labels");
     assert_refused!(

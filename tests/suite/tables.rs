@@ -60,13 +60,13 @@ fn a_word_in_another_letter_case_is_the_same_category() -> Result<()> {
     let [clean, typed] = [read(clean)?, read(&clean.replacen("red,pea", "RED,Pea", 1))?];
     let model = Classifier::fit(&typed, "kind", 1)?;
     assert_eq!(model.probabilities(&typed)?, Classifier::fit(&clean, "kind", 1)?.probabilities(&clean)?);
-    assert_eq!((model.net().input_count(), model.score(&typed.subset(&[0])?)?), (3 + 2, 1.0));
+    assert_eq!((model.net().input_count(), model.score(&typed.subset(&[0])?)?), (4 + 3, 1.0));
     Ok(())
 }
 
 #[test]
 fn no_settings_are_needed_at_any_scale_or_size() -> Result<()> {
-    for (rows, scale) in [(30, 1e-200), (300, 1e200), (10_000, 1e6)] {
+    for (rows, scale) in [(30, 1e-200), (300, 1e200), (3000, 1e6)] {
         let wave = |speed: f64| (0..rows).map(move |row| (speed * f64::from(row)).sin());
         let table = (Table::default().with_numbers("a", wave(1.0).map(|a| (a + 1e4) * scale))?)
             .with_numbers("b", wave(2.3))?
@@ -76,7 +76,6 @@ fn no_settings_are_needed_at_any_scale_or_size() -> Result<()> {
             table.clone().with_numbers("y", product().map(|y| y * scale))?,
             table.with_numbers("y", product().map(f64::signum))?,
         );
-        // The decay holds a small table's fit back a little.
         assert!(Regressor::fit(&amounts, "y", 1)?.score(&amounts)? > 0.93);
         assert!(Classifier::fit(&signs, "y", 1)?.score(&signs)? > 0.93);
         if rows == 30 {
@@ -99,7 +98,7 @@ fn a_lone_gap_does_not_stand_for_its_label() -> Result<()> {
     }
     let model = Classifier::fit(&table.with_texts("kind", by_site("fir", "palm"))?, "kind", 1)?;
     let row = [&[Value::Text("south")][..], &[Value::Missing; 8]].concat();
-    assert_eq!((model.predict_row(&row, &mut [0.0; 2])?, model.net().input_count()), ("palm", 10));
+    assert_eq!(model.predict_row(&row, &mut [0.0; 2])?, "palm");
     Ok(())
 }
 

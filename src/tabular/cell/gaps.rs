@@ -55,6 +55,13 @@ impl Gaps {
         self.numbers().any(|marker| marker == number)
     }
 
+    /// The usual spellings of the markers among text.
+    #[cfg(feature = "onnx")]
+    #[inline]
+    pub(crate) fn markers(&self) -> impl Iterator<Item = &str> {
+        USUAL.into_iter().filter(|_| !self.keeps_usual).chain(self.stated.iter().map(String::as_str))
+    }
+
     /// The markers of both.
     #[inline]
     pub(crate) fn and(&self, other: &Self) -> Self {

@@ -1,11 +1,105 @@
 //! The table models as ONNX graphs, with their scaling and encoding.
 
-use super::encoding::Feature;
-use super::fit::Pipeline;
-use super::known::Known;
+use super::encode::knots::Knots;
+use super::encode::known::Known;
+use super::encode::treatment::{Aspect, Text, Treatment};
+use super::pipeline::Pipeline;
 use super::{Classifier, Regressor};
 use crate::error::{Error, Result};
 use crate::onnx::{DOUBLE, FLOAT, Graph, STRING, add_net};
+use crate::tabular::reading::Reading;
+
+/// `value (operator) row`, for a column of doubles.
+fn with_row(graph: &mut Graph, operator: &str, value: &str, row: impl Iterator<Item = f64>) -> String {
+    let row: Vec<f64> = row.collect();
+    let row = graph.numbers(&[row.len()], &row);
+    graph.apply(operator, &[value, &row])
+}
+
+#[inline]
+fn clipped(graph: &mut Graph, value: &str, (least, most): (f64, f64)) -> String {
+    let raised = graph.with_number::<f64>("Max", value, least);
+    graph.with_number::<f64>("Min", &raised, most)
+}
+
+#[inline]
+fn aspect_of(graph: &mut Graph, aspect: Aspect, value: &str) -> String {
+    let mut whole = |value: &str, step: f64| {
+        let steps = graph.with_number::<f64>("Div", value, step);
+        let steps = graph.apply("Floor", &[&steps]);
+        let below = graph.with_number::<f64>("Mul", &steps, step);
+        (graph.apply("Sub", &[value, &below]), steps)
+    };
+    let value = aspect.period().map_or(value.into(), |period| whole(value, period).0);
+    aspect.grain().map_or(value.clone(), |grain| whole(&value, grain).1)
+}
+
+/// The inputs at the knots, and the one for a gap.
+#[inline]
+fn at_knots(graph: &mut Graph, knots: &Knots, value: &str, is_present: &str) -> [String; 2] {
+    let (knots, zero) = (&knots.values, graph.numbers(&[], &[0.0_f64]));
+    let value = clipped(graph, value, (knots[0], knots[knots.len() - 1]));
+    let half = graph.with_number::<f64>("Mul", &value, 0.5);
+    // Each input is the lower of two lines, which are 1 at its knot and 0 at a neighbour. An end has only one.
+    let [rising, falling] = [usize::MAX, 1].map(|side| {
+        let neighbour = |at: usize| {
+            0.5 * knots.get(at.wrapping_add(side)).unwrap_or_else(|| &knots[at.wrapping_sub(side)])
+        };
+        let from = with_row(graph, "Sub", &half, (0..knots.len()).map(neighbour));
+        with_row(graph, "Div", &from, (0..knots.len()).map(|at| 0.5 * knots[at] - neighbour(at)))
+    });
+    let lower = graph.apply("Min", &[&rising, &falling]);
+    let inputs = graph.apply("Max", &[&lower, &zero]);
+    [graph.apply("Where", &[is_present, &inputs, &zero]), graph.apply("Not", &[is_present])]
+}
+
+#[inline]
+fn of_numbers(graph: &mut Graph, known: &Known, parts: &[(Aspect, Knots)], column: &str) -> Vec<String> {
+    // Not every runtime has IsNaN.
+    let mut is_present = graph.apply("Equal", &[column, column]);
+    for marker in known.gaps.numbers() {
+        let is_marker = graph.with_number::<f64>("Equal", column, marker);
+        let is_other = graph.apply("Not", &[&is_marker]);
+        is_present = graph.apply("And", &[&is_present, &is_other]);
+    }
+    let part = |(aspect, knots): &(Aspect, Knots)| {
+        let value = aspect_of(graph, *aspect, column);
+        at_knots(graph, knots, &value, &is_present)
+    };
+    parts.iter().flat_map(part).collect()
+}
+
+#[inline]
+fn of_text(
+    graph: &mut Graph,
+    known: &Known,
+    Text { spellings, common, effects, .. }: &Text,
+    column: &str,
+) -> Vec<String> {
+    let gap = |marker: &str| {
+        spellings.exact("").filter(|_| spellings.exact(marker).is_none()).map(|gap| (marker.into(), gap))
+    };
+    let markers: std::collections::BTreeSet<&str> = known.gaps.markers().collect();
+    let (texts, numbers): (Vec<String>, Vec<usize>) =
+        spellings.0.iter().cloned().chain(markers.into_iter().filter_map(gap)).unzip();
+    let texts = graph.texts(&texts);
+    let matches = graph.apply("Equal", &[column, &texts]);
+    let matches = graph.apply_with("Cast", &[matches], &[("to", DOUBLE)]);
+    // It is 0 if nothing matches.
+    let look_up = |graph: &mut Graph, value: &dyn Fn(usize) -> f64| {
+        let values = graph
+            .numbers(&[numbers.len(), 1], &numbers.iter().map(|&number| value(number)).collect::<Vec<_>>());
+        graph.apply("MatMul", &[&matches, &values])
+    };
+    let from_end = look_up(graph, &|number| common.saturating_sub(number) as f64);
+    let mut inputs = vec![with_row(graph, "Equal", &from_end, (0..=*common).rev().map(|at| at as f64))];
+    for effect in effects {
+        let value = look_up(graph, &|number| effect.values.get(number).map_or(0.0, |&value| value.into()));
+        let is_present = graph.apply("Equal", &[&value, &value]);
+        inputs.extend(at_knots(graph, &effect.knots, &value, &is_present));
+    }
+    inputs
+}
 
 impl Pipeline {
     /// Returns the graph so far, and the net's outputs.
@@ -13,39 +107,27 @@ impl Pipeline {
     fn graph(&self, output_names: &[&str]) -> Result<(Graph, String)> {
         let (mut graph, mut parts) = (Graph::default(), Vec::new());
         let columns_axis = graph.index(1);
-        for (Known { name, .. }, feature) in self.encoding.table.columns.iter().zip(&self.encoding.features) {
+        for (known @ Known { name, reading, .. }, treatment) in
+            self.encoder.table.columns.iter().zip(&self.encoder.treatments)
+        {
             if name.is_empty() || output_names.contains(&name.as_str()) || name.starts_with("ravine::") {
                 let problem = "needs another name to be an ONNX input".into();
                 return Err(Error::Column { name: name.clone(), problem });
             }
             let column = graph.input(
                 name,
-                if let Feature::Categories { .. } = feature { STRING } else { DOUBLE },
+                if let Reading::Text | Reading::Truth = reading { STRING } else { DOUBLE },
                 None,
             );
             let column = graph.apply("Unsqueeze", &[&column, &columns_axis]);
-            match feature {
-                Feature::Number { scale, flags_missing } => {
-                    let centred = graph.with_number::<f64>("Sub", &column, scale.mean);
-                    let scaled = graph.with_number::<f64>("Mul", &centred, scale.factor());
-                    // Not every runtime has IsNaN.
-                    let is_number = graph.apply("Equal", &[&column, &column]);
-                    let (missing, zero) = (graph.apply("Not", &[&is_number]), graph.numbers(&[], &[0.0_f64]));
-                    parts.push(graph.apply("Where", &[&missing, &zero, &scaled]));
-                    parts.extend(flags_missing.then_some(missing));
+            match treatment {
+                Treatment::LeftOut(_) if self.encoder.width() == 0 && parts.is_empty() => {
+                    // A net needs an input, though this one has no weight.
+                    parts.push(graph.apply("Equal", &[&column, &column]));
                 }
-                Feature::Categories { count: 0, .. } | Feature::Unused => {}
-                Feature::Categories { spellings, count, .. } => {
-                    let texts: Vec<String> = spellings.0.iter().map(|(text, _)| text.clone()).collect();
-                    let is_of =
-                        |&(_, own): &(_, usize)| (0..*count).map(move |number| f32::from(number == own));
-                    let members: Vec<f32> = spellings.0.iter().flat_map(is_of).collect();
-                    let (members, texts) =
-                        (graph.numbers(&[texts.len(), *count], &members), graph.texts(&texts));
-                    let equal = graph.apply("Equal", &[&column, &texts]);
-                    let equal = graph.apply_with("Cast", &[equal], &[("to", FLOAT)]);
-                    parts.push(graph.apply("MatMul", &[&equal, &members]));
-                }
+                Treatment::LeftOut(_) => {}
+                Treatment::Numbers(own) => parts.extend(of_numbers(&mut graph, known, own, &column)),
+                Treatment::Text(text) => parts.extend(of_text(&mut graph, known, text, &column)),
             }
         }
         let parts: Vec<String> =
@@ -60,7 +142,8 @@ impl Classifier {
     /// An ONNX model with the outputs `predicted_label` and `class_probabilities`.
     ///
     /// It has one input for each [column](Self::columns), under that name, with one value per case: a double, with
-    /// NaN for a missing value and seconds since 1970 for a date, or a string in a spelling from training, with `""` for a missing value.
+    /// NaN for a missing value and seconds since 1970 for a date, or a string in a spelling from training, with
+    /// `""` for a missing value.
     ///
     /// # Errors
     /// If a column has no name, or that of an output.
@@ -89,6 +172,7 @@ impl Regressor {
         let flat = graph.apply("Squeeze", &[&wide, &axis]);
         let spread = graph.with_number::<f64>("Mul", &flat, self.scale.spread);
         let values = graph.with_number::<f64>("Add", &spread, self.scale.mean);
+        let values = clipped(&mut graph, &values, self.bounds);
         graph.output("predicted_value", &values, DOUBLE, None);
         graph.into_bytes()
     }

@@ -13,7 +13,7 @@ use crate::tabular::{Column, Kind};
 pub(crate) struct Spellings(pub Vec<(String, usize)>);
 
 /// A column as categories.
-pub(super) struct Categories {
+pub(crate) struct Categories {
     /// Each one's most common spelling, in sorted order, with its number of rows.
     pub names: Vec<(String, usize)>,
     pub spellings: Spellings,
@@ -33,7 +33,7 @@ fn key(text: &str, is_truth: bool) -> String {
 
 impl Categories {
     #[inline]
-    pub(super) fn of(column: &Column) -> Self {
+    pub(crate) fn of(column: &Column) -> Self {
         let (mut samples, codes) = column.cells.distinct();
         samples.iter_mut().filter(|sample| column.is_gap(&sample.text)).for_each(|gap| gap.text.clear());
         let is_truth = column.kind().is_ok_and(|kind| kind == Kind::Truth);
@@ -66,19 +66,25 @@ impl Categories {
 }
 
 impl Spellings {
-    pub(super) fn new(spellings: impl IntoIterator<Item = (String, usize)>) -> Self {
+    pub(crate) fn new(spellings: impl IntoIterator<Item = (String, usize)>) -> Self {
         Self(spellings.into_iter().collect::<BTreeMap<_, _>>().into_iter().collect())
     }
 
     #[inline]
-    pub(super) fn exact(&self, text: &str) -> Option<usize> {
+    pub(crate) fn exact(&self, text: &str) -> Option<usize> {
         self.0.binary_search_by(|(spelling, _)| spelling.as_str().cmp(text)).ok().map(|at| self.0[at].1)
+    }
+
+    /// As [`find`](Self::find), where gaps have several spellings. A category that is spelled like one, as `NA` may be,
+    /// is that category.
+    pub(crate) fn find_or_gap(&self, text: &str, is_gap: impl Fn(&str) -> bool) -> Option<usize> {
+        self.exact(text).or_else(|| if is_gap(text) { self.exact("") } else { self.find(text) })
     }
 
     /// The category that is spelled so, or else the only one that differs in letter case alone, is the same number,
     /// as `2009.0` is `2009`, or is the same truth value.
     #[inline]
-    pub(super) fn find(&self, text: &str) -> Option<usize> {
+    pub(crate) fn find(&self, text: &str) -> Option<usize> {
         fn lowered(text: &str) -> impl Iterator<Item = char> {
             text.chars().flat_map(char::to_lowercase)
         }
