@@ -18,9 +18,10 @@ BATCHES = {"assoc": (1, 1.5), "signals": (1, 1.5), "reading": (1, 1.5), "image":
 
 parser = argparse.ArgumentParser(prog="run", description=__doc__)
 parser.add_argument("out", type=Path, help=argparse.SUPPRESS)
-parser.add_argument("tables", nargs="*", help="any of: training prediction sparse reading tables shapes (default: all but shapes)")
+parser.add_argument("tables", nargs="*", help="any of: training prediction sparse reading tables small shapes (default: all but shapes)")
 parser.add_argument("--cores", type=int, default=1, help="cores that each library may use (default: 1)")
 parser.add_argument("--rounds", type=int, default=5, help="turns per library; its best one counts (default: 5)")
+parser.add_argument("--splits", type=int, default=2, help="splits of each real table (default: 2)")
 parser.add_argument("--only", nargs="+", metavar="WORKLOAD", help="leave out the other workloads")
 parser.add_argument("--data", type=Path, help="a folder that holds penguins.csv and FANN's datasets, for more tables")
 parser.add_argument("--torch", action="store_true", help="add PyTorch, a large download")
@@ -171,7 +172,13 @@ def sparse():
     return sparse_peers.tables(ravine_numbers, options.out / "work/patches", len(cores), options.rounds, figure)
 
 
-def table_models():
+def boosting():
+    import boosting_peers
+
+    return boosting_peers.tables(ravine_numbers, options.out / "work/boosting", options.splits)
+
+
+def small_tables():
     import table_peers
 
     def fashion_example(folder):
@@ -197,5 +204,5 @@ workloads = {workload.name: workload for workload in map(Workload, lines)}
 peak = float(output_of(options.out / "peak"))
 processor = next((line.split(":")[1].strip() for line in open("/proc/cpuinfo") if line.startswith("model name")), "")
 print(f"{processor}, {level}, {len(cores)} of {os.cpu_count()} cores, {peak / 500:.0f} GFLOP/s per core in f32.")
-tables = {"training": training, "prediction": prediction, "sparse": sparse, "reading": reading, "tables": table_models, "shapes": shapes}
-sys.exit(not all([tables[name]() for name in options.tables or ["training", "prediction", "sparse", "reading", "tables"]]))
+tables = {"training": training, "prediction": prediction, "sparse": sparse, "reading": reading, "tables": boosting, "small": small_tables, "shapes": shapes}
+sys.exit(not all([tables[name]() for name in options.tables or ["training", "prediction", "sparse", "reading", "tables", "small"]]))

@@ -13,7 +13,9 @@ Ravine = Callable[..., list[float]]
 
 def orders(random: np.random.Generator, rows: int) -> pd.DataFrame:
     """Names, codes, categories and quoted remarks, with one date and one number."""
-    words = np.array(["".join(random.choice(list("abcdefghijklmnoprstuvy"), random.integers(3, 9))) for _ in range(5000)])
+    words = np.array(
+        ["".join(random.choice(list("abcdefghijklmnoprstuvy"), random.integers(3, 9))) for _ in range(5000)]
+    )
 
     def pick(different: int) -> pd.Series:
         return pd.Series(words[random.integers(0, different, rows)])
@@ -50,7 +52,9 @@ print(time.perf_counter() - start, cells)
 
 def with_pandas(path: Path, storage: str) -> list[float]:
     """The seconds and the number of cells. Like ravine, it runs in a new process."""
-    return [float(word) for word in subprocess.check_output([sys.executable, "-c", PANDAS, path, storage]).split()]
+    return [
+        float(word) for word in subprocess.check_output([sys.executable, "-c", PANDAS, path, storage]).split()
+    ]
 
 
 def reading(ravine: Ravine, folder: Path, rounds: int) -> bool:
@@ -63,9 +67,14 @@ def reading(ravine: Ravine, folder: Path, rounds: int) -> bool:
         path = folder / f"{number}.csv"
         if not path.exists():
             make(np.random.default_rng(number)).add_prefix("x").to_csv(path, index=False)
-        turns = [ravine("read", path) + with_pandas(path, "python") + with_pandas(path, "pyarrow") for _ in range(rounds)]
+        turns = [
+            ravine("read", path) + with_pandas(path, "python") + with_pandas(path, "pyarrow")
+            for _ in range(rounds)
+        ]
         ours, converted, peak, plain, cells, arrow, _ = np.min(turns, axis=0)
         met &= ours <= plain and (peak <= 12 * cells or "text" in name)
-        times = f"{ours:.2f} | {converted:.2f} | {plain:.2f} | {arrow:.2f} | **{min(plain, arrow) / ours:.1f}**"
+        times = (
+            f"{ours:.2f} | {converted:.2f} | {plain:.2f} | {arrow:.2f} | **{min(plain, arrow) / ours:.1f}**"
+        )
         print(f"| {name} | {path.stat().st_size / 1e6:.0f} | {times} | {peak / cells:.1f} |", flush=True)
     return met

@@ -49,7 +49,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         ["export", folder] => return export(Path::new(folder)),
         ["shapes"] => return Ok(shapes::print()?),
         ["sparse", folder, task, numbers @ ..] => return sparse::run(Path::new(folder), task, numbers),
-        ["table", task, seed, training, test] => return tables::run(task, seed.parse()?, training, test),
+        ["table", task, effort, seed, training, test] => {
+            return tables::run(task, effort, seed.parse()?, training, test);
+        }
         ["read", file] => return tables::read(file),
         &[task, name] => (task, name),
         _ => return Err("expected a task and a workload".into()),
