@@ -35,12 +35,12 @@ pub use activation::{LeakyRelu, Linear, Logistic, Relu, Softmax, Tanh, Threshold
 pub use data::{Dataset, Event, Split, State};
 pub use error::{Error, Result};
 pub use loss::{CrossEntropy, Radius, SquaredError};
-pub use net::{Damage, IterativeNet, Net, Network, Unit};
+pub use net::{Damage, Group, IterativeNet, Net, Network, Unit};
 pub use optim::{Adam, DeltaBarDelta, DesiredStatePropagation, GradientDescent, Rprop};
 pub use random::Random;
 pub use real::Real;
 pub use topology::{Blueprint, Connection, Init, Integration, Layer, Wiring};
-pub use train::{EarlyStopping, Optimizer, Run, Stop, Sweep};
+pub use train::{EarlyStopping, Optimizer, Run, Stop, Sweep, Trainee};
 pub use {nalgebra, rand};
 
 /// More control over a run: where its cases come from, its optimizer's settings and state, and watching it.

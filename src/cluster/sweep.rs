@@ -11,11 +11,13 @@ use serde::de::DeserializeOwned;
 
 use super::Cluster;
 use super::job::PIECE;
-use crate::error::Result;
 use crate::files::{Record, decode, encode};
-use crate::kernel::{SimdLevel, Threads, Workspace};
-use crate::train::Sweep;
+use crate::kernel::{Catalogue, SimdLevel, Threads, Workspace};
+use crate::net::Kind;
 use crate::train::recorded::{Encoded, RecordedSweep};
+use crate::train::sweep::Queue;
+use crate::train::{Run, Sweep, Trainee};
+use crate::{Real, Result};
 
 const TRIAL: i32 = 2;
 const RESULT: i32 = 3;
@@ -51,38 +53,61 @@ impl<S: Sync + Serialize> ClusterSweep<'_, S> {
         &self,
         trial: impl Fn(&S, u64) -> Result<R> + Sync,
     ) -> Result<Vec<Vec<R>>> {
-        self.0.run_by(trial, |encoded| self.1.sweep(encoded))
+        self.0.run_by(&self.0.sweep.one_by_one(trial), |encoded| self.1.sweep(encoded, 1))
+    }
+
+    /// As [`RecordedSweep::train`].
+    ///
+    /// # Errors
+    /// As for [`run`](Self::run).
+    pub fn train<T: Real, K: Kind, C: crate::data::Source<T>, R: Serialize + DeserializeOwned>(
+        &self,
+        prepare: impl Fn(&S, u64) -> Result<Trainee<T, K, C>> + Sync,
+        conclude: impl Fn(Trainee<T, K, C>, Result<Run>) -> Result<R> + Sync,
+    ) -> Result<Vec<Vec<R>>> {
+        self.0.run_by(&self.0.sweep.together(prepare, conclude), |encoded| {
+            self.1.sweep(encoded, 2 * Catalogue::width::<T>())
+        })
     }
 }
 
 impl Cluster {
-    /// Runs the trials that rank 0's record lacks, and returns all their results on every rank.
-    fn sweep(&self, Encoded { header, open, trial }: Encoded) -> Result<Vec<Vec<u8>>> {
+    /// Runs the trials that rank 0's record lacks, and returns all their results on every rank. A thread may hold
+    /// `appetite` trials at once.
+    fn sweep(&self, Encoded { header, open, worker }: Encoded, appetite: usize) -> Result<Vec<Vec<u8>>> {
         self.agree("the sweep's settings", header)?;
         self.agree_on_level()?;
         let threads = self.gather(Threads::All.count() as u64);
         let mut record =
             (self.rank() == 0).then(|| open(header)).transpose().unwrap_or_else(|error| self.fail(error));
+        let missing = self.gather(record.as_ref().map_or(0, |record| record.missing().len() as u64))[0];
+        let share = (missing.div_ceil(threads.iter().sum()) as usize).clamp(1, appetite);
         let ((start, queue), (finish, finished)) = (mpsc::channel::<usize>(), mpsc::channel());
         let (queue, level) = (Mutex::new(queue), SimdLevel::current());
+        // A thread that waits holds the lock, and then there is nothing for the others either.
+        let next = |may_wait| match may_wait {
+            true => queue.lock().ok()?.recv().ok(),
+            false => queue.try_lock().ok()?.recv_timeout(PAUSE).ok(),
+        };
         std::thread::scope(|scope| {
             for _ in 0..Threads::All.count() {
                 scope.spawn(|| {
-                    let mut workspace = Workspace::at_level(level);
-                    for number in std::iter::from_fn(|| queue.lock().ok()?.recv().ok()) {
-                        let result = catch_unwind(AssertUnwindSafe(|| workspace.install(|| trial(number))));
-                        let _ = finish.send((number, result));
-                    }
+                    let done = |number, result| _ = finish.send(Some((number, result)));
+                    let work = || {
+                        Workspace::at_level(level)
+                            .install(|| worker(Queue { next: &next, done: &done, share }))
+                    };
+                    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| _ = finish.send(None));
                 });
             }
             let own_result = || match finished.recv_timeout(PAUSE).ok()? {
-                (number, Ok(Ok(bytes))) => Some((number, bytes)),
-                (number, Ok(Err(error))) => self.fail(format_args!("trial {number}: {error}")),
-                (number, Err(_)) => self.fail(format_args!("trial {number} panicked")),
+                Some((number, Ok(bytes))) => Some((number, bytes)),
+                Some((number, Err(error))) => self.fail(format_args!("trial {number}: {error}")),
+                None => self.fail("a trial panicked"),
             };
             let start = move |number| start.send(number).expect("the threads wait for trials");
             match &mut record {
-                Some(record) => self.hand_out(record, &threads, start, &own_result),
+                Some(record) => self.hand_out(record, &threads, share, start, &own_result),
                 None => self.work_for_first(start, &own_result),
             }
             .unwrap_or_else(|error| self.fail(error));
@@ -98,6 +123,7 @@ impl Cluster {
         &self,
         record: &mut Record,
         threads: &[u64],
+        share: usize,
         start: impl Fn(usize),
         own_result: Poll,
     ) -> Result<()> {
@@ -108,8 +134,8 @@ impl Cluster {
             Some(number) => self.process(rank).send_with_tag(&(number as u64), TRIAL),
             None => {}
         };
-        // One trial for each thread, and then one in reserve for each rank, to hide the time that asking takes.
-        (0..self.size()).for_each(|rank| (0..threads[rank]).for_each(|_| give(rank)));
+        // A share for each thread, and then one in reserve for each rank, to hide the time that asking takes.
+        (0..self.size()).for_each(|rank| (0..threads[rank] * share as u64).for_each(|_| give(rank)));
         (0..self.size()).for_each(&mut give);
         while open > 0 {
             let message = self.world.any_process().immediate_probe_with_tag(RESULT);

@@ -12,7 +12,7 @@ use crate::real::Real;
 ///
 /// | Source | An epoch is |
 /// |---|---|
-/// | `&dataset` | one update from all the cases, as in the report |
+/// | `&dataset`, or `dataset` | one update from all the cases, as in the report |
 /// | [`dataset.blocks(n)`](Dataset::blocks) | one update for every `n` cases, in order or [shuffled](Blocks::shuffled) |
 /// | [`dataset.sampled(n, seed)`](Dataset::sampled) | the same number of updates, from cases drawn by their weights |
 /// | [`dataset.windows(n)`](Dataset::windows) | one update for every `n` ticks of long sequences |
@@ -31,31 +31,57 @@ pub trait Source<T: Real = f64> {
     /// Is told where each block ended, if it [started from a state](Cases::starting_from), so that the next can go on
     /// from there.
     fn carry(&mut self, _ended: &State<T>) {}
-}
 
-impl<T: Real> Source<T> for &Dataset<T> {
-    fn start_epoch(&mut self, _: u64) -> Result<usize> {
-        self.check_counts().map(|()| 1)
-    }
-
-    fn block(&self, _: usize) -> Cases<'_, T> {
-        self.cases()
+    /// Whether every epoch has the same blocks. Nets that are [trained together](crate::Trainee::train_all) then need
+    /// not ask for them again.
+    fn is_constant(&self) -> bool {
+        false
     }
 }
 
-impl<T: Real, S: Source<T> + ?Sized> Source<T> for &mut S {
-    fn start_epoch(&mut self, epoch: u64) -> Result<usize> {
-        (**self).start_epoch(epoch)
-    }
+macro_rules! is_one_block {
+    ($($Dataset:ty),*) => {$(
+        impl<T: Real> Source<T> for $Dataset {
+            fn start_epoch(&mut self, _: u64) -> Result<usize> {
+                self.check_counts().map(|()| 1)
+            }
 
-    fn block(&self, index: usize) -> Cases<'_, T> {
-        (**self).block(index)
-    }
+            fn block(&self, _: usize) -> Cases<'_, T> {
+                self.cases()
+            }
 
-    fn carry(&mut self, ended: &State<T>) {
-        (**self).carry(ended);
-    }
+            fn is_constant(&self) -> bool {
+                true
+            }
+        }
+    )*};
 }
+
+is_one_block!(&Dataset<T>, Dataset<T>);
+
+macro_rules! passes_on {
+    ($($Pointer:ty),*) => {$(
+        impl<T: Real, S: Source<T> + ?Sized> Source<T> for $Pointer {
+            fn start_epoch(&mut self, epoch: u64) -> Result<usize> {
+                (**self).start_epoch(epoch)
+            }
+
+            fn block(&self, index: usize) -> Cases<'_, T> {
+                (**self).block(index)
+            }
+
+            fn carry(&mut self, ended: &State<T>) {
+                (**self).carry(ended);
+            }
+
+            fn is_constant(&self) -> bool {
+                (**self).is_constant()
+            }
+        }
+    )*};
+}
+
+passes_on!(&mut S, Box<S>);
 
 /// A dataset cut into blocks. See [`Dataset::blocks`].
 #[derive(Clone, Debug)]

@@ -1,6 +1,7 @@
 //! The element-wise formulas that several parts of the engine need, so that each is compiled once.
 
 use super::view::{View, ViewMut};
+use super::{Tally, tallied};
 use crate::{Real, lanewise};
 
 impl<T: Real> ViewMut<'_, T> {
@@ -23,8 +24,21 @@ impl<T: Real> ViewMut<'_, T> {
         lanewise!(write = [out], given = [factor], { out *= factor });
     }
 
+    pub(crate) fn product_from(&mut self, from: View<T>, factors: View<T>) {
+        let mut out = self.reborrow();
+        lanewise!(write = [out], read = [from, factors], { out = from * factors });
+    }
+
     pub(crate) fn multiply_by(&mut self, factors: View<T>) {
         let mut out = self.reborrow();
         lanewise!(write = [out], read = [factors], { out *= factors });
+    }
+}
+
+impl<T: Real> View<'_, T> {
+    /// The sum of the elements' products.
+    pub(crate) fn dot(self, other: View<T>, tally: Option<&mut Tally>) -> f64 {
+        let own = self;
+        tallied!(tally, write = [], read = [own, other], { own * other })
     }
 }

@@ -15,6 +15,7 @@ const MOST_DEPTH: usize = 320;
 /// and the factor has left the cache.
 pub(super) fn are_needed(kernels: &Catalogue, rows: usize, columns: usize, depth: usize) -> bool {
     kernels.registers != Registers::Many
+        && kernels.lanes == 1
         && columns >= 8 * kernels.precision.line()
         && rows.min(depth) >= 32
         && rows * depth * kernels.precision.size() > 2 * BAND_BYTES

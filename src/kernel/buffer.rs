@@ -25,8 +25,14 @@ impl Number for usize {}
 impl Number for (u32, f32) {}
 
 /// An owned run of values that fills whole cache lines.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(crate) struct Buffer<N>(pub(super) Vec<Line>, pub(super) PhantomData<N>);
+
+impl<N> Default for Buffer<N> {
+    fn default() -> Self {
+        Self(Vec::new(), PhantomData)
+    }
+}
 
 impl<N> Buffer<N> {
     /// At least `len` zeros.

@@ -2,6 +2,7 @@
 
 use fearless_simd::prelude::*;
 
+use super::Pair;
 use super::lanes::Lanes;
 use super::level::with_token;
 use super::tile::{Kernel, cover, cover_narrow, cover_outer};
@@ -51,6 +52,15 @@ impl Registers {
         }
     }
 
+    /// The rows and vectors of the largest tile for nets side by side, where a value of `a` takes a whole load.
+    const fn most_side_by_side(self) -> Pair {
+        match self {
+            Self::Many => (5, 5),
+            Self::Few => (4, 3),
+            Self::Basic => (3, 2),
+        }
+    }
+
     /// The tallest tile that leaves registers for a row of `b` and one value of `a`.
     pub(super) const fn most_rows(self, vectors: usize) -> usize {
         match (self, vectors) {
@@ -71,6 +81,8 @@ pub(crate) struct Catalogue {
     pub(super) registers: Registers,
     /// The values in a vector.
     pub(super) width: usize,
+    /// The nets that lie side by side: 1, or one in each lane.
+    pub(crate) lanes: usize,
     /// By its rows and vectors.
     pub(super) tile: fn(usize, usize) -> Kernel,
     /// For a depth of 1, by its vectors.
@@ -96,10 +108,53 @@ impl Catalogue {
         with_token!(simd => Self::at_level::<_, T>(simd))
     }
 
+    /// The values in a vector, at the level in use.
+    #[inline(always)]
+    pub(crate) fn width<T: Real>() -> usize {
+        fn of<S: Simd, T: Real>(_: S) -> usize {
+            Lanes::<(S, T)>::LEN
+        }
+        with_token!(simd => of::<_, T>(simd))
+    }
+
+    /// For one net in each lane. Only the programs that ask for them hold these kernels.
+    pub(crate) fn side_by_side<T: Real>() -> &'static Self {
+        fn tile<S: Simd, T: Real, const VECTORS: usize>(rows: usize) -> Kernel {
+            with_constant!(rows, [1 2 3 4 5], ROWS => kernel_if!(
+                ROWS <= Registers::of::<S>().most_side_by_side().0 && VECTORS <= Registers::of::<S>().most_side_by_side().1,
+                cover::<S, T, ROWS, VECTORS, true>
+            ))
+        }
+        fn at_level<S: Simd, T: Real>(_: S) -> &'static Catalogue {
+            const {
+                &Catalogue {
+                    precision: Precision::of::<T>(),
+                    registers: Registers::of::<S>(),
+                    width: Lanes::<(S, T)>::LEN,
+                    lanes: Lanes::<(S, T)>::LEN,
+                    tile: |rows, vectors| with_constant!(vectors, [1 2 3 4 5], VECTORS => tile::<S, T, VECTORS>(rows)),
+                    outer: |_| unreachable!("tiles serve every depth"),
+                    narrow: |_| unreachable!("every vector is full"),
+                }
+            }
+        }
+        with_token!(simd => at_level::<_, T>(simd))
+    }
+
+    /// The widest panel for so many rows, in vectors.
+    pub(super) fn most_vectors(&self, rows: usize) -> usize {
+        if self.lanes > 1 { self.registers.most_side_by_side().1 } else { self.registers.most_vectors(rows) }
+    }
+
+    /// The tallest tile in a panel of so many vectors.
+    pub(super) fn most_rows(&self, vectors: usize) -> usize {
+        if self.lanes > 1 { self.registers.most_side_by_side().0 } else { self.registers.most_rows(vectors) }
+    }
+
     fn at_level<S: Simd, T: Real>(_: S) -> &'static Self {
         fn tile<S: Simd, T: Real, const VECTORS: usize>(rows: usize) -> Kernel {
             with_constant!(rows, [1 2 3 4 5 6 7 8 9 10], ROWS => {
-                kernel_if!(ROWS <= Registers::of::<S>().most_rows(VECTORS), cover::<S, T, ROWS, VECTORS>)
+                kernel_if!(ROWS <= Registers::of::<S>().most_rows(VECTORS), cover::<S, T, ROWS, VECTORS, false>)
             })
         }
         const {
@@ -107,6 +162,7 @@ impl Catalogue {
                 precision: Precision::of::<T>(),
                 registers: Registers::of::<S>(),
                 width: Lanes::<(S, T)>::LEN,
+                lanes: 1,
                 tile: |rows, vectors| with_constant!(vectors, [1 2 3 4 5 6 7 8], VECTORS => tile::<S, T, VECTORS>(rows)),
                 outer: |vectors| {
                     with_constant!(vectors, [1 2 3 4], VECTORS => {

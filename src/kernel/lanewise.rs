@@ -38,7 +38,9 @@ use crate::real::Real;
 /// If the views differ in shape.
 #[macro_export]
 macro_rules! lanewise {
-    (write = [$($write:ident),*], $(read = [$($read:ident),*],)? $(given = [$($given:ident),*],)? $body:block) => {{
+    (write = $($rest:tt)*) => { $crate::lanewise!(@by $crate::expansion::map, [], write = $($rest)*) };
+    (@by $map:path, [$($first:expr)?], write = [$($write:ident),*], $(read = [$($read:ident),*],)?
+        $(given = [$($given:ident),*],)? $body:block) => {{
         const WRITES: usize = <[&str]>::len(&[$(stringify!($write)),*]);
         const READS: usize = <[&str]>::len(&[$($(stringify!($read)),*)?]);
         #[derive(Clone, Copy)]
@@ -58,7 +60,7 @@ macro_rules! lanewise {
                 term
             }
         }
-        $crate::expansion::map(Given { $($($given),*)? }, [$(&mut $write),*], [$($(&$read),*)?])
+        $map($($first,)? Given { $($($given),*)? }, [$(&mut $write),*], [$($(&$read),*)?])
     }};
 }
 
@@ -95,11 +97,28 @@ pub fn map<T: Real, F: Formula<WRITES, READS>, const WRITES: usize, const READS:
     writes: [&mut ViewMut<'_, T>; WRITES],
     reads: [&View<'_, T>; READS],
 ) -> f64 {
+    run(&job(formula, writes, reads))
+}
+
+/// The job is to be run at once, while the views are still borrowed.
+#[inline(always)]
+pub(super) fn job<T: Real, F, const WRITES: usize, const READS: usize>(
+    formula: F,
+    writes: [&mut ViewMut<'_, T>; WRITES],
+    reads: [&View<'_, T>; READS],
+) -> Job<T, F, WRITES, READS> {
     let (rows, columns) = match writes.first() {
         Some(first) => (first.rows, first.columns),
         None => (reads[0].rows, reads[0].columns),
     };
-    let mut job = Job { formula, rows, columns, to: [(null_mut(), 0); WRITES], from: [(null(), 0); READS] };
+    let mut job = Job {
+        formula,
+        rows,
+        columns,
+        to: [(null_mut(), 0); WRITES],
+        from: [(null(), 0); READS],
+        sum: null_mut(),
+    };
     let mut alike = true;
     count!(i < WRITES, 1, {
         alike &= writes[i].rows == rows && writes[i].columns == columns;
@@ -110,20 +129,23 @@ pub fn map<T: Real, F: Formula<WRITES, READS>, const WRITES: usize, const READS:
         job.from[i] = (reads[i].values.as_ptr(), reads[i].stride);
     });
     assert!(alike, "lanewise! needs views of one shape");
-    run(&job)
+    job
 }
 
-/// Views of one shape, each as its first value and its stride. Only [`map`] makes one, from live borrows.
-struct Job<T, F, const WRITES: usize, const READS: usize> {
+/// Views of one shape, each as its first value and its stride. Only [`job`] makes one, from live borrows.
+pub(super) struct Job<T, F, const WRITES: usize, const READS: usize> {
     formula: F,
     rows: usize,
-    columns: usize,
-    to: [(*mut T, usize); WRITES],
-    from: [(*const T, usize); READS],
+    pub columns: usize,
+    pub to: [(*mut T, usize); WRITES],
+    pub from: [(*const T, usize); READS],
+    /// For a [`Tally`](super::Tally): where the sum goes, with its lanes kept apart. Only one vector in as many as
+    /// there are lanes is then visited.
+    pub sum: *mut T,
 }
 
 #[inline(never)]
-fn run<T: Real, F: Formula<WRITES, READS>, const WRITES: usize, const READS: usize>(
+pub(super) fn run<T: Real, F: Formula<WRITES, READS>, const WRITES: usize, const READS: usize>(
     job: &Job<T, F, WRITES, READS>,
 ) -> f64 {
     dispatch!(simd => run_with(simd, job))
@@ -132,7 +154,7 @@ fn run<T: Real, F: Formula<WRITES, READS>, const WRITES: usize, const READS: usi
 #[inline(always)]
 fn run_with<S: Simd, T: Real, F: Formula<WRITES, READS>, const WRITES: usize, const READS: usize>(
     simd: S,
-    &Job { formula, rows, columns, to, from }: &Job<T, F, WRITES, READS>,
+    &Job { formula, rows, columns, to, from, sum: apart }: &Job<T, F, WRITES, READS>,
 ) -> f64 {
     let (width, zero) = (Lanes::<(S, T)>::LEN, Lanes::<(S, T)>::splat(simd, T::of(0.0)));
     let (mut sum, mut has_sum) = (zero, false);
@@ -159,12 +181,22 @@ fn run_with<S: Simd, T: Real, F: Formula<WRITES, READS>, const WRITES: usize, co
     let whole = if columns == width { 0 } else { columns - columns % width };
     let is_real = first_lanes::<S, T>(simd, columns - whole);
     count!(row < rows, 1, {
-        count!(column < whole, width, visit!(row, column, |lanes| lanes));
+        count!(
+            column < whole,
+            if has_sum && !apart.is_null() { width * width } else { width },
+            visit!(row, column, |lanes| lanes)
+        );
         if whole < columns {
             visit!(row, whole, |lanes| Lanes::<(S, T)>(is_real.select(lanes.0, zero.0)));
         }
     });
-    if has_sum { sum.0.reduce_sum().as_f64() } else { 0.0 }
+    if has_sum && !apart.is_null() {
+        // SAFETY: a tally has room for a vector there.
+        unsafe { sum.store(apart) };
+    } else if has_sum {
+        return sum.0.reduce_sum().as_f64();
+    }
+    0.0
 }
 
 #[inline(always)]

@@ -24,12 +24,14 @@ pub(crate) enum Left {
     Ones,
     /// Comes with each run.
     Given,
+    GivenTransposed,
 }
 
 /// `out = base + left·right`, checked and tiled once to be run many times.
 ///
 /// Each element is one running sum in order of depth. So the bits depend neither on the threads nor on which
-/// other rows are in the product, and a sparse left factor gives the same result as a dense one.
+/// other rows are in the product, and a sparse left factor gives the same result as a dense one. For nets side by
+/// side, each element of all three matrices is a vector.
 pub(crate) struct Product {
     out: Slot,
     base: Base,
@@ -52,10 +54,10 @@ impl Product {
             Base::Zero | Base::Existing => true,
         });
         assert!(match left {
-            Left::Slot(slot) => fits(slot, (rows, depth)),
-            Left::Transposed(slot) => fits(slot, (depth, rows)),
-            Left::Ones => rows == 1,
-            Left::Given => true,
+            Left::Slot(slot) => fits(slot, (rows, depth * kernels.lanes)),
+            Left::Transposed(slot) => fits(slot, (depth, rows * kernels.lanes)),
+            Left::Ones => rows == 1 && kernels.lanes == 1,
+            Left::Given | Left::GivenTransposed => true,
         });
         let tiling = (!bands::are_needed(kernels, rows, columns, depth))
             .then(|| Tiling::new(kernels, rows, columns, depth));
@@ -65,28 +67,37 @@ impl Product {
     /// Runs a product whose left factor is not [`Left::Given`].
     #[inline(never)]
     pub(crate) fn run<T: Real>(&self, arena: &mut Arena<T>, threads: Threads) {
-        let one = T::one();
+        let (one, lanes) = (T::one(), self.kernels.lanes);
         let left = match &self.left {
-            Left::Slot(slot) => (arena.locate(slot).cast_const(), (slot.stride as usize, 1)),
-            Left::Transposed(slot) => (arena.locate(slot).cast_const(), (1, slot.stride as usize)),
+            Left::Slot(slot) => (arena.locate(slot).cast_const(), (slot.stride as usize, lanes)),
+            Left::Transposed(slot) => (arena.locate(slot).cast_const(), (lanes, slot.stride as usize)),
             Left::Ones => (&raw const one, (0, 0)),
-            Left::Given => panic!("a product lacks its left factor"),
+            Left::Given | Left::GivenTransposed => panic!("a product lacks its left factor"),
         };
         // SAFETY: `new` has checked the slot's shape and that it is apart from `out`, and `locate` its bounds.
         unsafe { self.multiply(arena, left, threads) }
     }
 
-    /// Runs with any left factor.
+    /// Runs with the left factor that was left open.
     #[inline(always)]
     pub(crate) fn run_with<T: Real>(&self, arena: &mut Arena<T>, left: Factor<T>, threads: Threads) {
+        let (is_transposed, lanes) = (matches!(self.left, Left::GivenTransposed), self.kernels.lanes);
         match left {
             Factor::Dense(Strided { first, rows, columns, row_stride, column_stride, .. }) => {
-                assert!(rows == self.out.shape().0 && columns == self.right.shape().0);
-                assert!(row_stride == 1 || column_stride == 1);
+                let (own, strides) =
+                    ((self.out.shape().0, self.right.shape().0), (row_stride, column_stride * lanes));
+                let (own, strides) =
+                    if is_transposed { ((own.1, own.0), (strides.1, strides.0)) } else { (own, strides) };
+                assert!(
+                    (rows, columns) == (own.0, own.1 * lanes)
+                        && (column_stride == 1 || row_stride * lanes == 1)
+                );
                 // SAFETY: the shape agrees, and a shared borrow cannot overlap what the arena may write.
-                unsafe { self.multiply(arena, (first, (row_stride, column_stride)), threads) }
+                unsafe { self.multiply(arena, (first, strides), threads) }
             }
-            Factor::Sparse(left) => self.run_sparse(arena, left),
+            Factor::Sparse(left) => {
+                self.run_sparse(arena, if is_transposed { left.transposed() } else { left })
+            }
         }
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use nalgebra::{Dim, Matrix, Storage, StorageMut};
 
-use super::{Pair, View};
+use super::{Pair, View, count};
 use crate::real::Real;
 
 /// A matrix that is read one value at a time, so its transpose is free.
@@ -53,6 +53,22 @@ impl<'a, T: Real> Strided<'a, T> {
         unsafe { *self.first.add(row * self.row_stride + column * self.column_stride) }
     }
 
+    /// Copies every value, with these strides along rows and columns.
+    #[inline]
+    pub(crate) fn copy_to(self, to: &mut [T], (down, across): Pair) {
+        let Self { first, rows, columns, row_stride, column_stride, .. } = self;
+        assert!(rows == 0 || columns == 0 || (rows - 1) * down + (columns - 1) * across < to.len());
+        // SAFETY: every value within the shape is borrowed, and the last place has been checked.
+        count!(
+            row < rows,
+            1,
+            count!(column < columns, 1, unsafe {
+                *to.get_unchecked_mut(row * down + column * across) =
+                    *first.add(row * row_stride + column * column_stride)
+            })
+        );
+    }
+
     #[inline(always)]
     pub(crate) fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
         assert!(rows.end <= self.rows && columns.end <= self.columns);
@@ -94,6 +110,22 @@ impl<'a, T: Real> StridedMut<'a, T> {
         self.0.shape()
     }
 
+    /// Takes one lane of a view of nets side by side.
+    #[inline]
+    pub(crate) fn copy_from_lane(&mut self, view: View<T>, lane: usize, lanes: usize) {
+        let Strided { first, rows, columns, row_stride, column_stride, .. } = self.0;
+        assert!(lane < lanes && (view.rows, view.columns) == (rows, columns * lanes));
+        // SAFETY: every value within the shape is ours to write, and the view reaches over its own.
+        count!(
+            row < rows,
+            1,
+            count!(column < columns, 1, unsafe {
+                *first.cast_mut().add(row * row_stride + column * column_stride) =
+                    *view.values.get_unchecked(row * view.stride + column * lanes + lane)
+            })
+        );
+    }
+
     /// Gives away the first rows, as to a thread.
     pub(crate) fn split_off_rows(&mut self, rows: usize) -> Self {
         let whole = self.0;
@@ -101,7 +133,7 @@ impl<'a, T: Real> StridedMut<'a, T> {
         Self(whole.part(0..rows, 0..whole.columns))
     }
 
-    pub(crate) fn columns(&mut self, columns: Range<usize>) -> StridedMut<'_, T> {
-        StridedMut(self.0.part(0..self.0.rows, columns))
+    pub(crate) fn part(&mut self, rows: Range<usize>, columns: Range<usize>) -> StridedMut<'_, T> {
+        StridedMut(self.0.part(rows, columns))
     }
 }

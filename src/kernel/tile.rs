@@ -89,8 +89,9 @@ macro_rules! at_level {
     }};
 }
 
-/// Each sum runs in order of depth, so no result depends on the tiling.
-pub(super) unsafe fn cover<S: Simd, T: Real, const ROWS: usize, const VECTORS: usize>(
+/// Each sum runs in order of depth, so no result depends on the tiling. With `LANES`, each value of `a` is a whole
+/// vector, so that every lane has a product of its own.
+pub(super) unsafe fn cover<S: Simd, T: Real, const ROWS: usize, const VECTORS: usize, const LANES: bool>(
     operands: &Operands,
     patch: &Patch,
 ) {
@@ -101,12 +102,12 @@ pub(super) unsafe fn cover<S: Simd, T: Real, const ROWS: usize, const VECTORS: u
             let (mut column, mut tile, mut across) = (patch.first_column as usize, 0, patch.tiles_across);
             // For a lone case, setting up the loop below would cost as much as the sums.
             if const { ROWS == 1 } && (across, patch.tiles_down, patch.first_row) == (1, 1, 0) {
-                return one_tile::<S, T, ROWS, VECTORS>(simd, operands, 0, column);
+                return one_tile::<S, T, ROWS, VECTORS, LANES>(simd, operands, 0, column);
             }
             // One flat loop, because the compiler would prepare every address for nested ones in advance.
             while across > 0 {
                 let row = patch.first_row as usize + tile as usize * ROWS;
-                one_tile::<S, T, ROWS, VECTORS>(simd, operands, row, column);
+                one_tile::<S, T, ROWS, VECTORS, LANES>(simd, operands, row, column);
                 tile += 1;
                 if tile == patch.tiles_down {
                     (column, tile, across) = (column + VECTORS * Lanes::<(S, T)>::LEN, 0, across - 1);
@@ -141,14 +142,14 @@ pub(super) unsafe fn cover_outer<S: Simd, T: Real, const VECTORS: usize>(operand
             // For a narrow layer, an inner loop would cost as much as the stores.
             if across == 1 {
                 for row in rows {
-                    one_tile::<S, T, 1, VECTORS>(simd, &operands, row, first);
+                    one_tile::<S, T, 1, VECTORS, false>(simd, &operands, row, first);
                 }
                 return;
             }
             for row in rows {
                 for tile in 0..across {
                     let column = first + tile * VECTORS * Lanes::<(S, T)>::LEN;
-                    one_tile::<S, T, 1, VECTORS>(simd, &operands, row, column);
+                    one_tile::<S, T, 1, VECTORS, false>(simd, &operands, row, column);
                 }
             }
         });
@@ -156,7 +157,7 @@ pub(super) unsafe fn cover_outer<S: Simd, T: Real, const VECTORS: usize>(operand
 }
 
 #[inline(always)]
-unsafe fn one_tile<S: Simd, T: Real, const ROWS: usize, const VECTORS: usize>(
+unsafe fn one_tile<S: Simd, T: Real, const ROWS: usize, const VECTORS: usize, const LANES: bool>(
     simd: S,
     operands: &Operands<T>,
     row: usize,
@@ -179,7 +180,8 @@ unsafe fn one_tile<S: Simd, T: Real, const ROWS: usize, const VECTORS: usize>(
             let mut b_row = [zero; VECTORS];
             count!(v < VECTORS, 1, b_row[v] = Lanes::load(simd, b.add(v * width)));
             count!(r < ROWS, 1, {
-                let a_value = Lanes::<(S, T)>::splat(simd, *a.add(r * operands.a_row_stride));
+                let a = a.add(r * operands.a_row_stride);
+                let a_value = if LANES { Lanes::<(S, T)>::load(simd, a) } else { Lanes::splat(simd, *a) };
                 count!(v < VECTORS, 1, sums[r][v] = a_value.mul_add(b_row[v], sums[r][v]));
             });
             (a, b) = (a.wrapping_add(operands.a_column_stride), b.wrapping_add(operands.b_stride));

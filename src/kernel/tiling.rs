@@ -64,7 +64,7 @@ impl Tiling {
             count += 1;
         };
         let (rest, row_by_row) = (columns % width, Pieces { first: 0, size: 1, count: rows });
-        let has_extras = registers != Registers::Basic;
+        let has_extras = registers != Registers::Basic && kernels.lanes == 1;
         let is_narrow = has_extras
             && (1..=width / 4).contains(&rest)
             && rows >= narrow::BANDS * width
@@ -73,8 +73,8 @@ impl Tiling {
         if depth == 1 && has_extras {
             two_sizes(vectors, 4).for_each(|across| add((kernels.outer)(across.size), row_by_row, across));
         } else {
-            for across in two_sizes(vectors, registers.most_vectors(rows)) {
-                for down in two_sizes(rows, registers.most_rows(across.size)) {
+            for across in two_sizes(vectors, kernels.most_vectors(rows)) {
+                for down in two_sizes(rows, kernels.most_rows(across.size)) {
                     add((kernels.tile)(down.size, across.size), down, across);
                 }
             }

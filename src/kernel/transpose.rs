@@ -4,7 +4,9 @@ use fearless_simd::prelude::*;
 
 use super::lanes::sealed::Parts;
 use super::level::dispatch;
-use super::{Lanes, Scratch, Strided, StridedMut, Threads, View, ViewMut, Width, line, padded, stride_for};
+use super::{
+    Lanes, Scratch, Strided, StridedMut, Threads, View, ViewMut, Width, count, line, padded, stride_for,
+};
 use crate::real::Real;
 
 /// `out = viewᵀ`. What it writes of the padding is zero.
@@ -21,6 +23,61 @@ pub(crate) fn transpose<T: Real>(out: ViewMut<T>, view: View<T>, threads: Thread
         let band = view.part(0..view.rows, first..view.columns.min(first + BAND));
         transpose(ViewMut::new(values, band.columns, band.rows, out.stride), band, Threads::One);
     });
+}
+
+/// `out = viewᵀ`, where each element is one vector.
+pub(crate) fn transpose_vectors<T: Real>(out: ViewMut<T>, view: View<T>) {
+    #[inline(always)]
+    fn copy<S: Simd, T: Real>(simd: S, out: ViewMut<T>, view: View<T>) {
+        let width = Lanes::<(S, T)>::LEN;
+        assert!(out.rows * width == view.columns && view.rows * width == out.columns);
+        let (to, from) = (out.values.as_mut_ptr(), view.values.as_ptr());
+        // SAFETY: each vector is within the shapes.
+        count!(
+            row < view.rows,
+            1,
+            count!(column < out.rows, 1, unsafe {
+                Lanes::<(S, T)>::load(simd, from.add(row * view.stride + column * width))
+                    .store(to.add(column * out.stride + row * width))
+            })
+        );
+    }
+    dispatch!(simd => copy(simd, out, view));
+}
+
+/// Whole cache lines of nets that lie side by side, rearranged so that each net has rows of its own.
+pub(crate) struct ByLanes<'a, T> {
+    rows: ViewMut<'a, T>,
+}
+
+impl<'a, T: Real> ByLanes<'a, T> {
+    /// The room that so many values need.
+    pub(crate) fn room(len: usize) -> usize {
+        line::<T>() * padded::<T>(len / line::<T>())
+    }
+
+    /// `view` has no gaps between its rows, or else one line that repeats.
+    pub(crate) fn new(view: View<T>, room: &'a mut [T]) -> Self {
+        let lines = view.rows * view.columns / line::<T>();
+        let mut rows = ViewMut::new(room, line::<T>(), lines, padded::<T>(lines));
+        let view = View::new(view.values, lines, line::<T>(), view.stride.min(line::<T>()));
+        transpose(rows.reborrow(), view, Threads::One);
+        Self { rows }
+    }
+
+    /// One net's values.
+    pub(crate) fn lane(&mut self, lane: usize, lanes: usize) -> ViewMut<'_, T> {
+        let ViewMut { ref mut values, columns, stride, .. } = self.rows;
+        ViewMut::new(&mut values[lane * stride..], line::<T>() / lanes, columns, lanes * stride)
+    }
+
+    pub(crate) fn copy_to(&self, view: ViewMut<T>) {
+        transpose(
+            ViewMut::new(view.values, self.rows.columns, line::<T>(), line::<T>()),
+            self.rows.as_view(),
+            Threads::One,
+        );
+    }
 }
 
 /// Copies a matrix into rows that start `stride` apart.

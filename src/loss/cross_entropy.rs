@@ -1,9 +1,9 @@
 //! Cross-entropy, binary and categorical.
 
-use super::{Loss, Outputs, Targets};
+use super::{Loss, Outputs, Targets, evaluates_by_tally};
 use crate::activation::ActivationKind;
-use crate::kernel::{View, ViewMut};
-use crate::{Real, lanewise};
+use crate::kernel::{Tally, View, ViewMut, tallied};
+use crate::real::Real;
 
 /// The loss for outputs that are probabilities, in nats. Targets must lie from 0 to 1.
 ///
@@ -30,21 +30,33 @@ pub struct CrossEntropy;
 const MARGIN: f64 = 1e-7;
 
 impl<T: Real> Loss<T> for CrossEntropy {
+    evaluates_by_tally!();
+
+    fn can_tally(&self) -> bool {
+        true
+    }
+
     #[inline(never)]
-    fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, mut gradient: ViewMut<T>) -> f64 {
+    fn tally(
+        &self,
+        outputs: Outputs<T>,
+        targets: Targets<T>,
+        mut gradient: ViewMut<T>,
+        tally: Option<&mut Tally>,
+    ) -> f64 {
         let (y, d, c) = (outputs.states, targets.values, targets.criticalities);
         match (outputs.activation == ActivationKind::Softmax, outputs.total_inputs) {
-            (false, Some(x)) => lanewise!(write = [gradient], read = [x, y, d, c], {
+            (false, Some(x)) => tallied!(tally, write = [gradient], read = [x, y, d, c], {
                 gradient += (c * (y - d)).flush();
                 c * (x.max(0.0) - d * x + (1.0 + (-x.abs()).exp()).ln())
             }),
-            (false, None) => lanewise!(write = [gradient], read = [y, d, c], {
+            (false, None) => tallied!(tally, write = [gradient], read = [y, d, c], {
                 let (on, off) = (y + MARGIN, 1.0 - y + MARGIN);
                 gradient += c * ((1.0 - d) / off - d / on);
                 -c * (d * on.ln() + (1.0 - d) * off.ln())
             }),
             (true, Some(x)) => categorical(x, y, targets, gradient),
-            (true, None) => lanewise!(write = [gradient], read = [y, d, c], {
+            (true, None) => tallied!(tally, write = [gradient], read = [y, d, c], {
                 gradient -= c * d / (y + MARGIN);
                 -c * d * (y + MARGIN).ln()
             }),

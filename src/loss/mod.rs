@@ -7,8 +7,8 @@ pub use cross_entropy::CrossEntropy;
 pub use radius::Radius;
 
 use crate::activation::ActivationKind;
-use crate::kernel::{View, ViewMut};
-use crate::{Real, lanewise};
+use crate::kernel::{Tally, View, ViewMut, tallied};
+use crate::real::Real;
 
 /// What the task wants of one output layer: one row per case, one column per unit.
 #[derive(Clone, Copy, Debug)]
@@ -84,7 +84,34 @@ pub trait Loss<T: Real>: Send + Sync {
     fn name(&self) -> &str {
         std::any::type_name::<Self>()
     }
+
+    /// Whether it can score nets that lie side by side, through `tally`.
+    #[doc(hidden)]
+    fn can_tally(&self) -> bool {
+        false
+    }
+
+    #[doc(hidden)]
+    fn tally(
+        &self,
+        outputs: Outputs<T>,
+        targets: Targets<T>,
+        gradient: ViewMut<T>,
+        _: Option<&mut Tally>,
+    ) -> f64 {
+        self.evaluate(outputs, targets, gradient)
+    }
 }
+
+/// Defines the rest of a [`Loss`] that has its formula in `tally`.
+macro_rules! evaluates_by_tally {
+    () => {
+        fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, gradient: ViewMut<T>) -> f64 {
+            self.tally(outputs, targets, gradient, None)
+        }
+    };
+}
+use evaluates_by_tally;
 
 impl<T: Real, L: Loss<T> + ?Sized> Loss<T> for &L {
     fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, gradient: ViewMut<T>) -> f64 {
@@ -106,6 +133,20 @@ impl<T: Real, L: Loss<T> + ?Sized> Loss<T> for &L {
     fn name(&self) -> &str {
         (**self).name()
     }
+
+    fn can_tally(&self) -> bool {
+        (**self).can_tally()
+    }
+
+    fn tally(
+        &self,
+        outputs: Outputs<T>,
+        targets: Targets<T>,
+        gradient: ViewMut<T>,
+        tally: Option<&mut Tally>,
+    ) -> f64 {
+        (**self).tally(outputs, targets, gradient, tally)
+    }
 }
 
 /// `E = ½ Σ (y − d)²` over cases and output units, the report's Eq. 3. It is the default.
@@ -113,11 +154,23 @@ impl<T: Real, L: Loss<T> + ?Sized> Loss<T> for &L {
 pub struct SquaredError;
 
 impl<T: Real> Loss<T> for SquaredError {
-    fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, mut gradient: ViewMut<T>) -> f64 {
+    evaluates_by_tally!();
+
+    fn can_tally(&self) -> bool {
+        true
+    }
+
+    fn tally(
+        &self,
+        outputs: Outputs<T>,
+        targets: Targets<T>,
+        mut gradient: ViewMut<T>,
+        tally: Option<&mut Tally>,
+    ) -> f64 {
         let (y, d, c) = (outputs.states, targets.values, targets.criticalities);
-        0.5 * lanewise!(write = [gradient], read = [y, d, c], {
+        tallied!(tally, write = [gradient], read = [y, d, c], {
             gradient += c * (y - d);
-            c * (y - d) * (y - d)
+            c * (y - d) * (y - d) * 0.5
         })
     }
 

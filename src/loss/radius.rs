@@ -1,9 +1,9 @@
 //! Lens's target radius and zero-error radius.
 
-use super::{Loss, Outputs, Targets};
+use super::{Loss, Outputs, Targets, evaluates_by_tally};
 use crate::activation::ActivationKind;
 use crate::error::{Allowed, Result};
-use crate::kernel::{Scratch, ViewMut, padded};
+use crate::kernel::{Scratch, Tally, ViewMut, padded};
 use crate::{Real, lanewise};
 
 /// A [`Loss`] that is content with outputs near their targets, so that weights need not grow without end.
@@ -41,7 +41,19 @@ impl<L: Loss<f64>> Radius<L> {
 }
 
 impl<T: Real, L: Loss<T>> Loss<T> for Radius<L> {
-    fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, gradient: ViewMut<T>) -> f64 {
+    evaluates_by_tally!();
+
+    fn can_tally(&self) -> bool {
+        self.loss.can_tally()
+    }
+
+    fn tally(
+        &self,
+        outputs: Outputs<T>,
+        targets: Targets<T>,
+        gradient: ViewMut<T>,
+        tally: Option<&mut Tally>,
+    ) -> f64 {
         let (y, d, c) = (outputs.states, targets.values, targets.criticalities);
         let (stride, shift, free) = (padded::<T>(y.columns()), self.target, self.target.max(self.zero_error));
         let mut scratch = Scratch::<T>::new(2 * y.rows() * stride);
@@ -52,7 +64,7 @@ impl<T: Real, L: Loss<T>> Loss<T> for Radius<L> {
             (moved, counted) = (y.max(d - shift).min(d + shift), (y - d).abs().if_below(free, 0.0, c));
         });
         let targets = Targets { values: moved.as_view(), criticalities: counted.as_view() };
-        self.loss.evaluate(outputs, targets, gradient)
+        self.loss.tally(outputs, targets, gradient, tally)
     }
 
     fn fuses_with(&self, activation: ActivationKind) -> bool {

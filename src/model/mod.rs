@@ -1,6 +1,7 @@
 //! What a net holds. Whatever changes it leaves cut weights at 0, symmetric ones equal, and its program up to date.
 
 mod clock;
+mod lanes;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -14,6 +15,9 @@ use crate::program::Program;
 use crate::real::{Precision, Real};
 use crate::topology::{Blueprint, Kind, Node, Topology};
 
+/// The growth of the error that counts as divergence.
+const SPOILT: f64 = 1e6;
+
 #[derive(Clone)]
 pub(crate) struct Model<T> {
     /// Differs between any two models whose topologies or ticks differ, so that what is derived from one can be kept.
@@ -22,6 +26,8 @@ pub(crate) struct Model<T> {
     program: Arc<Program>,
     parameters: Buffer<T>,
     clock: Clock,
+    /// For nets side by side: a row for each tick, in which every vector holds their gains.
+    gain_rows: Buffer<T>,
     /// Of dropout and noise.
     seed: u64,
     /// Counts the times that the parameters were replaced.
@@ -48,8 +54,19 @@ impl<T: Real> Model<T> {
         topology.draw_parameters(blueprint, seed, &mut |at, value| parameters[at] = T::of(value))?;
         topology.constrain_weights(&mut parameters);
         let (id, program, topology) = (fresh_id(), Program::of(&topology).into(), topology.into());
-        let (revision, first_error, has_diverged) = (0, None, false);
-        Ok(Self { id, topology, program, parameters, clock, seed, revision, first_error, has_diverged })
+        let (gain_rows, revision, first_error, has_diverged) = (Buffer::default(), 0, None, false);
+        Ok(Self {
+            id,
+            topology,
+            program,
+            parameters,
+            clock,
+            gain_rows,
+            seed,
+            revision,
+            first_error,
+            has_diverged,
+        })
     }
 
     /// One that runs as this one does, on another blueprint or in another precision, and has these parameters.
@@ -167,8 +184,13 @@ impl<T: Real> Model<T> {
     #[inline]
     pub(crate) fn judge(&mut self, [before, after]: [f64; 2], error_of_zeros: impl FnOnce() -> f64) -> bool {
         let first = *self.first_error.get_or_insert(before);
-        self.has_diverged = after > 1e6 * first && after > 1e6 * error_of_zeros();
+        self.has_diverged = after > SPOILT * first && after > SPOILT * error_of_zeros();
         self.has_diverged
+    }
+
+    /// The greatest error at which [`judge`](Self::judge) has nothing to say, once it has been asked.
+    pub(crate) fn safe_error(&self) -> Option<f64> {
+        self.first_error.filter(|_| !self.has_diverged).map(|first| (SPOILT * first).min(f64::MAX))
     }
 
     /// Passes on the result of training, and remembers if it has spoilt the weights.

@@ -2,6 +2,7 @@
 
 mod common;
 mod damage;
+mod group;
 mod iterative;
 mod kind;
 mod layered;
@@ -17,6 +18,7 @@ mod unit;
 
 pub use common::Net;
 pub use damage::Damage;
+pub use group::Group;
 pub use iterative::IterativeNet;
 pub use kind::{Iterative, Kind, Layered};
 pub use layered::Network;

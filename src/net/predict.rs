@@ -153,7 +153,7 @@ impl<T: Real> Net<T> {
     }
 
     /// The named layer, or else the outputs.
-    fn wanted(&self, layer: Option<&str>) -> Result<Vec<usize>> {
+    pub(super) fn wanted(&self, layer: Option<&str>) -> Result<Vec<usize>> {
         let topology = self.topology();
         let is_output = |&node: &usize| topology.nodes[node].layer.role == Role::Output;
         let Some(name) = layer else { return Ok((0..topology.nodes.len()).filter(is_output).collect()) };
@@ -178,7 +178,12 @@ impl<T: Real> Net<T> {
     }
 
     #[inline(never)]
-    fn run_matrix(&self, inputs: Strided<T>, wanted: &[usize], states: StridedMut<T>) -> Result<()> {
+    pub(super) fn run_matrix(
+        &self,
+        inputs: Strided<T>,
+        wanted: &[usize],
+        states: StridedMut<T>,
+    ) -> Result<()> {
         same_size("number of inputs per case", self.input_count(), inputs.shape().1)?;
         same_size("number of rows of outputs, one per case", inputs.shape().0, states.shape().0)?;
         same_size("number of outputs per case", self.units_in(wanted), states.shape().1)?;
@@ -222,7 +227,7 @@ impl<T: Real> Net<T> {
     ) {
         let mut first = 0;
         for view in layers.iter().map(|&node| states(node)) {
-            copy_out(view, out.columns(first..first + view.columns()));
+            copy_out(view, out.part(0..out.shape().0, first..first + view.columns()));
             first += view.columns();
         }
     }

@@ -46,6 +46,10 @@ impl<T: Real> UpdateRule<T> for DeltaBarDeltaRule {
         const { &[Setting::share("momentum", 0.0)] }
     }
 
+    fn reads_number(&self) -> bool {
+        false
+    }
+
     fn name(&self) -> &str {
         "delta-bar-delta"
     }

@@ -54,6 +54,10 @@ impl<T: Real> BackwardRule<T> for DesiredStates {
         error
     }
 
+    fn can_tally(&self) -> bool {
+        true
+    }
+
     fn feedback(&self) -> Feedback {
         Feedback::Votes
     }

@@ -66,6 +66,10 @@ impl<T: Real> UpdateRule<T> for GradientDescentRule {
         const { &[Setting::share("momentum", 0.0), Setting::share("decay", 0.0)] }
     }
 
+    fn reads_number(&self) -> bool {
+        false
+    }
+
     fn name(&self) -> &str {
         "momentum"
     }

@@ -51,6 +51,10 @@ impl<T: Real> UpdateRule<T> for RpropRule {
         2
     }
 
+    fn reads_number(&self) -> bool {
+        false
+    }
+
     fn name(&self) -> &str {
         "iRPROP"
     }

@@ -33,6 +33,20 @@ pub(super) struct Settings {
     pub bounds: Option<(f64, f64)>,
 }
 
+impl Settings {
+    /// For the update that follows so many others.
+    #[inline(always)]
+    pub(super) fn step_size_after(&self, updates: u64) -> f64 {
+        self.step_size * self.schedule.factor(updates.saturating_sub(self.schedule_start))
+    }
+
+    /// §7.2, where the slopes are to be divided by `cases`.
+    #[inline(always)]
+    pub(super) fn move_gains(&self, gains: &mut [f64], slopes: impl Iterator<Item = f64>, cases: usize) {
+        gains.iter_mut().zip(slopes).for_each(|(gain, slope)| *gain -= self.gain_step * slope / cases as f64);
+    }
+}
+
 /// Everything that a run needs in order to go on: the rules, their settings, the counters, and a memory of each
 /// weight. Shuffles and generated cases are drawn from the epoch count, so there is no other random state.
 ///
@@ -65,11 +79,11 @@ pub struct OptimizerState<T = f64> {
     /// The model that the rules were checked against, and its steps. A change of rules or factors takes this away.
     pub(super) fitted: Option<(u64, Steps<T>)>,
     /// The targets that every output of that model allows.
-    safe_targets: (f64, f64),
+    pub(super) safe_targets: (f64, f64),
     /// Whether `gradient` has yet to be applied.
-    is_pending: bool,
-    reach: Reach,
-    ended: Option<State<T>>,
+    pub(super) is_pending: bool,
+    pub(super) reach: Reach,
+    pub(super) ended: Option<State<T>>,
 }
 
 fn overlap(first: (f64, f64), second: (f64, f64)) -> (f64, f64) {
@@ -282,20 +296,18 @@ impl<T: Real> OptimizerState<T> {
                 Buffer::zeros(model.topology().len)
             });
         }
-        let factor = settings.schedule.factor(self.updates.saturating_sub(settings.schedule_start));
+        let step_size = settings.step_size_after(self.updates);
         (self.updates, self.is_pending) = (self.updates + 1, false);
         let updater = Updater {
             rule: &*self.update_rule,
             settings: &self.rule_settings,
             gradient: &gradient.sum.values,
-            steps: steps.at(settings.step_size * factor),
+            steps: steps.at(step_size),
             number: self.updates,
             bounds: settings.bounds,
         };
         model.edit_parameters(|topology, weights, gains| {
-            for (gain, slope) in gains.iter_mut().zip(gradient.gains()) {
-                *gain -= settings.gain_step * slope / cases as f64;
-            }
+            settings.move_gains(gains, gradient.gains().iter().copied(), cases);
             updater.run(topology, weights, &mut self.memory);
         });
         Ok(())

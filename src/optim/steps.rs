@@ -50,11 +50,17 @@ pub(crate) struct StepRule {
     pub factors: Vec<(Group, f64)>,
 }
 
+impl StepRule {
+    pub(super) fn is_plain(&self) -> bool {
+        !self.by_fan_in && self.factors.is_empty()
+    }
+}
+
 /// A [`StepRule`] worked out for one topology.
 #[derive(Clone)]
 pub(super) struct Steps<T> {
     /// Laid out like the parameters, or a few cache lines that hold for all.
-    factors: Buffer<T>,
+    pub factors: Buffer<T>,
     steps: Buffer<T>,
     step_size: f64,
     /// Among the weights and biases that are not frozen.
@@ -64,7 +70,7 @@ pub(super) struct Steps<T> {
 impl<T: Real> Steps<T> {
     pub(super) fn new(rule: &StepRule, topology: &Topology) -> Result<Self> {
         // A small net is quickest as one long row, and a large one without another stream from memory.
-        let alike = topology.update_row().filter(|_| !rule.by_fan_in && rule.factors.is_empty());
+        let alike = topology.update_row().filter(|_| rule.is_plain());
         let mut factors = Buffer::zeros(alike.unwrap_or(topology.len));
         factors.fill(T::one());
         for node in topology.nodes.iter().filter(|node| rule.by_fan_in && !node.is_input()) {

@@ -43,6 +43,12 @@ pub trait UpdateRule<T: Real>: Send + Sync {
         &[]
     }
 
+    /// Whether it looks at [`Update::number`]. If not, one call can serve nets that are
+    /// [trained together](crate::Trainee::train_all) but began at different times.
+    fn reads_number(&self) -> bool {
+        true
+    }
+
     /// What a checkpoint calls it, so that a run is not resumed with another. Include any fixed settings in it.
     /// The default is the path of its type.
     fn name(&self) -> &str {

@@ -10,7 +10,7 @@ use crate::topology::Topology;
 
 /// The vector multiply-adds of one forward pass, at the widest level.
 #[inline]
-pub(super) fn work(topology: &Topology, cases: usize, ticks: usize) -> usize {
+pub(crate) fn work(topology: &Topology, cases: usize, ticks: usize) -> usize {
     (topology.len * topology.precision.size() / 64).saturating_mul(cases).saturating_mul(ticks)
 }
 
@@ -84,6 +84,11 @@ fn by_length(
             first += group;
         }
     }
+}
+
+#[inline]
+pub(super) fn threads_for_sums(topology: &Topology, cases: usize, ticks: usize) -> Threads {
+    Threads::All.if_worth(3 * work(topology, cases, ticks))
 }
 
 /// Into how many parts the cases are cut for threads. Each part has a gradient of its own, and these are

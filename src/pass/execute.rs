@@ -5,7 +5,7 @@ use super::noise::{add_noise, draw_mask};
 use super::plan::{Goal, Key};
 use super::steps::{Equation, Step, Visit};
 use super::{BackwardRule, BackwardStep, Carried, Feed, States, Votes};
-use crate::kernel::{Apart, Arena, SimdLevel, Threads, keep_cache, reinterpret};
+use crate::kernel::{Apart, Arena, SimdLevel, Tally, Threads, keep_cache, reinterpret};
 use crate::model::Model;
 use crate::topology::Node;
 use crate::{Real, lanewise};
@@ -21,6 +21,8 @@ pub(super) struct Backward<'a, T> {
     pub gradient: &'a mut [T],
     /// The gains' gradient. It is empty if that is not wanted.
     pub gains: &'a mut [f64],
+    /// For nets side by side: the error, and then the gains' gradient if that is wanted.
+    pub tallies: &'a mut [Tally],
 }
 
 /// Runs a chunk forward, and lends the states.
@@ -61,11 +63,19 @@ fn execute<T: Real>(
     let mut cache = cache_for(model, key);
     let (plan, scratch) = (&cache.plans[0], reinterpret(&mut cache.scratch));
     let ticks_before = carried.as_mut().map_or(0, |carried| carried.recall(plan, scratch));
-    let (rule, draw, transposed, gradient, gains) = back.map_or_else(Default::default, |back| {
-        (Some(back.rule), back.draw, back.transposed, &mut *back.gradient, &mut *back.gains)
+    let (rule, draw, transposed, gradient, gains, tallies) = back.map_or_else(Default::default, |back| {
+        (
+            Some(back.rule),
+            back.draw,
+            back.transposed,
+            &mut *back.gradient,
+            &mut *back.gains,
+            &mut *back.tallies,
+        )
     });
     let arena = Arena::new([scratch, gradient], [model.parameters(), transposed]);
-    let error = Pass { model, feed, threads, arena, rule, gains, draw, ticks_before }.run(&plan.steps);
+    let error =
+        Pass { model, feed, threads, arena, rule, gains, tallies, draw, ticks_before }.run(&plan.steps);
     carried.iter_mut().for_each(|carried| carried.remember(plan, scratch, feed));
     read(&States { scratch, plan });
     keep_cache(cache);
@@ -79,6 +89,7 @@ struct Pass<'a, T> {
     arena: Arena<'a, T>,
     rule: Option<&'a dyn BackwardRule<T>>,
     gains: &'a mut [f64],
+    tallies: &'a mut [Tally],
     draw: u64,
     /// The ticks that the cases have already run.
     ticks_before: usize,
@@ -91,9 +102,8 @@ impl<T: Real> Pass<'_, T> {
         for step in steps {
             match step {
                 Step::Product(product) => product.run(&mut self.arena, self.threads),
-                Step::InputProduct { product, rows, columns, transposed } => {
+                Step::InputProduct { product, rows, columns } => {
                     let inputs = self.feed.inputs.part(rows.clone(), columns.clone());
-                    let inputs = if *transposed { inputs.transposed() } else { inputs };
                     product.run_with(&mut self.arena, inputs, self.threads);
                 }
                 Step::Activate { slots, node } => {
@@ -119,6 +129,15 @@ impl<T: Real> Pass<'_, T> {
         match *equation {
             Equation::Fill(value) => out.fill(T::of(value)),
             Equation::Copy => out.copy_from(from),
+            Equation::Gain | Equation::GainBack if self.model.topology().side_by_side.is_some() => {
+                let index = clock.gain_index(tick_of_state);
+                let gains = self.model.gains_for(index, out.rows(), out.columns());
+                if let Equation::Gain = equation {
+                    return out.product_from(from, gains);
+                }
+                self.tallies.get_mut(1 + index).map(|slopes| out.as_view().dot(from, Some(slopes)));
+                out.multiply_by(gains);
+            }
             Equation::Gain => out.scaled_from(clock.gains[clock.gain_index(tick_of_state)], from),
             Equation::GainBack => {
                 let index = clock.gain_index(tick_of_state);
@@ -149,7 +168,7 @@ impl<T: Real> Pass<'_, T> {
             Equation::Mask { rate } => {
                 draw_mask(out, rate, [seed, self.draw, node as u64, tick as u64], self.feed.first_case())
             }
-            Equation::Multiply => _ = lanewise!(write = [out], read = [from, other], { out = from * other }),
+            Equation::Multiply => out.product_from(from, other),
             Equation::MultiplyBack => out.multiply_by(from),
             Equation::Noise { deviation } => {
                 out.copy_from(from);
@@ -182,6 +201,7 @@ impl<T: Real> Pass<'_, T> {
             votes,
             has_slope,
             feed,
+            tally: self.tallies.first_mut(),
         };
         let error = self.rule.expect("a backward pass has a rule").step(step);
         if visit.has_votes {

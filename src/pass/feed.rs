@@ -16,16 +16,17 @@ pub(crate) struct Feed<'a, T> {
     /// tick and case.
     pub(super) clamped: bool,
     pub(super) inputs: Factor<'a, T>,
-    task: Option<Task<'a, T>>,
+    pub(super) task: Option<Task<'a, T>>,
     /// Each case's [`repeats`](super::repeats).
     pub repeats: &'a [usize],
 }
 
-struct Task<'a, T> {
-    cases: &'a Cases<'a, T>,
-    targets: Targets<'a, T>,
+pub(super) struct Task<'a, T> {
+    /// Nets side by side have no cases in common.
+    pub cases: Option<&'a Cases<'a, T>>,
+    pub targets: Targets<'a, T>,
     /// For plain cases, the ticks at which their one row of targets counts. Sequences have a row per tick.
-    scored: Option<&'a [bool]>,
+    pub scored: Option<&'a [bool]>,
 }
 
 impl<'a, T: Real> Feed<'a, T> {
@@ -37,7 +38,7 @@ impl<'a, T: Real> Feed<'a, T> {
 
     /// The tick at which a case ends. The others in its chunk may run longer.
     pub(super) fn end_of(&self, position: usize) -> usize {
-        self.task.as_ref().and_then(|task| task.cases.ticks_of(position)).unwrap_or(self.ticks)
+        self.task.as_ref().and_then(|task| task.cases?.ticks_of(position)).unwrap_or(self.ticks)
     }
 
     /// A run of plain cases, which need no copy.
@@ -47,7 +48,7 @@ impl<'a, T: Real> Feed<'a, T> {
         let dense = || inputs.run(rows.clone()).into();
         let inputs = sparse_inputs.as_ref().map_or_else(dense, |sparse| sparse.rows(cases.chosen));
         let targets = Targets { criticalities: ones.repeated(rows.len()), values: targets.run(rows) };
-        let task = Some(Task { cases, targets, scored: Some(scored) });
+        let task = Some(Task { cases: Some(cases), targets, scored: Some(scored) });
         Self { cases: cases.len(), ticks: scored.len(), clamped: true, inputs, task, repeats: cases.repeats }
     }
 
@@ -64,11 +65,11 @@ impl<'a, T: Real> Feed<'a, T> {
 
     /// The place of this chunk's first case among the cases of the step.
     pub(super) fn first_case(&self) -> usize {
-        self.task.as_ref().map_or(0, |task| task.cases.first)
+        self.task.as_ref().and_then(|task| task.cases).map_or(0, |cases| cases.first)
     }
 
     pub(super) fn case_weight(&self, position: usize) -> Option<T> {
-        let cases = self.task.as_ref()?.cases;
+        let cases = self.task.as_ref()?.cases?;
         Some(cases.weights()?[cases.chosen.get(position)])
     }
 }
@@ -103,7 +104,7 @@ fn with_gathered_feed<T: Real>(clock: &Clock, cases: &Cases<T>, work: &mut dyn F
     let values = rows_of(&dataset.targets, choice.rows, &mut room);
     let targets = Targets { values, criticalities: choice.criticalities(cases, &mut room) };
     let scored = choice.counts.is_none().then_some(&clock.scored[..]);
-    let task = Some(Task { cases, targets, scored });
+    let task = Some(Task { cases: Some(cases), targets, scored });
     let Choice { ticks, clamped, .. } = choice;
     work(&Feed { cases: count, ticks, clamped, inputs, task, repeats: cases.repeats })
 }

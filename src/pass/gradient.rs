@@ -97,7 +97,7 @@ impl<T: Real> Gradient<T> {
     /// The Euclidean length, over the weights and biases.
     pub fn norm(&self) -> f64 {
         let g = View::flat(&self.sum.values);
-        let squares = lanewise!(write = [], read = [g], { g * g });
+        let squares = g.dot(g, None);
         if squares.is_finite() {
             return squares.sqrt();
         }

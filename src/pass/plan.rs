@@ -108,7 +108,8 @@ pub(super) struct Planner<'a> {
 impl<'a> Planner<'a> {
     /// Takes room for a number for each unit and case of an operation, at these ticks.
     pub(super) fn allocate(&mut self, operation: &Operation, ticks: Range<usize>) -> Slots {
-        let (precision, cases, units) = (self.topology.precision, self.key.cases, operation.units);
+        let (precision, cases, units) =
+            (self.topology.precision, self.key.cases, operation.units * self.topology.lanes());
         let (start, stride) = (self.room, precision.stride_for(units));
         self.room += ticks.len() * cases * stride;
         Slots { precision, space: Space::Scratch, start, first_tick: ticks.start, cases, units, stride }
@@ -156,14 +157,23 @@ impl<'a> Planner<'a> {
 
     pub(super) fn weights(&self, space: Space, term: &Term) -> Slot {
         let link = &self.topology.links[term.link];
-        Slot::new(self.topology.precision, space, link.start, (link.senders, link.receivers), link.stride)
+        Slot::new(
+            self.topology.precision,
+            space,
+            link.start,
+            (link.senders, link.receivers * self.topology.lanes()),
+            link.stride,
+        )
     }
 
     /// `Wᵀ` is copy 0, and its magnitudes are copy 1.
     pub(super) fn transposed_weights(&self, term: &Term, copy: usize) -> Slot {
         let (Topology { precision, transposed_len, nodes, .. }, link) =
             (self.topology, &self.topology.links[term.link]);
-        let (start, shape) = (copy * transposed_len + link.transposed_start, (link.receivers, link.senders));
+        let (start, shape) = (
+            copy * transposed_len + link.transposed_start,
+            (link.receivers, link.senders * self.topology.lanes()),
+        );
         Slot::new(*precision, Space::Transposed, start, shape, nodes[link.from].stride)
     }
 
@@ -171,7 +181,13 @@ impl<'a> Planner<'a> {
     pub(super) fn biases(&self, space: Space, node: usize, rows: usize) -> Slot {
         let node = &self.topology.nodes[node];
         let stride = if rows == 1 { node.stride } else { 0 };
-        Slot::new(self.topology.precision, space, node.biases, (rows, node.size()), stride)
+        Slot::new(
+            self.topology.precision,
+            space,
+            node.biases,
+            (rows, node.size() * self.topology.lanes()),
+            stride,
+        )
     }
 
     /// Slots that are left out are empty.
@@ -188,7 +204,9 @@ impl<'a> Planner<'a> {
 
     /// Adds `out = base + left·right`.
     pub(super) fn product(&mut self, out: Slot, base: Base, left: Left, right: Slot) {
-        self.steps.push(Step::Product(Product::new(self.kernels, out, base, left, right)));
+        // A sum of rows does not care what the lanes mean.
+        let own = self.topology.side_by_side.filter(|_| !matches!(left, Left::Ones));
+        self.steps.push(Step::Product(Product::new(own.unwrap_or(self.kernels), out, base, left, right)));
     }
 
     /// The same with a term's inputs on the left, from row `first` of the feed on. They are transposed for a weight's
@@ -203,7 +221,9 @@ impl<'a> Planner<'a> {
     ) {
         let rows = first..first + if transposed { right } else { out }.shape().0;
         let columns = self.topology.nodes[self.program.operations[term.sent].node].columns.clone();
-        let product = Product::new(self.kernels, out, base, Left::Given, right);
-        self.steps.push(Step::InputProduct { product, rows, columns, transposed });
+        let left = if transposed { Left::GivenTransposed } else { Left::Given };
+        let product =
+            Product::new(self.topology.side_by_side.unwrap_or(self.kernels), out, base, left, right);
+        self.steps.push(Step::InputProduct { product, rows, columns });
     }
 }

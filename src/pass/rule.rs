@@ -1,7 +1,7 @@
 //! What a learning rule sees of the backward pass.
 
 use super::feed::Feed;
-use crate::kernel::{View, ViewMut};
+use crate::kernel::{Tally, View, ViewMut};
 use crate::loss::{Loss, Outputs, SquaredError, Targets};
 use crate::real::Real;
 use crate::topology::Layer;
@@ -49,6 +49,12 @@ pub trait BackwardRule<T: Real>: Send + Sync {
     fn name(&self) -> &str {
         std::any::type_name::<Self>()
     }
+
+    /// Whether it can train nets that lie side by side. All such rules of one name are the same.
+    #[doc(hidden)]
+    fn can_tally(&self) -> bool {
+        false
+    }
 }
 
 /// What a layer sends back to the layers that feed it.
@@ -92,6 +98,7 @@ pub struct BackwardStep<'a, T> {
     pub votes: Option<Votes<'a, T>>,
     pub(super) has_slope: bool,
     pub(super) feed: &'a Feed<'a, T>,
+    pub(super) tally: Option<&'a mut Tally>,
 }
 
 impl<T: Real> BackwardStep<'_, T> {
@@ -107,7 +114,7 @@ impl<T: Real> BackwardStep<'_, T> {
         let Some(targets) = self.targets else { return 0.0 };
         let total_inputs = self.fuses(loss).then_some(self.total_inputs);
         let outputs = Outputs { activation: self.layer.activation_kind(), states: self.states, total_inputs };
-        loss.evaluate(outputs, targets, self.signal.reborrow())
+        loss.tally(outputs, targets, self.signal.reborrow(), self.tally.as_deref_mut())
     }
 
     /// Turns the signal from `∂E/∂y` into `∂E/∂x` (Eq. 4). Call it at most once.
@@ -153,5 +160,9 @@ impl<T: Real, L: Loss<T>> BackwardRule<T> for BackPropagation<L> {
 
     fn name(&self) -> &str {
         self.0.name()
+    }
+
+    fn can_tally(&self) -> bool {
+        self.0.can_tally()
     }
 }

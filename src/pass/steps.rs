@@ -12,7 +12,6 @@ pub(super) enum Step {
         product: Product,
         rows: Range<usize>,
         columns: Range<usize>,
-        transposed: bool,
     },
     /// It writes `y`, and reads `x`.
     Activate {

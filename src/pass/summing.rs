@@ -1,6 +1,6 @@
 //! Errors and gradients summed over any number of cases, on any number of threads.
 
-use super::chunks::{for_each_chunk, parts, work};
+use super::chunks::{for_each_chunk, parts, threads_for_sums};
 use super::execute::{Backward, learn};
 use super::gradient::{Gradient, Subtotal};
 use super::plan::Goal;
@@ -50,11 +50,15 @@ pub(crate) fn sum_over<T: Real>(
     gradient: &mut Gradient<T>,
 ) {
     let (Gradient { sum, spare, transposed, .. }, topology) = (&mut *gradient, model.topology());
-    let (threads, feedback) =
-        (Threads::All.if_worth(3 * work(topology, cases.len(), ticks)), rule.feedback());
+    let (threads, feedback) = (threads_for_sums(topology, cases.len(), ticks), rule.feedback());
     let (mut goal, draw) = (Goal::Error(feedback), request.draw.unwrap_or(0));
     if request.gradient {
-        transpose_weights(model, feedback == Feedback::Votes, threads, transposed);
+        transpose_weights(
+            model,
+            feedback == Feedback::Votes,
+            transposed,
+            (1, |out: ViewMut<T>, view: View<T>| transpose(out, view, threads)),
+        );
         goal = Goal::Gradient { feedback, adds: false, drops: request.draw.is_some() };
     }
     let repeats = &repeats(model.program(), cases.len(), &|position| cases.inputs_of(position));
@@ -70,7 +74,16 @@ pub(crate) fn sum_over<T: Real>(
                 prepare_state(model.program(), ended, part.len());
             }
             let gains = if request.gains { &mut gains[..] } else { &mut [] };
-            let back = &mut Backward { rule, goal, threads, draw, transposed, gradient: values, gains };
+            let back = &mut Backward {
+                rule,
+                goal,
+                threads,
+                draw,
+                transposed,
+                gradient: values,
+                gains,
+                tallies: &mut [],
+            };
             for_each_chunk(
                 topology,
                 part,
@@ -102,7 +115,12 @@ pub(crate) fn sum_over<T: Real>(
 /// Writes every `Wᵀ` that signals go back through, so that the sending units lie across the lanes.
 /// For votes, their magnitudes follow.
 #[inline(always)]
-fn transpose_weights<T: Real>(model: &Model<T>, votes: bool, threads: Threads, buffer: &mut Buffer<T>) {
+pub(super) fn transpose_weights<T: Real>(
+    model: &Model<T>,
+    votes: bool,
+    buffer: &mut Buffer<T>,
+    (lanes, transpose): (usize, impl Fn(ViewMut<T>, View<T>)),
+) {
     let (topology, len) = (model.topology(), model.topology().transposed_len);
     let needed = if votes { 2 * len } else { len };
     if buffer.len() != needed {
@@ -111,8 +129,16 @@ fn transpose_weights<T: Real>(model: &Model<T>, votes: bool, threads: Threads, b
     for (link, source) in topology.links.iter().map(|link| (link, &topology.nodes[link.from])) {
         if !source.is_input() {
             let values = &mut buffer[link.transposed_start..];
-            let out = ViewMut::new(values, link.receivers, link.senders, source.stride);
-            transpose(out, link.view(model.parameters()), threads);
+            let out = ViewMut::new(values, link.receivers, link.senders * lanes, source.stride);
+            transpose(
+                out,
+                View::new(
+                    &model.parameters()[link.start..],
+                    link.senders,
+                    link.receivers * lanes,
+                    link.stride,
+                ),
+            );
         }
     }
     if votes {

@@ -89,9 +89,11 @@ impl Topology {
     fn for_each_mirrored(&self, index: usize, mut visit: impl FnMut(usize, usize)) {
         let link = &self.links[index];
         let Some(twin) = link.twin.filter(|&twin| twin >= index) else { return };
+        let (lanes, image) = (self.lanes(), &self.links[twin]);
         for sender in 0..link.senders {
             for receiver in if twin == index { sender + 1 } else { 0 }..link.receivers {
-                visit(link.at(sender, receiver), self.links[twin].at(receiver, sender));
+                let (free, image) = (link.at(sender, receiver * lanes), image.at(receiver, sender * lanes));
+                (0..lanes).for_each(|lane| visit(free + lane, image + lane));
             }
         }
     }

@@ -12,6 +12,7 @@ use super::paths::Crossing;
 use super::{Blueprint, Connection, Init, Integration, Layer, Link, Node, Role, Wiring};
 use crate::activation::ActivationKind;
 use crate::error::{Allowed, Error, Result, check_names, not_empty, within_limit};
+use crate::kernel::Catalogue;
 use crate::random::{Purpose, stream};
 use crate::real::Precision;
 
@@ -53,7 +54,9 @@ pub(crate) struct Topology {
     pub ticks_through_all: usize,
     /// Whether any link has a mask or a twin.
     pub(super) is_constrained: bool,
-    names: HashMap<String, usize>,
+    /// For nets that lie [side by side](Self::side_by_side), their kernels.
+    pub side_by_side: Option<&'static Catalogue>,
+    pub(super) names: HashMap<String, usize>,
 }
 
 impl Topology {
@@ -87,7 +90,7 @@ impl Topology {
         (self.len > 128 * self.precision.line()).then_some(8 * self.precision.line())
     }
 
-    fn reserve(&mut self, rows: usize, stride: usize) -> Result<usize> {
+    pub(super) fn reserve(&mut self, rows: usize, stride: usize) -> Result<usize> {
         within_limit("stored weights", MOST_PARAMETERS, self.len as u128 + rows as u128 * stride as u128)?;
         self.len += rows * stride;
         Ok(self.len - rows * stride)

@@ -5,6 +5,7 @@ mod connection;
 mod constraints;
 mod graph;
 mod init;
+mod lanes;
 mod layer;
 mod parts;
 mod paths;

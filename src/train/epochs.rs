@@ -1,6 +1,6 @@
 //! The loop over epochs.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::{Curve, Observer, Outcome, Progress, Run, Stop};
 use crate::error::Result;
@@ -26,7 +26,16 @@ pub(crate) enum Epoch {
     Running(f64),
 }
 
-#[inline(never)]
+/// How far a run has come.
+pub(crate) struct Course {
+    pub stop: Stop,
+    started: Option<(Instant, Duration)>,
+    pub epochs: usize,
+    error: f64,
+    curve: Curve,
+}
+
+#[inline]
 pub(crate) fn run<M: ?Sized>(
     model: &mut M,
     training: &mut dyn Training<M>,
@@ -35,44 +44,82 @@ pub(crate) fn run<M: ?Sized>(
 ) -> Result<Run> {
     stop.check()?;
     observer.start(model)?;
-    let started = stop.time.map(|limit| (Instant::now(), limit));
-    let (mut epochs, mut error, mut curve) = (0, f64::NAN, Curve::new());
-    let mut outcome = loop {
-        if stop.epochs == Some(epochs) {
-            break Outcome::OutOfEpochs;
-        }
-        if started.is_some_and(|(start, limit)| start.elapsed() >= limit) {
-            break Outcome::OutOfTime;
-        }
-        let epoch = training.epoch(model)?;
-        let (Epoch::AlreadySolved(measured) | Epoch::Exact(measured) | Epoch::Running(measured)) = epoch;
-        error = measured;
-        curve.record(epochs, error);
-        if let Epoch::AlreadySolved(_) = epoch {
-            break Outcome::Solved;
-        }
-        epochs += 1;
-        let progress = &Progress { epoch: epochs, epoch_limit: stop.epochs, error, model };
-        if observer.observe(progress)?.is_break() {
-            break Outcome::Stopped;
-        }
-        if matches!(epoch, Epoch::Running(_))
-            && stop.is_solved_by(error)
-            && stop.is_solved_by(training.measure(model)?)
-        {
-            break Outcome::Solved;
-        }
-    };
-    let was_changed = training.finish(model, observer)?;
-    // "Solved" is said of the weights that the caller gets: the last update, or the observer, may have changed it.
-    if stop.error.is_some() || epochs == 0 || was_changed {
-        error = training.measure(model)?;
-        curve.record(epochs, error);
-        match (stop.is_solved_by(error), outcome) {
-            (true, _) => outcome = Outcome::Solved,
-            (false, Outcome::Solved) => outcome = Outcome::Stopped,
-            (false, _) => {}
-        }
+    let mut course = Course::new(stop);
+    let outcome = course.go_on(model, training, observer, usize::MAX)?;
+    course.finish(outcome.unwrap_or(Outcome::OutOfEpochs), model, training, observer)
+}
+
+impl Course {
+    pub(super) fn new(stop: Stop) -> Self {
+        let started = stop.time.map(|limit| (Instant::now(), limit));
+        Self { stop, started, epochs: 0, error: f64::NAN, curve: Curve::new() }
     }
-    Ok(Run { outcome, epochs, error, curve })
+
+    /// Notes the error of the epoch that is under way.
+    #[inline(always)]
+    pub(super) fn record(&mut self, error: f64) {
+        self.error = error;
+        self.curve.record(self.epochs, error);
+    }
+
+    /// Trains until the run ends, or for so many epochs.
+    #[inline(never)]
+    pub(super) fn go_on<M: ?Sized>(
+        &mut self,
+        model: &mut M,
+        training: &mut dyn Training<M>,
+        observer: &mut dyn Observer<M>,
+        epochs: usize,
+    ) -> Result<Option<Outcome>> {
+        let (stop, pause) = (self.stop, self.epochs.saturating_add(epochs));
+        Ok(Some(loop {
+            if stop.epochs == Some(self.epochs) {
+                break Outcome::OutOfEpochs;
+            }
+            if self.started.is_some_and(|(start, limit)| start.elapsed() >= limit) {
+                break Outcome::OutOfTime;
+            }
+            if self.epochs == pause {
+                return Ok(None);
+            }
+            let epoch = training.epoch(model)?;
+            let (Epoch::AlreadySolved(error) | Epoch::Exact(error) | Epoch::Running(error)) = epoch;
+            self.record(error);
+            if let Epoch::AlreadySolved(_) = epoch {
+                break Outcome::Solved;
+            }
+            self.epochs += 1;
+            let progress = &Progress { epoch: self.epochs, epoch_limit: stop.epochs, error, model };
+            if observer.observe(progress)?.is_break() {
+                break Outcome::Stopped;
+            }
+            if matches!(epoch, Epoch::Running(_))
+                && stop.is_solved_by(error)
+                && stop.is_solved_by(training.measure(model)?)
+            {
+                break Outcome::Solved;
+            }
+        }))
+    }
+
+    #[inline(never)]
+    pub(super) fn finish<M: ?Sized>(
+        mut self,
+        mut outcome: Outcome,
+        model: &mut M,
+        training: &mut dyn Training<M>,
+        observer: &mut dyn Observer<M>,
+    ) -> Result<Run> {
+        let was_changed = training.finish(model, observer)?;
+        // "Solved" is said of the weights that the caller gets: the last update, or the observer, may have changed it.
+        if self.stop.error.is_some() || self.epochs == 0 || was_changed {
+            self.record(training.measure(model)?);
+            match (self.stop.is_solved_by(self.error), outcome) {
+                (true, _) => outcome = Outcome::Solved,
+                (false, Outcome::Solved) => outcome = Outcome::Stopped,
+                (false, _) => {}
+            }
+        }
+        Ok(Run { outcome, epochs: self.epochs, error: self.error, curve: self.curve })
+    }
 }

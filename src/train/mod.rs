@@ -2,16 +2,20 @@
 
 mod early_stopping;
 mod epochs;
+mod member;
 pub(crate) mod nets;
 mod observer;
 mod optimizer;
+mod pack;
+mod pool;
 #[cfg(feature = "progress")]
 mod progress_bar;
 #[cfg(feature = "formats")]
 pub(crate) mod recorded;
 mod run;
 mod stop;
-mod sweep;
+pub(crate) mod sweep;
+mod trainee;
 
 pub use early_stopping::EarlyStopping;
 pub(crate) use epochs::{Epoch, Training, run};
@@ -24,3 +28,4 @@ pub use recorded::RecordedSweep;
 pub use run::{Curve, Outcome, Run};
 pub use stop::Stop;
 pub use sweep::Sweep;
+pub use trainee::Trainee;

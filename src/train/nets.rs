@@ -23,36 +23,78 @@ pub(crate) fn train_net<T: Real>(
         let idle = stop.error.map(|_| train_net(net, source, optimizer, stop.or_epochs(0), None));
         return idle.and_then(Result::ok).filter(Run::solved).ok_or(refusal);
     }
-    let (mut nobody, has_dropout) = ((), net.layers().any(|layer| layer.dropout > 0.0));
+    let mut nobody = ();
     let observer = observer.map_or(&mut nobody as &mut dyn Observer<Net<T>>, |observer| observer);
-    let mut training = NetTraining { source, optimizer, stop, has_dropout, blocks: 0 };
-    let result = run(net, &mut training, stop, observer).and_then(|run| {
-        let first = run.curve.points().next().map_or(run.error, |point| point.1);
-        let is_spoilt = net.model.judge([first, run.error], || training.error_of_zeros());
-        if is_spoilt && run.error >= first { Err(training.diverged()) } else { Ok(run) }
-    });
-    let result = net.model.note(result);
-    if let Err(Error::Diverged { .. }) = result {
-        // The observer may hold better weights. The divergence is the error that matters.
-        let _ = observer.finish(net);
-    }
-    result
+    let mut training = NetTraining::new(net, source, optimizer, stop, Place::default());
+    let result = run(net, &mut training, stop, observer);
+    training.conclude(net, result, observer)
 }
 
-struct NetTraining<'a, T> {
+pub(super) struct NetTraining<'a, T> {
     source: &'a mut dyn Source<T>,
     optimizer: &'a mut dyn Optimizer<T>,
     stop: Stop,
     has_dropout: bool,
-    /// Those of the latest epoch.
-    blocks: usize,
+    pub place: Place,
 }
 
-impl<T: Real> NetTraining<'_, T> {
+/// How far an epoch has come, so that it can be taken up there.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Place {
+    /// Those of the latest epoch.
+    pub blocks: usize,
+    /// If it has begun: the next block, and the error of those before it.
+    pub next: Option<(usize, f64)>,
+}
+
+impl<'a, T: Real> NetTraining<'a, T> {
+    pub(super) fn new(
+        net: &Net<T>,
+        source: &'a mut dyn Source<T>,
+        optimizer: &'a mut dyn Optimizer<T>,
+        stop: Stop,
+        place: Place,
+    ) -> Self {
+        Self { source, optimizer, stop, has_dropout: net.layers().any(|layer| layer.dropout > 0.0), place }
+    }
+
+    /// Judges the weights at the end of a run.
+    pub(super) fn conclude(
+        &mut self,
+        net: &mut Net<T>,
+        result: Result<Run>,
+        observer: &mut dyn Observer<Net<T>>,
+    ) -> Result<Run> {
+        let result = result.and_then(|run| {
+            let first = run.curve.points().next().map_or(run.error, |point| point.1);
+            let is_spoilt = net.model.judge([first, run.error], || self.error_of_zeros());
+            if is_spoilt && run.error >= first { Err(self.diverged()) } else { Ok(run) }
+        });
+        let result = net.model.note(result);
+        if let Err(Error::Diverged { .. }) = result {
+            // The observer may hold better weights. The divergence is the error that matters.
+            let _ = observer.finish(net);
+        }
+        result
+    }
+
     #[inline]
     fn start_epoch(&mut self) -> Result<usize> {
-        self.blocks = self.source.start_epoch(self.optimizer.state().epochs())?;
-        not_empty("number of blocks in an epoch", self.blocks).map(|()| self.blocks)
+        let blocks = self.source.start_epoch(self.optimizer.state().epochs())?;
+        self.place.blocks = blocks;
+        not_empty("number of blocks in an epoch", blocks).map(|()| blocks)
+    }
+
+    /// Starts an epoch of training.
+    #[inline]
+    pub(super) fn begin(&mut self, net: &Net<T>) -> Result<(usize, f64)> {
+        if let blocks @ 2.. = self.start_epoch()? {
+            // A bad case in a late block must not leave the net half trained. A state is known only in its turn.
+            let mut known =
+                (0..blocks).map(|block| self.source.block(block)).filter(|cases| cases.state.is_none());
+            known.try_for_each(|cases| check_cases(&net.model, &cases).map(drop))?;
+        }
+        Ok((0, 0.0))
     }
 
     #[inline]
@@ -61,7 +103,7 @@ impl<T: Real> NetTraining<'_, T> {
     }
 
     fn error_of_zeros(&self) -> f64 {
-        (0..self.blocks).map(|block| self.source.block(block).error_of_zeros()).sum()
+        (0..self.place.blocks).map(|block| self.source.block(block).error_of_zeros()).sum()
     }
 
     fn diverged(&mut self) -> Error {
@@ -71,15 +113,9 @@ impl<T: Real> NetTraining<'_, T> {
 
 impl<T: Real> Training<Net<T>> for NetTraining<'_, T> {
     fn epoch(&mut self, net: &mut Net<T>) -> Result<Epoch> {
-        let blocks = self.start_epoch()?;
-        if blocks > 1 {
-            // A bad case in a late block must not leave the net half trained. A state is known only in its turn.
-            let mut known =
-                (0..blocks).map(|block| self.source.block(block)).filter(|cases| cases.state.is_none());
-            known.try_for_each(|cases| check_cases(&net.model, &cases).map(drop))?;
-        }
-        let (mut error, is_exact) = (0.0, blocks == 1 && !self.has_dropout);
-        for block in 0..blocks {
+        let (first, mut error) = self.place.next.take().map_or_else(|| self.begin(net), Ok)?;
+        let is_exact = self.place.blocks == 1 && !self.has_dropout;
+        for block in first..self.place.blocks {
             error += self.optimizer.backward(net, self.source.block(block))?;
             if is_exact && self.stop.is_solved_by(error) {
                 return Ok(Epoch::AlreadySolved(error));

@@ -1,6 +1,7 @@
 //! Many runs, over settings and seeds.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use rand::RngExt;
 
@@ -13,7 +14,8 @@ const MOST_TRIALS: usize = 1 << 26;
 /// A grid of trials: every setting with every seed, shared among threads.
 ///
 /// All settings meet the same seeds, so their results can be compared in pairs. The results do not depend on
-/// the number of threads. A sweep can also be `recorded`, so that it survives a kill, or spread `across` a cluster.
+/// the number of threads. Trials that each train a small net are far quicker through [`train`](Self::train).
+/// A sweep can also be `recorded`, so that it survives a kill, or spread `across` a cluster.
 ///
 /// ```
 /// use ravine::analysis::Summary;
@@ -57,7 +59,16 @@ impl<S: Sync> Sweep<S> {
     /// # Errors
     /// The error of the first trial, in that order, to fail. More than 2²⁶ trials are refused.
     pub fn run<R: Send>(&self, trial: impl Fn(&S, u64) -> Result<R> + Sync) -> Result<Vec<Vec<R>>> {
-        Ok(self.by_setting(run_each(self.trials()?, |number| self.trial(number, &trial))?))
+        Ok(self.by_setting(run_each(self.trials()?, &self.one_by_one(trial))?))
+    }
+
+    pub(crate) fn one_by_one<R>(
+        &self,
+        trial: impl Fn(&S, u64) -> Result<R> + Sync,
+    ) -> impl Fn(Queue<R>) + Sync {
+        move |Queue { next, done, .. }| {
+            std::iter::from_fn(|| next(true)).for_each(|number| done(number, self.trial(number, &trial)))
+        }
     }
 
     pub(crate) fn trials(&self) -> Result<usize> {
@@ -75,14 +86,31 @@ impl<S: Sync> Sweep<S> {
     }
 }
 
+/// Where one thread gets the numbers of its jobs, and leaves their results.
+pub(crate) struct Queue<'a, R> {
+    /// Is told whether it may wait for a job. If so, `None` means that no more will come.
+    pub next: &'a dyn Fn(bool) -> Option<usize>,
+    pub done: &'a dyn Fn(usize, Result<R>),
+    /// The most jobs that the thread may hold, if the others are to have some.
+    pub share: usize,
+}
+
+/// What each thread does.
+pub(crate) type Worker<'a, R> = dyn Fn(Queue<R>) + Sync + 'a;
+
 /// Does numbered jobs on all threads, and returns their results in order, or the first error in that order.
-pub(super) fn run_each<R: Send>(count: usize, job: impl Fn(usize) -> Result<R> + Sync) -> Result<Vec<R>> {
-    let (mut results, failed): (Vec<_>, _) = ((0..count).map(|_| None).collect(), AtomicBool::new(false));
-    // Jobs are handed out in order, and the flag is read as they are, so none before a failure is skipped.
-    let jobs = results.iter_mut().enumerate().map(|next| (!failed.load(Relaxed)).then_some(next));
-    Threads::All.for_each(jobs, |next| {
-        let Some((number, result)) = next else { return };
-        failed.fetch_or(result.insert(job(number)).is_err(), Relaxed);
-    });
-    results.into_iter().flatten().collect()
+pub(super) fn run_each<R: Send>(count: usize, worker: &Worker<R>) -> Result<Vec<R>> {
+    let results = Mutex::new((0..count).map(|_| None).collect::<Vec<_>>());
+    let (handed, failed, threads) =
+        (AtomicUsize::new(0), AtomicBool::new(false), Threads::All.count().min(count));
+    // Jobs are handed out in order, so none before a failure is skipped.
+    let next =
+        |_| (!failed.load(Relaxed)).then(|| handed.fetch_add(1, Relaxed)).filter(|&number| number < count);
+    let done = |number: usize, result: Result<R>| {
+        failed.fetch_or(result.is_err(), Relaxed);
+        results.lock().expect("nothing panics here")[number] = Some(result);
+    };
+    Threads::All
+        .for_each(0..threads, |_| worker(Queue { next: &next, done: &done, share: count.div_ceil(threads) }));
+    results.into_inner().expect("nothing panics here").into_iter().flatten().collect()
 }

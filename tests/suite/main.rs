@@ -20,6 +20,7 @@ mod kernels;
 #[cfg(feature = "formats")]
 mod lens;
 mod losses;
+mod many_nets;
 #[cfg(feature = "formats")]
 mod saving;
 mod scores;

@@ -1,0 +1,293 @@
+//! The cases of nets that lie side by side, and sums over them.
+//!
+//! Each net's cases are cut into the chunks that it would have alone, so every sum has the same order.
+
+use super::chunks::{for_each_chunk, threads_for_sums};
+use super::execute::{Backward, learn};
+use super::feed::Task;
+use super::plan::Goal;
+use super::summing::transpose_weights;
+use super::{BackwardRule, Feed, Feedback, check_cases, with_feed};
+use crate::data::Cases;
+use crate::kernel::{
+    Buffer, Catalogue, Factor, MOST_LANES, Strided, Tally, Threads, View, line, stride_for, transpose_vectors,
+};
+use crate::loss::Targets;
+use crate::model::Model;
+use crate::real::Real;
+
+/// What a chunk must have in common with those in the other lanes.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Shape {
+    cases: usize,
+    ticks: usize,
+    clamped: bool,
+    is_sequence: bool,
+}
+
+impl Shape {
+    pub(crate) fn plain(cases: usize, ticks: usize) -> Self {
+        Self { cases, ticks, clamped: true, is_sequence: false }
+    }
+
+    fn of<T>(feed: &Feed<T>) -> Self {
+        let is_sequence = feed.task.as_ref().is_some_and(|task| task.scored.is_none());
+        Self { cases: feed.cases, ticks: feed.ticks, clamped: feed.clamped, is_sequence }
+    }
+
+    /// Those of all the chunks, if the cases can take a lane.
+    pub(crate) fn of_all<T: Real>(
+        model: &Model<T>,
+        rule: &dyn BackwardRule<T>,
+        cases: &Cases<T>,
+    ) -> Option<Vec<Self>> {
+        let mut shapes = Vec::new();
+        for_each_feed(model, rule, cases, &mut |feed| shapes.push(Self::of(feed))).then_some(shapes)
+    }
+}
+
+/// Returns `false` for cases that need a net to themselves, which include those that it would refuse.
+fn for_each_feed<T: Real>(
+    model: &Model<T>,
+    rule: &dyn BackwardRule<T>,
+    cases: &Cases<T>,
+    mut visit: &mut dyn FnMut(&Feed<T>),
+) -> bool {
+    let is_plain = cases.state.is_none()
+        && cases.dataset.sparse_inputs.is_none()
+        && (cases.weights().is_none() || rule.feedback() != Feedback::Votes);
+    let is_small = |&ticks: &usize| threads_for_sums(model.topology(), cases.len(), ticks) == Threads::One;
+    let Some(ticks) = check_cases(model, cases).ok().filter(|ticks| is_plain && is_small(ticks)) else {
+        return false;
+    };
+    for_each_chunk(model.topology(), cases, ticks, |chunk| with_feed(model.clock(), chunk, &mut visit));
+    true
+}
+
+/// Rows in which each column has a vector.
+pub(crate) struct Sheet<T> {
+    values: Buffer<T>,
+    rows: usize,
+    columns: usize,
+}
+
+impl<T: Real> Sheet<T> {
+    pub(crate) fn new() -> Self {
+        Self { values: Buffer::default(), rows: 0, columns: 0 }
+    }
+
+    pub(crate) fn put(&mut self, lane: usize, lanes: usize, own: Strided<T>) {
+        (self.rows, self.columns) = (own.shape().0, own.shape().1 * lanes);
+        let stride = stride_for::<T>(self.columns);
+        // A layer's columns may start anywhere in a line, so one is spare.
+        if self.values.len() <= self.rows * stride {
+            self.values = Buffer::zeros(self.rows * stride + line::<T>());
+        }
+        own.copy_to(&mut self.values[lane..], (stride, lanes));
+    }
+
+    #[inline(always)]
+    pub(crate) fn view(&self) -> View<'_, T> {
+        View::new(&self.values, self.rows, self.columns, stride_for::<T>(self.columns))
+    }
+}
+
+/// One step's cases for all the lanes. Each chunk has its inputs, targets and criticalities.
+pub(crate) struct LaneCases<T> {
+    chunks: Vec<(Shape, [Sheet<T>; 3])>,
+    /// The chunks in use, once some lane has been filled.
+    count: Option<usize>,
+}
+
+impl<T: Real> LaneCases<T> {
+    pub(crate) fn new() -> Self {
+        Self { chunks: Vec::new(), count: None }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.count.is_none()
+    }
+
+    /// Lets the next cases have any shape.
+    pub(crate) fn clear(&mut self) {
+        self.count = None;
+    }
+
+    /// Copies one net's cases into its lane. Returns `false` if they do not go with those in the others.
+    pub(crate) fn put(
+        &mut self,
+        lane: usize,
+        own: &Model<T>,
+        rule: &dyn BackwardRule<T>,
+        cases: &Cases<T>,
+    ) -> bool {
+        let (lanes, is_first, mut count, mut fits) = (Catalogue::width::<T>(), self.count.is_none(), 0, true);
+        let is_plain = for_each_feed(own, rule, cases, &mut |feed| {
+            if is_first && count == self.chunks.len() {
+                self.chunks.push((Shape::default(), std::array::from_fn(|_| Sheet::new())));
+            }
+            match (self.chunks.get_mut(count), feed.inputs, &feed.task) {
+                (Some((shape, sheets)), Factor::Dense(inputs), Some(Task { targets, .. }))
+                    if is_first || *shape == Shape::of(feed) =>
+                {
+                    *shape = Shape::of(feed);
+                    sheets[0].put(lane, lanes, inputs);
+                    sheets[1].put(lane, lanes, targets.values.into());
+                    sheets[2].put(lane, lanes, targets.criticalities.into());
+                }
+                _ => fits = false,
+            }
+            count += 1;
+        });
+        is_plain && fits && *self.count.get_or_insert(count) == count
+    }
+}
+
+/// What a backward pass leaves for nets side by side.
+pub(crate) struct LaneSums<T> {
+    pub errors: [f64; MOST_LANES],
+    pub gradient: Buffer<T>,
+    /// A chunk's errors, and then each gain's slopes.
+    tallies: Vec<Tally>,
+    transposed: Buffer<T>,
+    /// How many cases each net had.
+    pub cases: usize,
+}
+
+impl<T: Real> LaneSums<T> {
+    pub(crate) fn new(model: &Model<T>, has_gradient: bool) -> Self {
+        let gradient = Buffer::zeros(usize::from(has_gradient) * model.topology().len);
+        Self {
+            errors: [0.0; MOST_LANES],
+            gradient,
+            tallies: Vec::new(),
+            transposed: Buffer::default(),
+            cases: 0,
+        }
+    }
+
+    pub(crate) fn gain_slopes(&self, lane: usize) -> impl Iterator<Item = f64> {
+        self.tallies[1..].iter().map(move |slopes| slopes.0[lane])
+    }
+
+    /// As [`sum_over`](super::sum_over).
+    pub(crate) fn sum_over(
+        &mut self,
+        model: &Model<T>,
+        rule: &dyn BackwardRule<T>,
+        cases: &LaneCases<T>,
+        wants_gains: bool,
+    ) {
+        let (feedback, lanes, has_gradient) =
+            (rule.feedback(), model.topology().lanes(), !self.gradient.is_empty());
+        if has_gradient {
+            transpose_weights(
+                model,
+                feedback == Feedback::Votes,
+                &mut self.transposed,
+                (lanes, transpose_vectors),
+            );
+        }
+        self.tallies.clear();
+        self.tallies.resize_with(1 + usize::from(wants_gains) * model.clock().gains.len(), Tally::default);
+        (self.errors, self.cases) = ([0.0; MOST_LANES], 0);
+        for (Shape { cases, ticks, clamped, is_sequence }, [inputs, values, criticalities]) in
+            &cases.chunks[..cases.count.unwrap_or(0)]
+        {
+            let targets = Targets { values: values.view(), criticalities: criticalities.view() };
+            let task =
+                Task { cases: None, targets, scored: (!is_sequence).then_some(&model.clock().scored[..]) };
+            let feed = Feed {
+                clamped: *clamped,
+                task: Some(task),
+                ..Feed::clamped(inputs.view().into(), *cases, *ticks)
+            };
+            let goal = match has_gradient {
+                true => Goal::Gradient { feedback, adds: self.cases > 0, drops: false },
+                false => Goal::Error(feedback),
+            };
+            let Self { gradient, transposed, tallies, .. } = self;
+            let mut back = Backward {
+                rule,
+                goal,
+                threads: Threads::One,
+                draw: 0,
+                transposed,
+                gradient,
+                gains: &mut [],
+                tallies,
+            };
+            learn(model, &feed, None, &mut back);
+            self.errors
+                .iter_mut()
+                .zip(std::mem::take(&mut tallies[0]).0)
+                .for_each(|(error, more)| *error += more);
+            self.cases += cases;
+        }
+        if has_gradient {
+            model.topology().constrain_gradient(&mut self.gradient);
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Work {
+    Predicting,
+    Learning,
+    /// The update rule is called for each net.
+    LearningApart,
+}
+
+/// How many steps of a net alone take as long as one of such nets side by side. With fewer nets than that, lanes lose.
+///
+/// The costs are rough cycles, and err against the lanes.
+pub(crate) fn cost_in_nets<T: Real>(
+    model: &Model<T>,
+    chunks: &[Shape],
+    work: Work,
+    copies_cases: bool,
+) -> f64 {
+    let (topology, width, learns) = (model.topology(), Catalogue::width::<T>(), work != Work::Predicting);
+    let rows = |is_input: bool| -> usize {
+        chunks.iter().map(|chunk| chunk.cases * if is_input && chunk.clamped { 1 } else { chunk.ticks }).sum()
+    };
+    let (ticks, passes) =
+        (chunks.iter().map(|chunk| chunk.ticks).sum::<usize>(), if learns { 3.0 } else { 1.0 });
+    // `vectors` turns a layer's units into the vectors that they take.
+    let cycles = |vectors: &dyn Fn(usize) -> usize| {
+        let (mut weights, mut products) = (0, 0.0);
+        for link in &topology.links {
+            let (own, is_input) =
+                (link.senders * vectors(link.receivers), topology.nodes[link.from].is_input());
+            weights += own;
+            products += (own * rows(is_input)) as f64 * if is_input && learns { 2.0 } else { passes };
+        }
+        let units: usize = topology.order.iter().map(|&node| vectors(topology.nodes[node].size())).sum();
+        let values = weights * passes as usize
+            + (units * passes as usize + vectors(topology.inputs)) * rows(false).min(120 * ticks);
+        // Beyond the first and the second level of cache, all is slower.
+        let bytes = values * width * size_of::<T>();
+        let slowness = if bytes < 32 << 10 {
+            1.0
+        } else if bytes < 400 << 10 {
+            1.4
+        } else {
+            3.0
+        };
+        let calls = 35.0 * passes * (ticks * topology.links.len()) as f64;
+        calls
+            + slowness
+                * (0.6 * products
+                    + (6.0 + passes) * (units * rows(false)) as f64
+                    + passes * slowness * weights as f64)
+    };
+    let copied = rows(true) * topology.inputs + 2 * rows(false).min(rows(true)) * topology.outputs;
+    let each = if copies_cases { 50 * passes as usize + 2 * copied } else { 20 };
+    let apart = if work == Work::LearningApart {
+        100 + 32 * topology.links.iter().map(|link| link.senders * link.receivers).sum::<usize>() / width
+    } else {
+        0
+    };
+    (cycles(&|units| units) + (width * (each + apart)) as f64)
+        / (cycles(&|units| units.div_ceil(width)) + 100.0 * passes)
+}
