@@ -252,7 +252,7 @@ impl Source for Fickle {
             (10, 0) => self.0 = sized(0, 2, 1.0)?,
             (10, 1) => self.0 = sized(3, 2, 1.0)?,
             (10, 2) => self.0 = sized(4, 3, 1.0)?,
-            (10, 3) => self.0 = sized(4, 2, 9.0)?,
+            (10, 3) => self.0 = sized(4, 2, 2.0)?,
             _ => {}
         }
         Ok(if (epoch, self.1) == (10, 4) { 3 } else { 2 })
@@ -271,7 +271,7 @@ fn one_that_fails_does_not_touch_the_others() -> Result<()> {
             Blueprint::chain([Layer::input("in", 2), Layer::hidden("mid", 3).activation(Linear), output]);
         let trainee = |seed: u64| {
             let schedule = Schedule::Cosine { warm_up: 50, updates: 500 };
-            let optimizer = GradientDescent::new(if seed % 9 == 5 { 200.0 } else { 0.1 }, 0.9)?
+            let optimizer = GradientDescent::new(if seed % 9 == 5 { 200.0 } else { 0.02 }, 0.9)?
                 .with_schedule(schedule)?;
             Ok(Trainee::new(
                 Network::new(&blueprint, seed)?,
