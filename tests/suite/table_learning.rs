@@ -76,6 +76,10 @@ fn identifiers_are_left_out_and_reported() -> Result<()> {
         assert!(model.to_string().contains("identifier"));
         assert!(model.probabilities(&fixture("ids-new.csv")?)?[(0, 0)] > 0.8);
     }
+    assert_eq!(
+        Classifier::fit(&renamed("number_of_staff", "77")?, "kind", 1)?.encoder().left_out().count(),
+        0
+    );
     for table in [renamed("year", "")?, renamed("plot", "")?.mark_as_numbers("plot")?] {
         assert_eq!(Classifier::fit(&table, "kind", 1)?.encoder().left_out().count(), 0);
     }
@@ -115,6 +119,39 @@ fn noise_gets_the_constant_answer() -> Result<()> {
         let answers = Regressor::fit(&noise(rows, seed, false)?, "y", seed)?.predict(&test)?;
         assert!(answers.iter().all(|answer| (answer - answers[0]).abs() < 0.02), "seed {seed}");
     }
+    Ok(())
+}
+
+#[test]
+fn a_short_table_gives_no_right_to_be_sure() -> Result<()> {
+    let noise = |rows, seed| random_table(rows, 8, seed, |_, luck| f64::from(luck < 0.5));
+    for rows in [6, 9, 12, 16, 20] {
+        let scores = Classifier::fit(&noise(rows, rows as u64)?, "y", 1)?.evaluate(&noise(500, 99)?)?;
+        assert!(scores.log_loss < 1.2, "{rows} rows: {scores:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn copies_of_a_row_are_no_further_evidence() -> Result<()> {
+    let table = |rows, seed| random_table(rows, 5, seed, |x, luck| x[0] + luck);
+    let (copied, test) =
+        (table(150, 1)?.subset(&(0..600).map(|row| row % 150).collect::<Vec<_>>())?, table(2000, 2)?);
+    let model = Regressor::fit(&copied, "y", 1)?;
+    // The noise has a standard deviation of 0.29.
+    assert_close(&[model.held_out().unwrap().loss, model.evaluate(&test)?.rmse], &[0.3; 2], 0.04);
+    Ok(())
+}
+
+#[test]
+fn one_wild_target_or_many_idle_columns_do_not_hide_a_telling_one() -> Result<()> {
+    let tame = random_table(1000, 3, 2, |x, luck| x[0] + 0.1 * luck)?;
+    let mut targets = tame.column("y")?.numbers()?;
+    targets[7] = Some(1e4);
+    let wild = tame.without_column("y")?.with_numbers("y", targets)?;
+    assert!(Regressor::fit(&wild, "y", 1)?.score(&random_table(300, 3, 3, |x, _| x[0] + 0.05)?)? > 0.9);
+    let wide = |rows, seed| random_table(rows, 500, seed, |x, _| f64::from(x[7] > 0.5));
+    assert!(Classifier::fit(&wide(70, 1)?, "y", 1)?.score(&wide(200, 2)?)? > 0.85);
     Ok(())
 }
 

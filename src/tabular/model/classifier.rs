@@ -115,9 +115,10 @@ impl Classifier {
         }
         let factor = |row: usize| factors[values[row] as usize];
         let weights = scaled_weights(&rows, values.len(), (!fit.class_weights.is_empty()).then_some(&factor));
-        let (encoder, outcome) =
-            fit.learn(rows, &Targets { classes: Some(classes.len()), values, weights }, observer)?;
-        let held_out = HeldOut::of(&outcome, |loss| loss);
+        let targets = Targets { classes: Some(classes.len()), values, weights };
+        let constant = targets.constant_answer(rows.table.rows());
+        let (encoder, outcome) = fit.learn(rows, &targets, observer)?;
+        let held_out = HeldOut::of(&outcome, &targets, &constant, |loss| loss);
         Ok(Self { pipeline: Pipeline { encoder, net: outcome.net, held_out }, classes })
     }
 

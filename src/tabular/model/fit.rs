@@ -13,6 +13,8 @@ use crate::error::{Allowed, Error, Result, not_empty, same_size};
 use crate::tabular::Table;
 use crate::train::Observer;
 
+const LEAST_TO_VALIDATE: usize = 20;
+
 /// How to fit a table model. The default is what [`Classifier::fit`] and [`Regressor::fit`] do.
 ///
 /// ```
@@ -70,7 +72,8 @@ impl Fit {
         Self { hidden: Some(sizes.into()), ..self }
     }
 
-    /// Gives each row a weight, 0 or more. Only their ratios matter.
+    /// Gives each row a weight, 0 or more. Only their ratios matter, so a row counts as one piece of evidence
+    /// even if it stands for thousands. To learn from a few counts, repeat their rows.
     pub fn row_weights(self, weights: impl IntoIterator<Item = f64>) -> Self {
         Self { row_weights: Some(weights.into_iter().collect()), ..self }
     }
@@ -83,7 +86,7 @@ impl Fit {
     }
 
     /// Judges the training on this table, and not on folds of the training rows. Use it where rows come in groups or
-    /// in time, so that random folds would flatter the model.
+    /// in time, so that random folds would flatter the model. It needs 20 rows or more.
     #[inline]
     pub fn validation(self, table: &Table) -> Self {
         Self { validation: Some(table.clone()), ..self }
@@ -211,7 +214,13 @@ impl Fit {
         let table = if rows.len() < table.rows() { table.subset(&rows)? } else { table.clone() };
         let known = KnownTable::of(&table, target, has_labels, &ignored)?;
         let validation = self.validation.as_ref().map(|table| known.scored(table)).transpose()?;
-        validation.iter().try_for_each(|table| not_empty("number of rows for validation", table.rows()))?;
+        if let Some(few @ ..LEAST_TO_VALIDATE) = validation.as_ref().map(Table::rows) {
+            return Err(Error::range(
+                "number of rows for validation",
+                format!("{LEAST_TO_VALIDATE} or more"),
+                few as f64,
+            ));
+        }
         Ok(Rows { table, known, weights: self.weights_of(&rows), validation, ignored, deadline })
     }
 
@@ -227,7 +236,7 @@ impl Fit {
         let (training_rows, used) = (table.rows(), known.columns.len() - ignored.len());
         let &Self { effort, seed, .. } = self;
         let (pieces, categories) =
-            (effort.pieces(training_rows, used), effort.categories(training_rows, used));
+            (effort.pieces(training_rows, used), effort.categories(training_rows, used, targets.outputs()));
         let allowance = Allowance { pieces, categories, keeps_identifiers: used == 1, targets };
         let (encoder, mut coded) = Encoder::fit(&table, known, &ignored, allowance)?;
         if let Some(more) = validation.map(|table| encoder.coded(&table)).transpose()? {

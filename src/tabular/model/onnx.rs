@@ -142,8 +142,8 @@ impl Classifier {
     /// An ONNX model with the outputs `predicted_label` and `class_probabilities`.
     ///
     /// It has one input for each [column](Self::columns), under that name, with one value per case: a double, with
-    /// NaN for a missing value and seconds since 1970 for a date, or a string in a spelling from training, with
-    /// `""` for a missing value.
+    /// NaN for a missing value and seconds since 1970 for a date, or a trimmed string in a spelling from
+    /// training, with `""` for a missing value.
     ///
     /// # Errors
     /// If a column has no name, or that of an output.

@@ -119,7 +119,7 @@ impl Pipeline {
             f,
             "\nheld-out {loss_name} on {rows} rows: {loss:.4} (a constant answer: {constant_loss:.4})"
         )?;
-        f.write_str(if loss < constant_loss {
+        f.write_str(if loss != constant_loss {
             ""
         } else {
             "\nthe columns tell nothing that holds up, so the answer is constant"
@@ -150,7 +150,7 @@ macro_rules! shows_pipeline {
             &self.pipeline.net
         }
 
-        /// Its loss on rows that it held out. `None` if there were under 24 rows, or it is from a file of version 1.
+        /// Its loss on rows that it held out. `None` if there were under 10 rows, or it is from a file of version 1.
         pub fn held_out(&self) -> Option<super::HeldOut> {
             self.pipeline.held_out
         }

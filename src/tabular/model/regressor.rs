@@ -58,6 +58,17 @@ fn scale_of(values: &[f64]) -> (Scale, (f64, f64)) {
     (Scale { mean: middle + mean * half, spread: variance.sqrt() * half }, (below(least), -below(-most)))
 }
 
+/// The range that wild values are drawn into for training, since a single one would outweigh all the other rows. It
+/// reaches three times as far from the median as all but the most extreme few lie.
+#[inline]
+fn tame_range(values: &[f64]) -> (f64, f64) {
+    let (mut sorted, last) = (values.to_vec(), values.len() - 1);
+    sorted.sort_unstable_by(f64::total_cmp);
+    let (median, extreme) = (sorted[last / 2], (last / 500).max(1).min(last));
+    let reach = 3.0 * (median - sorted[extreme]).max(sorted[last - extreme] - median);
+    if reach > 0.0 && last >= 20 { (median - reach, median + reach) } else { (f64::MIN, f64::MAX) }
+}
+
 impl Regressor {
     /// Learns the column named `target`. [`Fit`] has more settings.
     ///
@@ -78,7 +89,10 @@ impl Regressor {
     #[inline]
     pub(super) fn learn(fit: &Fit, rows: Rows, observer: &mut dyn Observer<()>) -> Result<Self> {
         let mut values = rows.known.target(&rows.table)?.values()?;
-        let (scale @ Scale { mean, spread }, bounds) = scale_of(&values);
+        let (least, most) = tame_range(&values);
+        let tame = |value: &f64| value.clamp(least, most);
+        let (scale @ Scale { mean, spread }, bounds) = scale_of(&values.iter().map(tame).collect::<Vec<_>>());
+        let count = values.len();
         if let Some(table) = &rows.validation {
             values.extend(rows.known.target(table)?.values()?);
         }
@@ -90,9 +104,13 @@ impl Regressor {
             }
         };
         let weights = scaled_weights(&rows, values.len(), None);
-        let targets = Targets { classes: None, values: values.into_iter().map(scaled).collect(), weights };
-        let (encoder, outcome) = fit.learn(rows, &targets, observer)?;
-        let held_out = HeldOut::of(&outcome, |loss| spread * loss.sqrt());
+        let tamed = Targets { classes: None, values: values.iter().map(tame).map(scaled).collect(), weights };
+        let (encoder, outcome) = fit.learn(rows, &tamed, observer)?;
+        let (constant, targets) = (
+            tamed.constant_answer(count),
+            Targets { values: values.into_iter().map(scaled).collect(), ..tamed },
+        );
+        let held_out = HeldOut::of(&outcome, &targets, &constant, |loss| spread * loss.sqrt());
         let errors = Errors::of(
             outcome
                 .answers

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::learn::Outcome;
+use super::learn::{Outcome, Targets};
 use crate::analysis::Confusion;
 
 /// A model's own estimate of its loss, from training rows that some of its nets did not see, or from the table for
@@ -20,9 +20,16 @@ pub struct HeldOut {
 
 impl HeldOut {
     /// `shown` turns the loss of training into that of the report.
-    pub(super) fn of(outcome: &Outcome, shown: impl Fn(f64) -> f64) -> Option<Self> {
-        let [loss, constant_loss] = outcome.losses.map(shown);
-        (!outcome.held.is_empty()).then_some(Self { rows: outcome.held.len(), loss, constant_loss })
+    pub(super) fn of(
+        outcome: &Outcome,
+        targets: &Targets,
+        constant: &[f32],
+        shown: impl Fn(f64) -> f64,
+    ) -> Option<Self> {
+        let Outcome { held, answers, .. } = outcome;
+        let [loss, constant_loss] =
+            [answers, &constant.repeat(held.len())].map(|all| shown(targets.loss(held, all)));
+        (!held.is_empty()).then_some(Self { rows: held.len(), loss, constant_loss })
     }
 }
 

@@ -301,8 +301,10 @@ impl Effect {
         }
         let effect = |number: usize, without: usize| {
             let others = sums.get(number).into_iter().flatten().enumerate().filter(|&(at, _)| at != without);
-            let (sum, seen) = others.fold((0.0, PRIOR_ROWS), |all, (_, own)| (all.0 + own.0, all.1 + own.1));
-            sum / seen
+            let (sum, seen) = others.fold((0.0, 0.0), |all, (_, own)| (all.0 + own.0, all.1 + own.1));
+            // It is drawn in by the same factor with and without the tenth, or new rows would meet larger effects.
+            let all: f32 = sums.get(number).into_iter().flatten().map(|own| own.1).sum();
+            sum / f32::max(seen, 1.0) * all / (all + PRIOR_ROWS)
         };
         let numbers: Vec<f64> =
             rows.iter().enumerate().map(|(row, &number)| effect(number, tenth(row)).into()).collect();

@@ -44,10 +44,19 @@ impl Basis {
         } else {
             usize::MAX
         };
+        // Among very many columns, chance gives the idle ones more to say together than a telling one has.
+        let mut ranked = tally.relevance.clone();
+        ranked.sort_by(|a, b| b.total_cmp(a));
+        let least = ranked
+            .get((tally.rows as usize / 12).max(3))
+            .filter(|_| recipe.screens)
+            .map_or(-1.0, |&first_out| first_out);
         let firsts: Vec<usize> = starts(parts.iter().map(|part| part.width())).collect();
         let curves_of = |((&part, &first), relevance): ((&Part, &usize), &f64)| {
-            let (means, size) =
-                (&tally.means[first..first + part.width()], (relevance / most + 0.01).powf(recipe.focus));
+            let (means, size) = (
+                &tally.means[first..first + part.width()],
+                f64::from(*relevance > least) * (relevance / most + 0.01).powf(recipe.focus),
+            );
             let mut curves = curves(recipe, part, means, tally.rows, pieces);
             curves.iter_mut().for_each(|curve| centre(curve, means, size));
             let variances: Vec<f64> = curves.iter().map(|curve| mean_square(curve, means)).collect();

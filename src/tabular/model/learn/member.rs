@@ -9,9 +9,10 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::basis::Basis;
+use super::folds::Fold;
 use super::recipe::Recipe;
 use super::tally::Tally;
-use super::team::{Fold, Task};
+use super::team::Task;
 use crate::activation::{Linear, Relu, Softmax};
 use crate::data::{Dataset, Records};
 use crate::error::Result;

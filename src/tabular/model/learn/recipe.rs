@@ -27,6 +27,8 @@ pub(super) struct Recipe {
     pub line: f32,
     /// The power of a column's relevance that scales its inputs.
     pub focus: f64,
+    /// Whether it keeps only the most relevant columns, one for every twelve rows.
+    pub screens: bool,
     /// The size of all the inputs together.
     pub scale: f64,
     pub hidden: [usize; 2],
@@ -54,6 +56,7 @@ const FINE: Recipe = Recipe {
     ramp: 1.0,
     line: 0.5,
     focus: 0.4,
+    screens: false,
     scale: 0.5,
     hidden: [64, 32],
     has_skip: true,
@@ -74,6 +77,7 @@ const SPARSE: Recipe = Recipe {
     ramp: 1.0,
     line: 0.0,
     focus: 0.3,
+    screens: true,
     scale: 1.0,
     hidden: [64, 32],
     has_skip: false,
@@ -94,6 +98,7 @@ const SMOOTH: Recipe = Recipe {
     ramp: 0.3,
     line: 1.5,
     focus: 0.15,
+    screens: false,
     scale: 1.0,
     hidden: [64, 32],
     has_skip: true,
@@ -117,6 +122,7 @@ const QUICK: Recipe = Recipe {
     pruning: 0.7,
     decay: 0.1,
     epochs: 24.0,
+    screens: false,
     ..SPARSE
 };
 /// For a table that has too few rows to hold any out.
@@ -180,10 +186,15 @@ impl Effort {
         (pieces.min(1.5 * usual).min(40.0 * usual / columns as f64).round() as usize).max(2)
     }
 
-    /// The most categories of a column that have an input of their own.
+    /// The most categories of a column that have an input of their own. The mean targets of the rest cannot tell many
+    /// classes apart.
     #[inline]
-    pub(crate) fn categories(self, rows: usize, columns: usize) -> usize {
-        let most = if self == Self::Quickest { 32 } else { (rows / 50).clamp(64, 256) };
+    pub(crate) fn categories(self, rows: usize, columns: usize, outputs: usize) -> usize {
+        let most = match self {
+            _ if outputs > 4 => (rows / 5).clamp(64, 512),
+            Self::Quickest => 32,
+            _ => (rows / 50).clamp(64, 256),
+        };
         most.min(4096 / columns.max(1)).max(16)
     }
 }

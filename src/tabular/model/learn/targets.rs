@@ -58,7 +58,7 @@ impl Targets {
 
     /// The weighted mean of the log loss or of the squared error. `answers` has the outputs' total inputs, row by row.
     #[inline]
-    pub(super) fn loss(&self, rows: &[usize], answers: &[f32]) -> f64 {
+    pub(crate) fn loss(&self, rows: &[usize], answers: &[f32]) -> f64 {
         let (mut sum, mut total) = (0.0, 0.0);
         for (&row, answer) in rows.iter().zip(answers.chunks_exact(self.outputs())) {
             let loss = if self.classes.is_some() {
@@ -78,8 +78,7 @@ impl Targets {
 
     /// How much likelier so many rows are under the second loss than under the first, in nats.
     #[inline]
-    pub(super) fn evidence(&self, rows: usize, worse: f64, better: f64) -> f64 {
-        rows as f64
-            * if self.classes.is_some() { worse - better } else { 0.5 * (worse / better.max(1e-30)).ln() }
+    pub(super) fn evidence(&self, rows: f64, worse: f64, better: f64) -> f64 {
+        rows * if self.classes.is_some() { worse - better } else { 0.5 * (worse / better.max(1e-30)).ln() }
     }
 }

@@ -4,12 +4,12 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use super::blend::blend;
-use super::fold::{Trained, fold};
+use super::folds::folds;
+use super::join::{Trained, join};
 use super::member::Member;
 use super::recipe::{Effort, Recipe, TINY};
 use super::tally::Tally;
 use super::targets::Targets;
-use crate::data::Split;
 use crate::error::Result;
 use crate::kernel::Threads;
 use crate::net::Network;
@@ -21,8 +21,6 @@ use crate::train::{Observer, Progress};
 const ROUNDS: usize = 24;
 /// A recipe stops after so many rounds without a better loss.
 const PATIENCE: usize = 8;
-/// With fewer rows than this, none is held out.
-const LEAST_TO_FOLD: usize = 24;
 
 pub(crate) struct Task<'a> {
     /// The training rows, and then any that the user has given for validation.
@@ -40,18 +38,11 @@ pub(crate) struct Task<'a> {
     pub deadline: Option<Instant>,
 }
 
-pub(super) struct Fold {
-    pub training: Vec<usize>,
-    pub held: Vec<usize>,
-}
-
 pub(crate) struct Outcome {
     pub net: Network<f32>,
     /// The rows that were held out, with the total inputs of the outputs for each, from members that did not see it.
     pub held: Vec<usize>,
     pub answers: Vec<f32>,
-    /// Their loss, and that of the constant answer.
-    pub losses: [f64; 2],
 }
 
 /// The members of one recipe. They stop together, since one fold's loss is too noisy to stop by.
@@ -65,21 +56,8 @@ struct Team<'a> {
 }
 
 impl Task<'_> {
-    fn has_validation(&self) -> bool {
+    pub(super) fn has_validation(&self) -> bool {
         self.coded.rows > self.training_rows
-    }
-
-    #[inline]
-    fn folds(&self) -> Result<Vec<Fold>> {
-        let (rows, (folds, members)) = (self.training_rows, self.effort.folds(self.training_rows));
-        if self.has_validation() || rows < LEAST_TO_FOLD {
-            let whole = |_| Fold { training: (0..rows).collect(), held: (rows..self.coded.rows).collect() };
-            return Ok((0..members.min(4)).map(whole).collect());
-        }
-        let label = |&value: &f32| if self.targets.classes.is_some() { value as usize } else { 0 };
-        let labels: Vec<usize> = self.targets.values[..rows].iter().map(label).collect();
-        let splits = Split::first_stratified_folds(&labels, folds, members, self.seed)?;
-        Ok(splits.into_iter().map(|split| Fold { training: split.training, held: split.test }).collect())
     }
 }
 
@@ -122,7 +100,7 @@ fn on_threads<I: Send, R: Send>(items: Vec<I>, work: impl Fn(I) -> Result<R> + S
 #[cfg_attr(not(debug_assertions), inline)]
 pub(crate) fn learn(task: &Task, observer: &mut dyn Observer<()>) -> Result<Outcome> {
     let Task { coded, targets, parts, .. } = task;
-    let folds = task.folds()?;
+    let (folds, worth) = folds(task)?;
     let held: Vec<usize> = folds
         .iter()
         .take(if task.has_validation() { 1 } else { folds.len() })
@@ -181,8 +159,8 @@ pub(crate) fn learn(task: &Task, observer: &mut dyn Observer<()>) -> Result<Outc
     }
     observer.finish(&mut ())?;
 
-    let (shares, answers, losses) =
-        blend(task, &held, &teams.iter().map(|team| &team.answers[..]).collect::<Vec<_>>());
+    let (shares, answers) =
+        blend(task, &held, worth, &teams.iter().map(|team| &team.answers[..]).collect::<Vec<_>>());
     let trained = teams.iter().zip(shares).filter(|&(_, share)| share > 0.0).flat_map(|(team, share)| {
         team.members.iter().zip(&team.best).zip(1..).map(move |((member, net), number)| Trained {
             name: format!("{} {number}", team.recipe.name),
@@ -191,5 +169,5 @@ pub(crate) fn learn(task: &Task, observer: &mut dyn Observer<()>) -> Result<Outc
             share: share / team.members.len() as f32,
         })
     });
-    Ok(Outcome { net: fold(task, &trained.collect::<Vec<_>>())?, held, answers, losses })
+    Ok(Outcome { net: join(task, &trained.collect::<Vec<_>>())?, held, answers })
 }

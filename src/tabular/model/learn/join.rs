@@ -44,7 +44,7 @@ impl Trained<'_> {
 
 /// The members keep their hidden layers, and share the inputs and the outputs.
 #[inline]
-pub(super) fn fold(task: &Task, members: &[Trained]) -> Result<Network<f32>> {
+pub(super) fn join(task: &Task, members: &[Trained]) -> Result<Network<f32>> {
     let width = task.parts.iter().map(|part| part.width()).sum::<usize>().max(1);
     let hidden = members.iter().flat_map(|member| {
         let layers = member.net.layers().filter(|layer| layer.name().starts_with("hidden"));
