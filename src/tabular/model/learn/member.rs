@@ -113,7 +113,7 @@ impl<'a> Member<'a> {
     /// Trains through one of so many rounds, or until a deadline, and then answers the rows that it holds out.
     #[inline]
     pub(super) fn train(&mut self, round: usize, rounds: usize, deadline: Option<Instant>) -> Result<()> {
-        let updates = self.recipe.updates(self.order.len()).div_ceil(rounds);
+        let updates = self.recipe.updates(self.order.len(), self.task.parts.len()).div_ceil(rounds);
         for update in
             (0..updates).take_while(|&update| update == 0 || deadline.is_none_or(|end| Instant::now() < end))
         {

@@ -6,7 +6,7 @@
 pub enum Effort {
     /// Two small nets, in about an eighth of the usual time.
     Quickest,
-    /// Three kinds of net, each on four folds of the rows, or six if there are few.
+    /// Three kinds of net, each on four folds of the rows, or six for a small table and two for a large one.
     #[default]
     Usual,
     /// Twice the folds, the epochs and the units, in about seven times the usual time.
@@ -128,16 +128,22 @@ const QUICK: Recipe = Recipe {
 /// For a table that has too few rows to hold any out.
 pub(super) const TINY: Recipe = Recipe { focus: 0.0, decay: 0.5, decay_falls: 0.0, pruning: 0.0, ..SMOOTH };
 
+/// The rows from which a table counts as large.
+#[inline]
+fn plenty(columns: usize) -> usize {
+    (500_000 / columns.max(1)).clamp(5_000, 50_000)
+}
+
 impl Recipe {
     #[inline]
     pub(super) fn block_size(&self, rows: usize) -> usize {
         (rows / self.blocks).clamp(32, 256).min(rows)
     }
 
-    /// A longer table needs fewer epochs, and past 50,000 rows the time grows only as their square root.
+    /// A longer table needs fewer epochs, and past [`plenty`] the time grows only as the square root of the rows.
     #[inline]
-    pub(super) fn updates(&self, rows: usize) -> usize {
-        let (capped, rows_seen) = (rows.min(50_000) as f64, rows as f64);
+    pub(super) fn updates(&self, rows: usize, columns: usize) -> usize {
+        let (capped, rows_seen) = (rows.min(plenty(columns)) as f64, rows as f64);
         let visits = self.epochs * (ROWS / capped).powf(0.15) * capped * (rows_seen / capped).sqrt();
         ((visits / self.block_size(rows) as f64) as usize).max(self.least_updates)
     }
@@ -166,12 +172,12 @@ impl Effort {
     /// The number of folds, and of those that get a member. A short table cannot spare a quarter of its rows, and a
     /// long one need not.
     #[inline]
-    pub(super) fn folds(self, rows: usize) -> (usize, usize) {
+    pub(super) fn folds(self, rows: usize, columns: usize) -> (usize, usize) {
         let (folds, members) = match (self, rows) {
             (Self::Quickest, _) => (5, 2),
             (Self::Thorough, ..100_000) => (8, 8),
             (Self::Usual, ..1500) => (6, 6),
-            (Self::Usual, 100_000..) => (4, 2),
+            (Self::Usual, _) if rows >= 2 * plenty(columns) => (8, 2),
             _ => (4, 4),
         };
         (folds.max(rows / 10_000), members)
