@@ -3,10 +3,10 @@
 use ravine::analysis::Summary;
 use ravine::plot::Chart;
 use ravine::tasks::{OFF, ON, encoder};
-use ravine::training::DesiredStates;
-use ravine::{Dataset, DesiredStatePropagation, GradientDescent, Optimizer, Result};
+use ravine::training::{DesiredStates, Learner};
+use ravine::{Dataset, DesiredStatePropagation, GradientDescent, Result};
 
-use crate::lab::conventions::{PATIENCE, layers, pairs, solve};
+use crate::lab::conventions::{PATIENCE, layers, pairs, solver};
 use crate::lab::{Lab, Section};
 
 /// The gradient, and the two forms of the new rule. All step by fan-in, with α = 0.8.
@@ -16,13 +16,12 @@ const RULES: [(&str, Option<DesiredStates>); 3] = [
     ("slope rule", Some(DesiredStates::Slope)),
 ];
 
-fn optimizer(form: Option<DesiredStates>, step_size: f64) -> Result<Box<dyn Optimizer>> {
-    Ok(match form {
-        None => Box::new(GradientDescent::new(step_size, 0.8)?.with_fan_in_steps()),
-        Some(form) => {
-            Box::new(DesiredStatePropagation::new(step_size, 0.8)?.with_form(form).with_fan_in_steps())
-        }
-    })
+fn optimizer(form: Option<DesiredStates>, step_size: f64) -> Result<Learner> {
+    let learner = match form {
+        None => GradientDescent::new(step_size, 0.8)?.into_any(),
+        Some(form) => DesiredStatePropagation::new(step_size, 0.8)?.with_form(form).into_any(),
+    };
+    Ok(learner.with_fan_in_steps())
 }
 
 /// The epochs that each of the three rules needs.
@@ -33,7 +32,7 @@ fn race(
     task: impl Fn(u64) -> Result<Dataset> + Sync,
 ) -> Result<[Summary; 3]> {
     let [a, b, c] = RULES.map(|(_, form)| {
-        lab.epochs(|seed| solve(&layers(sizes), &task(seed)?, optimizer(form, step_size)?, seed))
+        lab.epochs(|seed| solver(&layers(sizes), task(seed)?, optimizer(form, step_size)?, seed))
     });
     Ok([a?, b?, c?])
 }

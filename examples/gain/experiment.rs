@@ -5,7 +5,8 @@ use ravine::nets::Role;
 use ravine::plot::{self, Chart};
 use ravine::training::Averaging;
 use ravine::{
-    Blueprint, Connection, Dataset, GradientDescent, IterativeNet, Layer, Result, Stop, Wiring, tasks,
+    Blueprint, Connection, Dataset, GradientDescent, IterativeNet, Layer, Result, Stop, Trainee, Wiring,
+    tasks,
 };
 
 use crate::lab::conventions::{INIT, goal, pairs};
@@ -55,17 +56,14 @@ impl Setup {
 
     /// The epochs that the runs need, and the median of each tick's final gain.
     fn learn(&self, lab: &Lab, gain_step: f64) -> Result<(Summary, Vec<f64>)> {
-        let runs = lab.repeat(self.runs, |seed| {
-            let mut net = IterativeNet::new(&self.blueprint(), self.gains.len(), seed)?;
+        let (blueprint, stop) = (self.blueprint(), Stop::error_below(goal(self.targets)).or_epochs(10_000));
+        let trainee = |seed| {
+            let mut net = IterativeNet::new(&blueprint, self.gains.len(), seed)?;
             net.set_gains(&self.gains)?;
-            let mut optimizer = self.optimizer.clone().with_gain_step(gain_step)?;
-            let run = net.train(
-                &(self.task)(seed)?,
-                &mut optimizer,
-                Stop::error_below(goal(self.targets)).or_epochs(10_000),
-            )?;
-            Ok((run.epochs_to_solve(), net.gains().to_vec()))
-        })?;
+            Ok(Trainee::new(net, (self.task)(seed)?, self.optimizer.clone().with_gain_step(gain_step)?, stop))
+        };
+        let runs =
+            lab.train(self.runs, trainee, |done, run| (run.epochs_to_solve(), done.net.gains().to_vec()))?;
         let gains =
             (0..self.gains.len()).map(|tick| Summary::of(runs.iter().map(|run| run.1[tick])).median());
         Ok((Summary::of(runs.iter().map(|run| run.0)), gains.collect()))

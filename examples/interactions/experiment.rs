@@ -5,7 +5,7 @@ use ravine::plot::Panels;
 use ravine::rand::SeedableRng;
 use ravine::{Blueprint, Connection, Init, Layer, Network, Random, Result, Threshold, Wiring, tasks};
 
-use crate::lab::conventions::{INIT, fan_in_steps, layers, pairs, solve};
+use crate::lab::conventions::{INIT, fan_in_steps, layers, pairs, solver};
 use crate::lab::{Lab, Section};
 
 pub fn run(lab: &Lab) -> Result<Section> {
@@ -30,7 +30,7 @@ fn groups(lab: &Lab, section: &mut Section) -> Result<()> {
     .connection(Connection::new("hidden", "output").wiring(Wiring::Groups(10)))
     .init(INIT);
     let time =
-        |blueprint: &Blueprint| lab.epochs(|seed| solve(blueprint, &pairs(20, seed)?, fan_in_steps()?, seed));
+        |blueprint: &Blueprint| lab.epochs(|seed| solver(blueprint, pairs(20, seed)?, fan_in_steps()?, seed));
     let (narrow, wide, groups) =
         (time(&layers(&[10, 10, 10]))?, time(&layers(&[10, 100, 10]))?, time(&grouped)?);
     section.median("Table 5-1, 10-10-10: epochs", "212", &narrow, 160.0..260.0);

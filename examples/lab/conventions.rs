@@ -1,9 +1,8 @@
 //! What the report leaves unsaid, settled once for all the experiments. `docs/report.md` gives the reasons.
 
 use ravine::rand::SeedableRng;
-use ravine::{
-    Blueprint, Dataset, GradientDescent, Init, Network, Optimizer, Random, Result, Run, Stop, tasks,
-};
+use ravine::training::Learner;
+use ravine::{Blueprint, Dataset, GradientDescent, Init, Network, Random, Result, Stop, Trainee, tasks};
 
 /// A layered run that needs more epochs than this has failed.
 pub const PATIENCE: usize = 3_000;
@@ -26,10 +25,15 @@ pub fn pairs(count: usize, seed: u64) -> Result<Dataset> {
     tasks::random_pairs(count, 10, &mut Random::seed_from_u64(seed))
 }
 
-/// Trains a fresh layered net until it has solved the task or failed.
-pub fn solve(blueprint: &Blueprint, task: &Dataset, mut optimizer: impl Optimizer, seed: u64) -> Result<Run> {
+/// A fresh layered net that is to train until it has solved the task or failed.
+pub fn solver<R: ?Sized>(
+    blueprint: &Blueprint,
+    task: Dataset,
+    optimizer: Learner<f64, R>,
+    seed: u64,
+) -> Result<Trainee> {
     let stop = Stop::error_below(goal(task.targets().len())).or_epochs(PATIENCE);
-    Network::new(blueprint, seed)?.train(task, &mut optimizer, stop)
+    Ok(Trainee::new(Network::new(blueprint, seed)?, task, optimizer, stop))
 }
 
 /// ε = 0.1 and α = 0.8, as in §4 and §5.

@@ -9,7 +9,8 @@ use std::path::PathBuf;
 use clap::Parser;
 pub use output::{print, write};
 use ravine::analysis::Summary;
-use ravine::{Run, Sweep};
+use ravine::nets::Kind;
+use ravine::{Run, Sweep, Trainee};
 pub use section::{Finding, Section};
 
 /// What an example's `main` returns.
@@ -52,9 +53,20 @@ impl Lab {
         Ok(Sweep::new([()], runs, self.seed).run(|(), seed| trial(seed))?.remove(0))
     }
 
+    /// Trains a fresh net for each seed, many at once.
+    pub fn train<K: Kind, R: Send>(
+        &self,
+        runs: usize,
+        trial: impl Fn(u64) -> ravine::Result<Trainee<f64, K>> + Sync,
+        result: impl Fn(Trainee<f64, K>, Run) -> R + Sync,
+    ) -> ravine::Result<Vec<R>> {
+        let sweep = Sweep::new([()], runs, self.seed);
+        Ok(sweep.train(|(), seed| trial(seed), |trainee, run| Ok(result(trainee, run?)))?.remove(0))
+    }
+
     /// The epochs that a trial needs, over [`Lab::RUNS`] runs.
-    pub fn epochs(&self, trial: impl Fn(u64) -> ravine::Result<Run> + Sync) -> ravine::Result<Summary> {
-        Ok(Summary::of(self.repeat(Self::RUNS, |seed| Ok(trial(seed)?.epochs_to_solve()))?))
+    pub fn epochs(&self, trial: impl Fn(u64) -> ravine::Result<Trainee> + Sync) -> ravine::Result<Summary> {
+        self.train(Self::RUNS, trial, |_, run| run.epochs_to_solve()).map(Summary::of)
     }
 }
 

@@ -2,9 +2,9 @@
 
 use ravine::plot::{self, Panels};
 use ravine::tasks::{OFF, ON};
-use ravine::{Blueprint, Dataset, GradientDescent, IterativeNet, Layer, Network, Result, Stop};
+use ravine::{Blueprint, Dataset, GradientDescent, IterativeNet, Layer, Network, Result, Trainee};
 
-use crate::lab::conventions::{INIT, goal, layers, pairs, solve};
+use crate::lab::conventions::{INIT, layers, pairs, solver};
 use crate::lab::{Lab, Section};
 
 pub fn run(lab: &Lab) -> Result<Section> {
@@ -18,7 +18,7 @@ pub fn run(lab: &Lab) -> Result<Section> {
     let xor =
         Dataset::from_pairs(&[([0., 0.], [OFF]), ([0., 1.], [ON]), ([1., 0.], [ON]), ([1., 1.], [OFF])])?;
     let train = |blueprint: &Blueprint, momentum, seed| {
-        solve(blueprint, &xor, GradientDescent::new(0.5, momentum)?, seed)
+        solver(blueprint, xor.clone(), GradientDescent::new(0.5, momentum)?, seed)
     };
 
     let (four_hidden, skipping) = (layers(&[2, 4, 1]), layers(&[2, 1, 1]).connect("input", "output"));
@@ -46,13 +46,12 @@ pub fn run(lab: &Lab) -> Result<Section> {
         ..1e-12,
     );
 
-    let runs = [
-        train(&four_hidden, 0.0, lab.seed)?,
-        train(&four_hidden, 0.5, lab.seed)?,
-        train(&four_hidden, 0.9, lab.seed)?,
-    ];
-    let mut net: Network = Network::new(&four_hidden, lab.seed)?;
-    net.train(&xor, &mut GradientDescent::new(0.5, 0.9)?, Stop::error_below(goal(4)).or_epochs(3_000))?;
+    let mut three = [0.0, 0.5, 0.9]
+        .into_iter()
+        .map(|momentum| train(&four_hidden, momentum, lab.seed))
+        .collect::<Result<Vec<_>>>()?;
+    let runs = Trainee::train_all(&mut three).into_iter().collect::<Result<Vec<_>>>()?;
+    let net = &three[2].net;
     let inputs = xor.inputs().into_owned();
     let states = Panels::new("XOR, solved", "unit", "case")
         .panel("input", &inputs)

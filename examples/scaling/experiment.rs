@@ -3,7 +3,7 @@
 use ravine::plot::Chart;
 use ravine::{GradientDescent, Network, Optimizer, Result};
 
-use crate::lab::conventions::{fan_in_steps, fixed_steps, layers, pairs, solve};
+use crate::lab::conventions::{fan_in_steps, fixed_steps, layers, pairs, solver};
 use crate::lab::{Lab, Section};
 
 pub fn run(lab: &Lab) -> Result<Section> {
@@ -27,7 +27,7 @@ pub fn run(lab: &Lab) -> Result<Section> {
 
 fn width_and_depth(lab: &Lab, section: &mut Section) -> Result<()> {
     let time = |sizes: &[usize], count, optimizer: fn() -> Result<GradientDescent>| {
-        lab.epochs(|seed| solve(&layers(sizes), &pairs(count, seed)?, optimizer()?, seed))
+        lab.epochs(|seed| solver(&layers(sizes), pairs(count, seed)?, optimizer()?, seed))
     };
 
     let narrow = time(&[10, 10, 10], 20, fixed_steps)?;

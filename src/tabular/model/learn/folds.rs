@@ -19,7 +19,8 @@ pub(super) struct Fold {
 /// Also returns how many independent rows each held-out row is worth.
 #[inline]
 pub(super) fn folds(task: &Task) -> Result<(Vec<Fold>, f64)> {
-    let (rows, (folds, members)) = (task.training_rows, task.effort.folds(task.training_rows, task.parts.len()));
+    let (rows, (folds, members)) =
+        (task.training_rows, task.effort.folds(task.training_rows, task.parts.len()));
     if task.has_validation() || rows < LEAST_TO_FOLD {
         let whole = |_| Fold { training: (0..rows).collect(), held: (rows..task.coded.rows).collect() };
         return Ok(((0..members.min(4)).map(whole).collect(), 1.0));
