@@ -110,8 +110,11 @@ impl<T: Real> OptimizerState<T> {
             return Err(archive.error("the net that was given", found));
         }
 
-        let mut state =
-            Self::new(self.backward_rule.clone(), self.update_rule.clone(), saved.settings.step_size)?;
+        let mut state = Self::new(
+            self.backward_rule.clone(),
+            (self.update_rule.clone(), self.rule_type),
+            saved.settings.step_size,
+        )?;
         saved.rule_settings.iter().try_for_each(|(name, &value)| state.set(name, value))?;
         for number in 0..saved.memories {
             let mut memory = Buffer::zeros(net.topology().len);

@@ -1,7 +1,9 @@
 //! The optimizers of nets that lie side by side.
 
+use std::any::TypeId;
 use std::sync::Arc;
 
+use super::momentum::{ByLane, GradientDescentRule};
 use super::reach::Reach;
 use super::schedule::Schedule;
 use super::state::{OptimizerState, Settings};
@@ -30,8 +32,8 @@ impl<T: Real> OptimizerState<T> {
 
     /// Its rules and settings, without what it has learned.
     pub(crate) fn pattern(&self) -> Self {
-        let fresh =
-            Self::new(self.backward_rule.clone(), self.update_rule.clone(), 1.0).expect("it was made once");
+        let fresh = Self::new(self.backward_rule.clone(), (self.update_rule.clone(), self.rule_type), 1.0)
+            .expect("it was made once");
         Self { settings: self.settings.clone(), ..fresh }
     }
 
@@ -52,6 +54,7 @@ impl<T: Real> OptimizerState<T> {
 /// What differs from lane to lane.
 struct Own<T> {
     rule: Arc<dyn UpdateRule<T>>,
+    rule_type: TypeId,
     rule_settings: Vec<f64>,
     settings: Settings,
     /// Its count of updates, less that of the lanes.
@@ -62,9 +65,8 @@ struct Own<T> {
 impl<T: Real> Own<T> {
     /// Whether one call of the rule serves both. A rule with fields is like itself alone.
     fn shares_with(&self, other: &Self) -> bool {
-        let is_bare = |own: &Self| size_of_val(&*own.rule) == 0;
         (Arc::ptr_eq(&self.rule, &other.rule)
-            || (is_bare(self) && is_bare(other) && self.rule.name() == other.rule.name()))
+            || (self.rule_type == other.rule_type && size_of_val(&*self.rule) == 0))
             && self.rule_settings == other.rule_settings
             && (self.ahead == other.ahead || !self.rule.reads_number())
     }
@@ -78,14 +80,25 @@ pub(crate) struct LaneOptimizer<T> {
     steps: Buffer<T>,
     /// One cache line, in which each vector has every lane's.
     step_sizes: Buffer<T>,
+    /// For [`Calls::ByLane`].
+    setting_rows: [Buffer<T>; 2],
     updates: u64,
     /// What follows from the lanes. A change of them takes it away.
     survey: Option<Survey>,
 }
 
+/// How the update rules are called.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Calls {
+    Once,
+    /// Once, for gradient descent with other settings in each lane.
+    ByLane,
+    ForEachLane,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Survey {
-    pub shares_rule: bool,
+    pub calls: Calls,
     pub learns_gains: bool,
     has_schedule: bool,
 }
@@ -103,6 +116,7 @@ impl<T: Real> LaneOptimizer<T> {
             steps: factors.clone(),
             factors,
             step_sizes: Buffer::zeros(line::<T>()),
+            setting_rows: Default::default(),
             updates: 0,
             survey: None,
         }
@@ -125,6 +139,7 @@ impl<T: Real> LaneOptimizer<T> {
         self.survey = None;
         self.lanes[lane] = Some(Own {
             rule: state.update_rule.clone(),
+            rule_type: state.rule_type,
             rule_settings: state.rule_settings.clone(),
             settings: state.settings.clone(),
             ahead: state.updates.wrapping_sub(self.updates),
@@ -148,14 +163,33 @@ impl<T: Real> LaneOptimizer<T> {
         (state.updates, state.is_pending, self.survey) = (self.updates.wrapping_add(ahead), false, None);
     }
 
+    #[inline(always)]
     pub(crate) fn survey(&mut self) -> Survey {
-        if let Some(survey) = self.survey {
-            return survey;
-        }
+        self.survey.unwrap_or_else(|| self.survey_anew())
+    }
+
+    fn survey_anew(&mut self) -> Survey {
         self.set_steps();
         let all = || self.lanes.iter().flatten();
+        let pairs = || all().zip(all().skip(1));
+        let decays = |own: &Own<T>| {
+            (own.rule_type == TypeId::of::<GradientDescentRule>()).then(|| own.rule_settings[1] > 0.0)
+        };
+        let calls = if pairs().all(|(own, next)| own.shares_with(next)) {
+            Calls::Once
+        } else if pairs().all(|(own, next)| decays(own).is_some() && decays(own) == decays(next)) {
+            for (place, row) in self.setting_rows.iter_mut().enumerate() {
+                *row = Buffer::zeros(self.steps.len());
+                let values =
+                    self.lanes.iter().map(|own| own.as_ref().map_or(0.0, |own| own.rule_settings[place]));
+                row.iter_mut().zip(values.cycle()).for_each(|(to, value)| *to = T::of(value));
+            }
+            Calls::ByLane
+        } else {
+            Calls::ForEachLane
+        };
         *self.survey.insert(Survey {
-            shares_rule: all().zip(all().skip(1)).all(|(own, next)| own.shares_with(next)),
+            calls,
             learns_gains: all().any(|own| own.settings.gain_step > 0.0),
             has_schedule: all().any(|own| own.settings.schedule != Schedule::Constant),
         })
@@ -186,13 +220,17 @@ impl<T: Real> LaneOptimizer<T> {
         if ticks * cases != 1 {
             ViewMut::flat(&mut sums.gradient).scale(1.0 / (ticks * cases) as f64);
         }
-        let each = EachLane(&self.lanes);
+        let (rule, ahead): (&dyn UpdateRule<T>, _) = match survey.calls {
+            Calls::Once => (&*first.rule, first.ahead),
+            Calls::ByLane => (&ByLane(&self.setting_rows), 0),
+            Calls::ForEachLane => (&EachLane(&self.lanes), 0),
+        };
         let updater = Updater {
-            rule: if survey.shares_rule { &*first.rule } else { &each },
+            rule,
             settings: &first.rule_settings,
             gradient: &sums.gradient,
             steps: &self.steps,
-            number: self.updates.wrapping_add(if survey.shares_rule { first.ahead } else { 0 }),
+            number: self.updates.wrapping_add(ahead),
             bounds: first.settings.bounds,
         };
         model.edit_parameters(|topology, weights, _| updater.run(topology, weights, &mut self.memory));

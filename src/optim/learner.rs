@@ -1,5 +1,6 @@
 //! An optimizer made of a backward rule and an update rule.
 
+use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
@@ -45,7 +46,7 @@ impl<T: Real, R: UpdateRule<T> + 'static> Learner<T, R> {
     /// # Errors
     /// If the step size is out of range, or the update rule asks for too much memory.
     pub fn from_rules(backward: impl BackwardRule<T> + 'static, update: R, step_size: f64) -> Result<Self> {
-        OptimizerState::new(Arc::new(backward), Arc::new(update), step_size)
+        OptimizerState::new(Arc::new(backward), (Arc::new(update), TypeId::of::<R>()), step_size)
             .map(|state| Self(state, PhantomData))
     }
 }

@@ -19,7 +19,7 @@ mod update;
 pub use adam::Adam;
 pub use delta_bar_delta::DeltaBarDelta;
 pub use desired::{DesiredStatePropagation, DesiredStates};
-pub(crate) use lanes::LaneOptimizer;
+pub(crate) use lanes::{Calls, LaneOptimizer};
 pub use learner::Learner;
 pub use momentum::GradientDescent;
 pub use rprop::Rprop;

@@ -1,6 +1,7 @@
 //! The report's update rule (Eq. 7), with weight decay (§2).
 
 use super::{Learner, Setting, Update, UpdateRule};
+use crate::kernel::{Buffer, View};
 use crate::loss::SquaredError;
 use crate::pass::BackPropagation;
 use crate::{Real, Result, lanewise};
@@ -40,22 +41,41 @@ impl<T: Real> GradientDescent<T> {
 /// The update rule of [`GradientDescent`].
 pub struct GradientDescentRule;
 
-impl<T: Real> UpdateRule<T> for GradientDescentRule {
-    #[inline(never)]
-    fn update(&self, update: Update<T>) {
-        let Update { weights: mut w, gradient, steps, memory: [mut velocity, ..], .. } = update;
-        let (momentum, decay) = (update.settings[0], update.settings[1]);
-        if decay > 0.0 {
-            lanewise!(write = [w, velocity], read = [gradient, steps], given = [momentum, decay], {
-                velocity = (-steps).mul_add(gradient, momentum * velocity).flush();
-                w = (w + steps.if_above(0.0, w.mul_add(-decay, velocity), velocity)).flush();
+/// Eq. 7, where the settings are named under `given` if they are numbers, and under `read` if they are views.
+macro_rules! descend {
+    ($update:ident, $momentum:ident, $decay:ident, read = [$($read:ident),*], given = [$($given:ident),*]) => {
+        let Update { weights: mut w, gradient, steps, memory: [mut velocity, ..], settings, .. } = $update;
+        if settings[1] > 0.0 {
+            lanewise!(write = [w, velocity], read = [gradient, steps $(, $read)*], given = [$($given),*], {
+                velocity = (-steps).mul_add(gradient, $momentum * velocity).flush();
+                w = (w + steps.if_above(0.0, w.mul_add(-$decay, velocity), velocity)).flush();
             });
         } else {
-            lanewise!(write = [w, velocity], read = [gradient, steps], given = [momentum], {
-                velocity = (-steps).mul_add(gradient, momentum * velocity).flush();
+            lanewise!(write = [w, velocity], read = [gradient, steps $(, $read)*], given = [$($given),*], {
+                velocity = (-steps).mul_add(gradient, $momentum * velocity).flush();
                 w += velocity;
             });
         }
+    };
+}
+
+/// The same rule for nets side by side, with a row of each one's momentum and a row of its decay. All have a decay, or
+/// none has.
+pub(super) struct ByLane<'a, T>(pub &'a [Buffer<T>; 2]);
+
+impl<T: Real> UpdateRule<T> for ByLane<'_, T> {
+    fn update(&self, update: Update<T>) {
+        let [momentum, decay] =
+            self.0.each_ref().map(|row| View::new(row, update.steps.rows(), update.steps.columns(), 0));
+        descend!(update, momentum, decay, read = [momentum, decay], given = []);
+    }
+}
+
+impl<T: Real> UpdateRule<T> for GradientDescentRule {
+    #[inline(never)]
+    fn update(&self, update: Update<T>) {
+        let (momentum, decay) = (update.settings[0], update.settings[1]);
+        descend!(update, momentum, decay, read = [], given = [momentum, decay]);
     }
 
     fn memory(&self) -> usize {

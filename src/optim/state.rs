@@ -1,5 +1,6 @@
 //! An optimizer's rules, settings and memory, and the two halves of its step.
 
+use std::any::TypeId;
 use std::fmt;
 use std::sync::Arc;
 
@@ -67,6 +68,7 @@ impl Settings {
 pub struct OptimizerState<T = f64> {
     pub(super) backward_rule: Arc<dyn BackwardRule<T>>,
     pub(super) update_rule: Arc<dyn UpdateRule<T>>,
+    pub(super) rule_type: TypeId,
     /// One for each of the update rule's own settings.
     pub(super) rule_settings: Vec<f64>,
     pub(super) settings: Settings,
@@ -94,7 +96,7 @@ impl<T: Real> OptimizerState<T> {
     #[inline(never)]
     pub(super) fn new(
         backward_rule: Arc<dyn BackwardRule<T>>,
-        update_rule: Arc<dyn UpdateRule<T>>,
+        (update_rule, rule_type): (Arc<dyn UpdateRule<T>>, TypeId),
         step_size: f64,
     ) -> Result<Self> {
         within_limit("values that an update rule keeps per weight", MOST_MEMORY, update_rule.memory() as _)?;
@@ -104,6 +106,7 @@ impl<T: Real> OptimizerState<T> {
             settings: Settings { step_size, ..Settings::default() },
             backward_rule,
             update_rule,
+            rule_type,
             epochs: 0,
             updates: 0,
             memory: Vec::new(),

@@ -266,25 +266,20 @@ pub(crate) fn cost_in_nets<T: Real>(
         let values = weights * passes as usize
             + (units * passes as usize + vectors(topology.inputs)) * rows(false).min(120 * ticks);
         // Beyond the first and the second level of cache, all is slower.
-        let bytes = values * width * size_of::<T>();
-        let slowness = if bytes < 32 << 10 {
-            1.0
-        } else if bytes < 400 << 10 {
-            1.4
-        } else {
-            3.0
+        let (slowness, per_weight) = match values * width * size_of::<T>() >> 10 {
+            ..32 => (1.0, 1.0),
+            32..450 => (1.1, 2.5),
+            _ => (1.4, 4.0),
         };
-        let calls = 35.0 * passes * (ticks * topology.links.len()) as f64;
+        let calls = 50.0 * passes * (2 + ticks * topology.links.len()) as f64;
         calls
-            + slowness
-                * (0.6 * products
-                    + (6.0 + passes) * (units * rows(false)) as f64
-                    + passes * slowness * weights as f64)
+            + slowness * (0.5 * products + (6.0 + passes) * (units * rows(false)) as f64)
+            + passes * per_weight * weights as f64
     };
     let copied = rows(true) * topology.inputs + 2 * rows(false).min(rows(true)) * topology.outputs;
-    let each = if copies_cases { 50 * passes as usize + 2 * copied } else { 20 };
+    let each = if copies_cases { 100 * passes as usize + 2 * copied } else { 30 };
     let apart = if work == Work::LearningApart {
-        100 + 32 * topology.links.iter().map(|link| link.senders * link.receivers).sum::<usize>() / width
+        250 + 32 * topology.links.iter().map(|link| link.senders * link.receivers).sum::<usize>() / width
     } else {
         0
     };

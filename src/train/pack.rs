@@ -2,7 +2,7 @@
 
 use super::member::Member;
 use crate::model::Model;
-use crate::optim::{LaneOptimizer, OptimizerState};
+use crate::optim::{Calls, LaneOptimizer, OptimizerState};
 use crate::pass::{LaneCases, LaneSums, Shape};
 use crate::{Real, Result};
 
@@ -60,7 +60,7 @@ impl<'a, T: Real> Pack<'a, T> {
     }
 
     pub(super) fn shares_rule(&mut self) -> bool {
-        self.optimizer.survey().shares_rule
+        self.optimizer.survey().calls != Calls::ForEachLane
     }
 
     /// There must be a free lane.
