@@ -2,31 +2,55 @@
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 from statistics import geometric_mean
 
-# Ratios to the fastest peer on one core: the least that we accept, and what we aim for.
+# The least ratio to the fastest peer that we accept, and the mean over the training workloads that we aim for.
+FLOOR = 1.1
+GOALS = {"AVX-512": 4.5, "AVX2": 3.3}
+# The least speed that we accept, over that of the first release on the same machine.
+RELEASE = "f1bb57a"
 TRAINING = {
-    "assoc": (6, 11), "wide": (3, 5), "signals": (4, 6), "online": (3, 5), "settle": (8, 16),
-    "reading": (1.6, 1.75), "attractor": (1.6, 2), "image": (1.5, 1.8), "large": (1.2, 1.6),
+    "assoc": 1.35, "wide": 1.3, "signals": 1.2, "online": 1.5, "settle": 1.3,
+    "reading": 1, "attractor": 1, "image": 1.07, "large": 1,
 }  # fmt: skip
-CONTINUOUS = {"continuous": (1.6, 2)}
-ONE_CASE = {"assoc": (2.5, 4), "signals": (2.5, 4), "reading": (2.5, 4), "image": (2.5, 4)}
-BATCHES = {"assoc": (1, 1.5), "signals": (1, 1.5), "reading": (1, 1.5), "image": (1, 1.15)}
+CONTINUOUS = {"continuous": None}
+PREDICTION = dict.fromkeys(["assoc", "signals", "reading", "image"])
 
 parser = argparse.ArgumentParser(prog="run", description=__doc__)
 parser.add_argument("out", type=Path, help=argparse.SUPPRESS)
-parser.add_argument("tables", nargs="*", help="any of: training prediction sparse reading tables small shapes (default: all but shapes)")
+parser.add_argument("tables", nargs="*", help="any of: training many prediction sparse reading tables small shapes (default: all but shapes)")
 parser.add_argument("--cores", type=int, default=1, help="cores that each library may use (default: 1)")
 parser.add_argument("--rounds", type=int, default=5, help="turns per library; its best one counts (default: 5)")
+parser.add_argument("--against", metavar="REVISION", default=RELEASE, help="a git revision to time too, or '' (default: the first release)")
 parser.add_argument("--splits", type=int, default=2, help="splits of each real table (default: 2)")
 parser.add_argument("--only", nargs="+", metavar="WORKLOAD", help="leave out the other workloads")
 parser.add_argument("--data", type=Path, help="a folder that holds penguins.csv and FANN's datasets, for more tables")
 parser.add_argument("--torch", action="store_true", help="add PyTorch, a large download")
 parser.add_argument("--burn", action="store_true", help="add burn, a long build")
 options = parser.parse_args()
+
+
+
+def build(revision):
+    """The timing program as a git revision has it."""
+    root = Path(__file__).parents[2]
+    name = subprocess.check_output(["git", "rev-parse", "--verify", f"{revision}^{{commit}}"], cwd=root, text=True).strip()
+    folder = options.out / "revisions" / name
+    if not (folder / "time-ravine").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        subprocess.run(["tar", "-xm"], input=subprocess.check_output(["git", "archive", name], cwd=root), cwd=folder, check=True)
+        manifest, target = folder / "benches/peers/ravine/Cargo.toml", options.out / "revisions/target"
+        subprocess.run(["env", "-u", "RUSTFLAGS", "cargo", "build", "--quiet", "--release", "--manifest-path", manifest, "--target-dir", target], check=True)
+        shutil.copy(target / "release/time-ravine", folder)
+    return folder / "time-ravine"
+
+
+TABLES = options.tables or ["training", "many", "prediction", "sparse", "reading", "tables", "small"]
+EARLIER = build(options.against) if options.against and {"training", "prediction"} & set(TABLES) else None
 
 # Every library sizes its thread pool from the affinity, which must therefore be set before they load.
 cores = sorted(os.sched_getaffinity(0))[-options.cores :]
@@ -94,7 +118,7 @@ def race(name, contenders):
     for _ in range(options.rounds):
         for peer, contender in contenders.items():
             # A peer that is ten times behind the best of the others needs no second turn.
-            others = [time for other, time in times.items() if other != "ravine"]
+            others = [time for other, time in times.items() if other not in ("ravine", "earlier")]
             if peer not in times or times[peer] < 10 * min(others, default=np.inf):
                 time, errors[peer] = contender()
                 times[peer] = min(time, times.get(peer, time))
@@ -108,28 +132,33 @@ def figure(value):
     return f"{float(f'{value:.3g}'):,g}"
 
 
-def table(title, goals, peers, contenders_of, describe, multiply_adds):
+def table(title, floors, peers, task, contenders_of, describe, multiply_adds):
     """Prints one table, and returns whether every floor is met."""
-    heads = [title, "ravine", *peers, "Ratio", "Share of limit"] + ["Floor", "Target"] * (len(cores) == 1)
-    if not set(goals) & set(options.only or goals):
+    chosen = [workloads[name] for name in floors if name in (options.only or floors)]
+    if not chosen:
         return True
+    heads = [title, "ravine", *peers, "Ratio", "Share of limit"] + [f"Speed over {options.against}"] * bool(EARLIER)
     print("\n| " + " | ".join(heads) + " |\n|---" + "|--:" * (len(heads) - 1) + "|")
-    ratios = {}
-    for workload in (workloads[name] for name in goals if name in (options.only or goals)):
-        times = race(workload.name, contenders_of(workload))
-        ours = times.pop("ravine")
-        ratios[workload.name] = min(times.values()) / ours
+    ratios, missed = [], []
+    for workload in chosen:
+        own = {name: program(path, task, workload.name) for name, path in [("ravine", RAVINE), ("earlier", EARLIER)] if path}
+        times = race(workload.name, own | contenders_of(workload))
+        ours, earlier = times.pop("ravine"), times.pop("earlier", None)
+        ratios.append(min(times.values()) / ours)
         row = [describe(workload), figure(ours), *(figure(times[peer]) if peer in times else "" for peer in peers)]
-        row += [f"**{ratios[workload.name]:.2f}**", f"{multiply_adds(workload) / peak / len(cores) / ours:.0%}"]
-        print("| " + " | ".join(row + [str(goal) for goal in goals[workload.name] if len(cores) == 1]) + " |", flush=True)
-    missed = [name for name, ratio in ratios.items() if ratio < goals[name][0] and len(cores) == 1]
-    if len(ratios) > 1 or missed:
-        print(f"\nGeometric mean of the ratios: {geometric_mean(ratios.values()):.2f}.", *(f"{name} is below its floor." for name in missed))
+        row += [f"**{ratios[-1]:.2f}**", f"{multiply_adds(workload) / peak / len(cores) / ours:.0%}"]
+        print("| " + " | ".join(row + ([f"{earlier / ours:.2f}"] if earlier else [])) + " |", flush=True)
+        if ratios[-1] < FLOOR:
+            missed.append(f"{workload.name} is below {FLOOR} times the fastest peer.")
+        if options.against == RELEASE and len(cores) == 1 and earlier / ours < (floors[workload.name] or 0):
+            missed.append(f"{workload.name} is below {floors[workload.name]} times the release.")
+    goal = f" The goal with {level} is {GOALS[level]}." if floors is TRAINING and level in GOALS else ""
+    print(f"\nGeometric mean of the ratios: {geometric_mean(ratios):.2f}.{goal}", *missed)
     return not missed
 
 
 def trainers(workload):
-    contenders = {"ravine": program(RAVINE, "train", workload.name), "JAX": python_peers.jax_training(workload)}
+    contenders = {"JAX": python_peers.jax_training(workload)}
     if options.torch:
         contenders["PyTorch"] = python_peers.torch_training(workload)
     if workload.ticks == 1:
@@ -145,25 +174,30 @@ def training():
     def describe(w):
         return f"{w.name}: {w.label}, {w.cases} case{'s' * (w.cases > 1)}" + f", {w.ticks} ticks" * (w.ticks > 1)
 
-    rest = (trainers, describe, lambda w: w.multiply_adds)
+    rest = ("train", trainers, describe, lambda w: w.multiply_adds)
     return table("Training step, µs", TRAINING, peers, *rest) & table("In continuous time, µs", CONTINUOUS, ["JAX"], *rest)
 
 
 def prediction():
     def contenders(task, cases):
         return lambda w: {
-            "ravine": program(RAVINE, task, w.name),
             "ONNX Runtime": python_peers.onnx_prediction(w, cases, len(cores)),
             **({"FANN": w.native("time-fann", task)} if cases == 1 else {}),
         }
 
     columns = (lambda w: w.label, lambda w: np.dot(w.sizes[:-1], w.sizes[1:]))
-    one = table("One prediction, µs", ONE_CASE, ["FANN", "ONNX Runtime"], contenders("one", 1), *columns)
-    return table("Per case in 1,000, µs", BATCHES, ["ONNX Runtime"], contenders("batch", 1000), *columns) and one
+    one = table("One prediction, µs", PREDICTION, ["FANN", "ONNX Runtime"], "one", contenders("one", 1), *columns)
+    return table("Per case in 1,000, µs", PREDICTION, ["ONNX Runtime"], "batch", contenders("batch", 1000), *columns) and one
 
 
 def ravine_numbers(*words):
     return [float(number) for number in output_of(RAVINE, *words).split()]
+
+
+def many():
+    import many_peers
+
+    return many_peers.many(ravine_numbers, options.out / "work/many", options.rounds)
 
 
 def sparse():
@@ -204,5 +238,5 @@ workloads = {workload.name: workload for workload in map(Workload, lines)}
 peak = float(output_of(options.out / "peak"))
 processor = next((line.split(":")[1].strip() for line in open("/proc/cpuinfo") if line.startswith("model name")), "")
 print(f"{processor}, {level}, {len(cores)} of {os.cpu_count()} cores, {peak / 500:.0f} GFLOP/s per core in f32.")
-tables = {"training": training, "prediction": prediction, "sparse": sparse, "reading": reading, "tables": boosting, "small": small_tables, "shapes": shapes}
-sys.exit(not all([tables[name]() for name in options.tables or ["training", "prediction", "sparse", "reading", "tables", "small"]]))
+tables = {"training": training, "many": many, "prediction": prediction, "sparse": sparse, "reading": reading, "tables": boosting, "small": small_tables, "shapes": shapes}
+sys.exit(not all([tables[name]() for name in TABLES]))

@@ -3,6 +3,7 @@
 //! `time-ravine export FOLDER` writes the workloads for the peers and lists them, `time-ravine train|one|batch NAME`
 //! prints a time in microseconds, and `time-ravine shapes` prints a table of other shapes and settings.
 
+mod many;
 mod shapes;
 mod sparse;
 mod tables;
@@ -52,6 +53,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         ["table", task, effort, seed, training, test] => {
             return tables::run(task, effort, seed.parse()?, training, test);
         }
+        ["many", file, numbers @ ..] => return many::run(file, numbers),
         ["read", file] => return tables::read(file),
         &[task, name] => (task, name),
         _ => return Err("expected a task and a workload".into()),
