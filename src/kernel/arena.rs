@@ -1,7 +1,6 @@
 //! Views described by position, so that a pass can work them out once and borrow them many times.
 
 use std::marker::PhantomData;
-use std::ptr::NonNull;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 use super::count;
@@ -17,22 +16,32 @@ pub(crate) enum Space {
     Transposed,
 }
 
-/// Where a view lies. `end` is past its last padded row.
+/// Where a view lies.
 #[derive(Clone, Copy)]
 pub(crate) struct Slot {
     start: u32,
-    end: u32,
+    /// With its last row's padding.
+    len: u32,
+    /// For each precision. In the other one it lies outside any buffer, so it cannot be found there.
+    ends: [u32; 2],
     rows: u32,
     columns: u32,
     pub(super) stride: u32,
-    /// Its space, in its precision.
-    buffer: u8,
+    space: Space,
     pub(super) writable: bool,
 }
 
 impl Slot {
-    pub(crate) const EMPTY: Self =
-        Self { start: 0, end: 0, rows: 0, columns: 0, stride: 0, buffer: 0, writable: true };
+    pub(crate) const EMPTY: Self = Self {
+        start: 0,
+        len: 0,
+        ends: [0; 2],
+        rows: 0,
+        columns: 0,
+        stride: 0,
+        space: Space::Scratch,
+        writable: true,
+    };
 
     /// `start` and `stride` are whole cache lines. With a `stride` of 0, one row stands for all.
     pub(crate) fn new(
@@ -45,24 +54,22 @@ impl Slot {
         let small =
             |number: usize| u32::try_from(number).expect("the limits on a net keep offsets in 32 bits");
         assert!(rows > 0 && precision.padded(start) == start && precision.padded(stride) == stride);
+        let (len, mut ends) = (small((rows - 1) * stride + precision.padded(columns)), [u32::MAX; 2]);
+        ends[precision as usize] = small(start + len as usize);
         Self {
             start: small(start),
             rows: small(rows),
             columns: small(columns),
             stride: small(stride),
-            end: small(start + (rows - 1) * stride + precision.padded(columns)),
-            buffer: 4 * precision as u8 + space as u8,
+            len,
+            ends,
+            space,
             writable: stride >= columns && matches!(space, Space::Scratch | Space::Gradient),
         }
     }
 
     pub(super) fn is_in(&self, precision: Precision) -> bool {
-        self.buffer / 4 == precision as u8
-    }
-
-    #[inline(always)]
-    fn len(&self) -> usize {
-        (self.end - self.start) as usize
+        self.ends[precision as usize] != u32::MAX
     }
 
     #[inline(always)]
@@ -72,7 +79,8 @@ impl Slot {
 
     #[inline(always)]
     pub(super) fn is_apart_from(&self, other: &Self) -> bool {
-        other.end <= self.start || self.end <= other.start || self.buffer != other.buffer
+        let end = |slot: &Self| slot.ends[0].min(slot.ends[1]);
+        end(other) <= self.start || end(self) <= other.start || self.space != other.space
     }
 }
 
@@ -95,34 +103,31 @@ impl<const WRITES: usize, const READS: usize> Apart<WRITES, READS> {
 
 /// The buffers that a pass works on.
 pub(crate) struct Arena<'a, T> {
-    /// Those of the other precision are empty, so a slot that was planned for it cannot be found.
-    starts: [*mut T; 8],
-    lens: [usize; 8],
+    /// Each one's start and length.
+    buffers: [(*mut T, u32); 4],
     borrows: PhantomData<&'a mut [T]>,
 }
 
 impl<'a, T: Real> Arena<'a, T> {
     #[inline(always)]
     pub(crate) fn new([scratch, gradient]: [&'a mut [T]; 2], [parameters, transposed]: [&'a [T]; 2]) -> Self {
-        let (mut starts, mut lens, first) =
-            ([NonNull::dangling().as_ptr(); 8], [0; 8], 4 * Precision::of::<T>() as usize);
-        lens[first..][..4].copy_from_slice(&[
-            scratch.len(),
-            gradient.len(),
-            parameters.len(),
-            transposed.len(),
-        ]);
-        let [parameters, transposed] = [parameters.as_ptr().cast_mut(), transposed.as_ptr().cast_mut()];
-        let used = [scratch.as_mut_ptr(), gradient.as_mut_ptr(), parameters, transposed];
-        starts[first..][..4].copy_from_slice(&used);
-        Self { starts, lens, borrows: PhantomData }
+        let len = |values: &[T]| values.len().min(u32::MAX as usize - 1) as u32;
+        let (write, read) = (
+            |values: &mut [T]| {
+                let len = len(values);
+                (values.as_mut_ptr(), len)
+            },
+            |values: &[T]| (values.as_ptr().cast_mut(), len(values)),
+        );
+        let buffers = [write(scratch), write(gradient), read(parameters), read(transposed)];
+        Self { buffers, borrows: PhantomData }
     }
 
     /// The first value of a slot, all of which is within its buffer.
     #[inline(always)]
     pub(super) fn locate(&self, slot: &Slot) -> *mut T {
-        let (base, len) = (self.starts[slot.buffer as usize % 8], self.lens[slot.buffer as usize % 8]);
-        assert!(slot.end as usize <= len, "a slot lies outside its buffer");
+        let (base, len) = self.buffers[slot.space as usize];
+        assert!(slot.ends[Precision::of::<T>() as usize] <= len, "a slot lies outside its buffer");
         base.wrapping_add(slot.start as usize)
     }
 
@@ -135,11 +140,12 @@ impl<'a, T: Real> Arena<'a, T> {
         unsafe {
             let write = |slot: &Slot| {
                 let (values, (rows, columns)) =
-                    (from_raw_parts_mut(self.locate(slot), slot.len()), slot.shape());
+                    (from_raw_parts_mut(self.locate(slot), slot.len as usize), slot.shape());
                 ViewMut { values, rows, columns, stride: slot.stride as usize }
             };
             let read = |slot: &Slot| {
-                let (values, (rows, columns)) = (from_raw_parts(self.locate(slot), slot.len()), slot.shape());
+                let (values, (rows, columns)) =
+                    (from_raw_parts(self.locate(slot), slot.len as usize), slot.shape());
                 View { values, rows, columns, stride: slot.stride as usize }
             };
             // Plain loops, which inline where `array::map` does not.

@@ -37,6 +37,8 @@ pub(crate) struct Product {
     base: Base,
     left: Left,
     right: Slot,
+    /// The shape of a left factor that is given, before it is transposed.
+    given: Pair,
     kernels: &'static Catalogue,
     /// `None` for a product that is taken in bands.
     tiling: Option<Tiling>,
@@ -61,7 +63,12 @@ impl Product {
         });
         let tiling = (!bands::are_needed(kernels, rows, columns, depth))
             .then(|| Tiling::new(kernels, rows, columns, depth));
-        Self { out, base, left, right, kernels, tiling }
+        let given = if let Left::GivenTransposed = left {
+            (depth, rows * kernels.lanes)
+        } else {
+            (rows, depth * kernels.lanes)
+        };
+        Self { out, base, left, right, given, kernels, tiling }
     }
 
     /// Runs a product whose left factor is not [`Left::Given`].
@@ -78,27 +85,27 @@ impl Product {
         unsafe { self.multiply(arena, left, threads) }
     }
 
-    /// Runs with the left factor that was left open.
-    #[inline(always)]
-    pub(crate) fn run_with<T: Real>(&self, arena: &mut Arena<T>, left: Factor<T>, threads: Threads) {
+    /// Runs with the left factor that was left open: the part of `left` from this row and column on.
+    #[inline(never)]
+    pub(crate) fn run_with<T: Real>(
+        &self,
+        arena: &mut Arena<T>,
+        left: &Factor<T>,
+        corner: Pair,
+        threads: Threads,
+    ) {
         let (is_transposed, lanes) = (matches!(self.left, Left::GivenTransposed), self.kernels.lanes);
-        match left {
-            Factor::Dense(Strided { first, rows, columns, row_stride, column_stride, .. }) => {
-                let (own, strides) =
-                    ((self.out.shape().0, self.right.shape().0), (row_stride, column_stride * lanes));
-                let (own, strides) =
-                    if is_transposed { ((own.1, own.0), (strides.1, strides.0)) } else { (own, strides) };
-                assert!(
-                    (rows, columns) == (own.0, own.1 * lanes)
-                        && (column_stride == 1 || row_stride * lanes == 1)
-                );
-                // SAFETY: the shape agrees, and a shared borrow cannot overlap what the arena may write.
-                unsafe { self.multiply(arena, (first, strides), threads) }
-            }
-            Factor::Sparse(left) => {
-                self.run_sparse(arena, if is_transposed { left.transposed() } else { left })
-            }
-        }
+        let ends = (corner.0.saturating_add(self.given.0), corner.1.saturating_add(self.given.1));
+        let &Factor::Dense(Strided { first, rows, columns, row_stride, column_stride, .. }) = left else {
+            let Factor::Sparse(left) = left.part(corner.0..ends.0, corner.1..ends.1) else { return };
+            return self.run_sparse(arena, if is_transposed { left.transposed() } else { left });
+        };
+        assert!(ends.0 <= rows && ends.1 <= columns && (column_stride == 1 || (row_stride, lanes) == (1, 1)));
+        let (first, across) =
+            (first.wrapping_add(corner.0 * row_stride + corner.1 * column_stride), column_stride * lanes);
+        let strides = if is_transposed { (across, row_stride) } else { (row_stride, across) };
+        // SAFETY: the part is within the shape, and a shared borrow cannot overlap what the arena may write.
+        unsafe { self.multiply(arena, (first, strides), threads) }
     }
 
     #[inline(never)]
@@ -157,5 +164,10 @@ pub(crate) fn multiply<T: Real>(out: ViewMut<T>, left: Factor<T>, right: View<T>
     let right_slot =
         Slot::new(kernels.precision, Space::Parameters, 0, (right.rows, right.columns), right.stride);
     let arena = &mut Arena::new([out.values, &mut []], [right.values, &[]]);
-    Product::new(kernels, out_slot, Base::Zero, Left::Given, right_slot).run_with(arena, left, threads);
+    Product::new(kernels, out_slot, Base::Zero, Left::Given, right_slot).run_with(
+        arena,
+        &left,
+        (0, 0),
+        threads,
+    );
 }

@@ -148,6 +148,7 @@ impl<T: Real> SparseView<'_, T> {
 
     #[inline(always)]
     pub(super) fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
+        let (rows, columns) = if self.transposed { (columns, rows) } else { (rows, columns) };
         let first_column = self.first_column + columns.start;
         Self { rows: self.rows.part(rows), first_column, columns: columns.len(), ..self }
     }

@@ -49,7 +49,14 @@ impl<'a, T: Real> View<'a, T> {
     /// Whole cache lines, as one row.
     #[inline(always)]
     pub(crate) fn flat(values: &'a [T]) -> Self {
-        Self::new(values, 1, values.len(), values.len())
+        Self::packed(values, 1, values.len())
+    }
+
+    /// Rows of whole cache lines, which fill the slice.
+    #[inline(always)]
+    pub(crate) fn packed(values: &'a [T], rows: usize, columns: usize) -> Self {
+        assert!(rows.checked_mul(columns) == Some(values.len()) && columns == padded::<T>(columns));
+        Self { values, rows, columns, stride: columns }
     }
 
     /// The number of rows.
@@ -75,9 +82,6 @@ impl<'a, T: Real> View<'a, T> {
 
     #[inline(always)]
     pub(crate) fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
-        if (&rows, &columns) == (&(0..self.rows), &(0..self.columns)) {
-            return self;
-        }
         assert!(rows.end <= self.rows && columns.end <= self.columns);
         let values = &self.values[rows.start * self.stride + columns.start..];
         Self::new(values, rows.len(), columns.len(), self.stride)
@@ -113,7 +117,14 @@ impl<'a, T: Real> ViewMut<'a, T> {
     #[inline(always)]
     pub(crate) fn flat(values: &'a mut [T]) -> Self {
         let len = values.len();
-        Self::new(values, 1, len, len)
+        Self::packed(values, 1, len)
+    }
+
+    /// As [`View::packed`].
+    #[inline(always)]
+    pub(crate) fn packed(values: &'a mut [T], rows: usize, columns: usize) -> Self {
+        View::packed(values, rows, columns);
+        Self { values, rows, columns, stride: columns }
     }
 
     /// Kernels may overwrite each row's padding.

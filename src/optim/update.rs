@@ -113,30 +113,39 @@ pub(super) struct Updater<'a, T> {
 impl<T: Real> Updater<'_, T> {
     #[inline(always)]
     pub(super) fn run(&self, topology: &Topology, parameters: &mut [T], memory: &mut [Buffer<T>]) {
-        let mut first = 0;
-        for frozen in topology.links.iter().filter(|link| link.frozen).map(|link| link.range()) {
-            self.run_over(first..frozen.start, parameters, memory);
-            first = frozen.end;
+        let (mut first, mut frozen) =
+            (0, topology.links.iter().filter(|link| link.frozen).map(|link| link.range()));
+        while first < topology.len {
+            let gap = frozen.next().unwrap_or(topology.len..topology.len);
+            self.run_over(first..gap.start, parameters, memory);
+            first = gap.end;
         }
-        self.run_over(first..topology.len, parameters, memory);
+    }
+
+    #[inline(always)]
+    fn run_over(&self, range: Range<usize>, weights: &mut [T], memory: &mut [Buffer<T>]) {
+        // Memory bandwidth bounds an update, so a weight costs about as much as two vector multiply-adds.
+        if Threads::All.if_worth(2 * range.len()) == Threads::All {
+            return self.share(range, weights, memory);
+        }
+        self.apply(
+            range.start,
+            &mut weights[range.clone()],
+            memory.iter_mut().map(|buffer| &mut buffer[range.clone()]),
+        );
     }
 
     #[inline(never)]
-    fn run_over(&self, range: Range<usize>, weights: &mut [T], memory: &mut [Buffer<T>]) {
-        let (weights, memories) =
-            (&mut weights[range.clone()], memory.iter_mut().map(|buffer| &mut buffer[range.clone()]));
-        // Memory bandwidth bounds an update, so a weight costs about as much as two vector multiply-adds.
-        let threads = Threads::All.if_worth(2 * range.len());
-        if threads.count() == 1 {
-            return self.apply(range.start, weights, memories);
-        }
+    fn share(&self, range: Range<usize>, weights: &mut [T], memory: &mut [Buffer<T>]) {
         const PIECE: usize = 1 << 15;
-        let mut memories: Vec<_> = memories.map(|values| values.chunks_mut(PIECE)).collect();
-        let pieces = range.step_by(PIECE).zip(weights.chunks_mut(PIECE)).map(|piece| {
-            let mut next = memories.iter_mut().map(Iterator::next);
-            (piece, [(); MOST_MEMORY].map(|()| next.next().flatten()))
-        });
-        threads.for_each(pieces, |((first, weights), memories)| {
+        let mut memories = [const { None }; MOST_MEMORY];
+        memories
+            .iter_mut()
+            .zip(memory)
+            .for_each(|(pieces, buffer)| *pieces = Some(buffer[range.clone()].chunks_mut(PIECE)));
+        let pieces = range.clone().step_by(PIECE).zip(weights[range].chunks_mut(PIECE));
+        let pieces = pieces.map(|piece| (piece, memories.each_mut().map(|pieces| pieces.as_mut()?.next())));
+        Threads::All.for_each(pieces, |((first, weights), memories)| {
             self.apply(first, weights, memories.into_iter().flatten())
         });
     }
@@ -144,27 +153,27 @@ impl<T: Real> Updater<'_, T> {
     #[inline(always)]
     fn apply<'b>(&self, first: usize, weights: &'b mut [T], memories: impl Iterator<Item = &'b mut [T]>) {
         let len = weights.len();
-        let (rows, columns, steps) = if self.steps.len() < self.gradient.len() {
+        let (columns, steps) = if self.steps.len() < self.gradient.len() {
             // Rows as long as divide the stretch, since each row costs a little.
             let columns = (1 << len.trailing_zeros().min(31)).min(self.steps.len());
-            (len / columns, columns, View::new(self.steps, len / columns, columns, 0))
+            (columns, View::new(self.steps, len >> columns.trailing_zeros(), columns, 0))
         } else {
-            (1, len, View::new(&self.steps[first..], 1, len, len))
+            (len, View::flat(&self.steps[first..][..len]))
         };
         let mut update = Update {
-            weights: ViewMut::new(weights, rows, columns, columns),
-            gradient: View::new(&self.gradient[first..], rows, columns, columns),
+            weights: ViewMut::packed(weights, steps.rows(), columns),
+            gradient: View::packed(&self.gradient[first..][..len], steps.rows(), columns),
             steps,
             memory: [const { ViewMut::empty() }; MOST_MEMORY],
             settings: self.settings,
             number: self.number,
         };
         for (view, values) in update.memory.iter_mut().zip(memories) {
-            *view = ViewMut::new(values, rows, columns, columns);
+            *view = ViewMut::packed(values, steps.rows(), columns);
         }
         self.rule.update(update);
         if let Some((least, greatest)) = self.bounds {
-            let mut w = ViewMut::new(weights, rows, columns, columns);
+            let mut w = ViewMut::packed(weights, steps.rows(), columns);
             lanewise!(write = [w], read = [steps], given = [least, greatest], {
                 w = steps.if_above(0.0, w.max(least).min(greatest), w);
             });

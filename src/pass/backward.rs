@@ -128,12 +128,28 @@ impl Planner<'_> {
     fn visit(&mut self, signals: &Signals, value: Value, operation: &Operation, tick: usize) {
         let x = if let Formula::Activate(x) = operation.formula { Some(x) } else { None };
         if x.is_some() || self.is_scored(value) {
-            let has_votes = signals.messages.len() > 1;
-            let all = [&signals.deltas].into_iter().chain(signals.messages.iter().filter(|_| has_votes));
-            let written: Vec<Slot> = all.map(|signals| signals[value].at(tick)).collect();
-            let slots = Apart::new(&written, &[x.unwrap_or(value), value].map(|of| self.values[of].at(tick)));
+            let (signal, read) = (
+                signals.deltas[value].at(tick),
+                [x.unwrap_or(value), value].map(|of| self.values[of].at(tick)),
+            );
+            let with_votes = match &signals.messages[..] {
+                [balance, turnout] => Some(
+                    Apart::new(&[signal, balance[value].at(tick), turnout[value].at(tick)], &read).into(),
+                ),
+                _ => None,
+            };
             let (node, is_scored, has_slope) = (operation.node, self.is_scored(value), x.is_some());
-            self.steps.push(Step::Rule(Visit { node, tick, slots, has_votes, is_scored, has_slope }));
+            let (slots, receives) =
+                (Apart::new(&[signal], &read), !(is_scored && self.topology.nodes[node].outgoing.is_empty()));
+            self.steps.push(Step::Rule(Visit {
+                node,
+                tick,
+                slots,
+                with_votes,
+                receives,
+                is_scored,
+                has_slope,
+            }));
         }
     }
 

@@ -102,9 +102,8 @@ impl<T: Real> Pass<'_, T> {
         for step in steps {
             match step {
                 Step::Product(product) => product.run(&mut self.arena, self.threads),
-                Step::InputProduct { product, rows, columns } => {
-                    let inputs = self.feed.inputs.part(rows.clone(), columns.clone());
-                    product.run_with(&mut self.arena, inputs, self.threads);
+                Step::InputProduct { product, corner } => {
+                    product.run_with(&mut self.arena, &self.feed.inputs, *corner, self.threads)
                 }
                 Step::Activate { slots, node } => {
                     let ([y], [x]) = self.arena.borrow(slots);
@@ -181,17 +180,28 @@ impl<T: Real> Pass<'_, T> {
 
     #[inline(never)]
     fn visit(&mut self, node: &Node, visit: &Visit) -> f64 {
-        let (feed, layer, has_slope) = (self.feed, &node.layer, visit.has_slope);
-        let receives = !(node.outgoing.is_empty() && visit.is_scored);
+        let (&Visit { receives, has_slope, .. }, feed, layer) = (visit, self.feed, &node.layer);
+        let (rule, tally) = (self.rule.expect("a backward pass has a rule"), self.tallies.first_mut());
         let targets = if visit.is_scored { feed.targets(node, visit.tick) } else { None };
-        let ([mut signal, mut balance, mut turnout], [total_inputs, states]) =
-            self.arena.borrow(&visit.slots);
-        let mut votes = None;
-        if visit.has_votes {
-            signal.fill(T::zero());
-            votes = Some(Votes { balance: balance.reborrow(), turnout: turnout.as_view() });
-        }
-        let step = &mut BackwardStep {
+        let Some(slots) = &visit.with_votes else {
+            let (([signal], [total_inputs, states]), votes) = (self.arena.borrow(&visit.slots), None);
+            return rule.step(&mut BackwardStep {
+                layer,
+                total_inputs,
+                states,
+                targets,
+                signal,
+                receives,
+                votes,
+                has_slope,
+                feed,
+                tally,
+            });
+        };
+        let ([mut signal, mut balance, mut turnout], [total_inputs, states]) = self.arena.borrow(slots);
+        signal.fill(T::zero());
+        let votes = Some(Votes { balance: balance.reborrow(), turnout: turnout.as_view() });
+        let error = rule.step(&mut BackwardStep {
             layer,
             total_inputs,
             states,
@@ -201,12 +211,9 @@ impl<T: Real> Pass<'_, T> {
             votes,
             has_slope,
             feed,
-            tally: self.tallies.first_mut(),
-        };
-        let error = self.rule.expect("a backward pass has a rule").step(step);
-        if visit.has_votes {
-            turnout.magnitudes_from(balance.as_view());
-        }
+            tally,
+        });
+        turnout.magnitudes_from(balance.as_view());
         error
     }
 }

@@ -59,6 +59,9 @@ impl<'a, T: Real> Feed<'a, T> {
             Some(scored) => scored[tick - 1].then_some(0)?,
             None => (tick - 1) * self.cases,
         };
+        if (task.targets.values.rows(), task.targets.values.columns()) == (self.cases, node.columns.len()) {
+            return Some(task.targets);
+        }
         let part = |view: View<'a, T>| view.part(first..first + self.cases, node.columns.clone());
         Some(Targets { values: part(task.targets.values), criticalities: part(task.targets.criticalities) })
     }

@@ -219,11 +219,10 @@ impl<'a> Planner<'a> {
         right: Slot,
         transposed: bool,
     ) {
-        let rows = first..first + if transposed { right } else { out }.shape().0;
-        let columns = self.topology.nodes[self.program.operations[term.sent].node].columns.clone();
+        let corner = (first, self.topology.nodes[self.program.operations[term.sent].node].columns.start);
         let left = if transposed { Left::GivenTransposed } else { Left::Given };
         let product =
             Product::new(self.topology.side_by_side.unwrap_or(self.kernels), out, base, left, right);
-        self.steps.push(Step::InputProduct { product, rows, columns });
+        self.steps.push(Step::InputProduct { product, corner });
     }
 }

@@ -1,17 +1,14 @@
 //! The steps that a plan is made of. `execute` spells each one out.
 
-use std::ops::Range;
-
 use crate::kernel::{Apart, Product};
 
 #[repr(u8)]
 pub(super) enum Step {
     Product(Product),
-    /// A product whose left factor is these rows and columns of the feed's inputs, or their transpose.
+    /// A product whose left factor is the feed's inputs from this row and column on, or their transpose.
     InputProduct {
         product: Product,
-        rows: Range<usize>,
-        columns: Range<usize>,
+        corner: (usize, usize),
     },
     /// It writes `y`, and reads `x`.
     Activate {
@@ -54,9 +51,12 @@ pub(super) enum Equation {
 pub(super) struct Visit {
     pub node: usize,
     pub tick: usize,
-    /// It writes the signal and the votes' balance and turnout, and reads `x` and `y`.
-    pub slots: Apart<3, 2>,
-    pub has_votes: bool,
+    /// It writes the signal, and reads `x` and `y`.
+    pub slots: Apart<1, 2>,
+    /// The same, with the votes' balance and turnout to write as well.
+    pub with_votes: Option<Box<Apart<3, 2>>>,
+    /// Whether anything can have been sent back to it.
+    pub receives: bool,
     /// Whether `y` is what the targets are for.
     pub is_scored: bool,
     /// Whether `y` is `f(x)`.

@@ -128,8 +128,12 @@ pub(super) fn transpose_weights<T: Real>(
     }
     for (link, source) in topology.links.iter().map(|link| (link, &topology.nodes[link.from])) {
         if !source.is_input() {
-            let values = &mut buffer[link.transposed_start..];
-            let out = ViewMut::new(values, link.receivers, link.senders * lanes, source.stride);
+            let out = ViewMut::new(
+                &mut buffer[link.transposed_start..],
+                link.receivers,
+                link.senders * lanes,
+                source.stride,
+            );
             transpose(
                 out,
                 View::new(
