@@ -104,10 +104,6 @@ impl<T: Real> LaneCases<T> {
         Self { chunks: Vec::new(), count: None }
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.count.is_none()
-    }
-
     /// Lets the next cases have any shape.
     pub(crate) fn clear(&mut self) {
         self.count = None;

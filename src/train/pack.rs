@@ -1,6 +1,7 @@
 //! Runs that make their steps together, one to a lane.
 
 use super::member::Member;
+use crate::kernel::MOST_LANES;
 use crate::model::Model;
 use crate::optim::{Calls, LaneOptimizer, OptimizerState};
 use crate::pass::{LaneCases, LaneSums, Shape};
@@ -22,14 +23,15 @@ pub(super) struct EpochShape {
     pub is_constant: bool,
 }
 
+/// The epochs whose errors are kept before the members are told of them.
+const MOST_LOGGED: usize = 128;
+
+type ByLane = [f64; MOST_LANES];
+
 struct Seat<'a, T> {
     member: Member<'a, T>,
-    /// An epoch whose error is outside these bounds needs a closer look.
-    ordinary: (f64, f64),
     /// The epochs of its run that its optimizer has been told of.
     counted: usize,
-    /// Of this epoch's blocks so far.
-    error: f64,
 }
 
 impl<T: Real> Seat<'_, T> {
@@ -45,6 +47,14 @@ pub(super) struct Pack<'a, T> {
     cases: LaneCases<T>,
     sums: LaneSums<T>,
     seats: Vec<Option<Seat<'a, T>>>,
+    /// One bit for each lane that has a seat.
+    taken: u32,
+    /// An epoch whose error is outside these bounds needs a closer look.
+    ordinary: [ByLane; 2],
+    /// Of this epoch's blocks so far.
+    errors: ByLane,
+    /// Those of the latest epochs. A tiny net's step takes no longer than telling one member would.
+    log: Vec<ByLane>,
 }
 
 impl<'a, T: Real> Pack<'a, T> {
@@ -52,11 +62,22 @@ impl<'a, T: Real> Pack<'a, T> {
         let model = pattern.model.side_by_side()?;
         let (optimizer, sums) = (LaneOptimizer::new(&model, &pattern.optimizer), LaneSums::new(&model, true));
         let seats = (0..model.topology().lanes()).map(|_| None).collect();
-        Ok(Self { model, optimizer, cases: LaneCases::new(), sums, seats })
+        let (errors, log) = ([0.0; MOST_LANES], Vec::with_capacity(MOST_LOGGED));
+        Ok(Self {
+            model,
+            optimizer,
+            cases: LaneCases::new(),
+            sums,
+            seats,
+            taken: 0,
+            ordinary: [f64::MIN, f64::MAX].map(|bound| [bound; MOST_LANES]),
+            errors,
+            log,
+        })
     }
 
     pub(super) fn len(&self) -> usize {
-        self.seats.iter().flatten().count()
+        self.taken.count_ones() as usize
     }
 
     pub(super) fn shares_rule(&mut self) -> bool {
@@ -65,22 +86,41 @@ impl<'a, T: Real> Pack<'a, T> {
 
     /// There must be a free lane.
     pub(super) fn seat(&mut self, mut member: Member<'a, T>, pattern: &Pattern<T>) {
-        let lane = self.seats.iter().position(Option::is_none).expect("a free lane");
+        let lane = self.taken.trailing_ones() as usize;
         let (net, source, optimizer, stop) = member.parts();
         self.optimizer.put(lane, &mut self.model, &net.model, optimizer);
         if pattern.epoch.is_constant {
             self.cases.put(lane, &net.model, optimizer.backward_rule(), &source.block(0));
         }
-        let ordinary = (stop.error.unwrap_or(f64::MIN), net.model.safe_error().unwrap_or(f64::MIN));
-        self.seats[lane] = Some(Seat { counted: member.course.epochs, member, ordinary, error: 0.0 });
+        self.ordinary[0][lane] = stop.error.unwrap_or(f64::MIN);
+        self.ordinary[1][lane] = net.model.safe_error().unwrap_or(f64::MIN);
+        self.seats[lane] = Some(Seat { counted: member.course.epochs, member });
+        self.taken |= 1 << lane;
+    }
+
+    /// Tells the members of the epochs that they have finished.
+    #[inline(never)]
+    fn report(&mut self) {
+        for (lane, seat) in self.seats.iter_mut().enumerate().filter(|_| !self.log.is_empty()) {
+            let Some(Seat { member: Member { course, place, .. }, .. }) = seat else { continue };
+            for errors in &self.log {
+                course.record(errors[lane % MOST_LANES]);
+                course.epochs += 1;
+            }
+            place.next = None;
+        }
+        self.log.clear();
     }
 
     /// Gives a net back what it has learned. `next` is the block of this epoch that it is to go on with, if it has begun.
     #[inline(never)]
     fn unseat(&mut self, lane: usize, next: Option<usize>) -> Member<'a, T> {
+        self.report();
+        self.taken &= !(1 << lane);
+        (self.ordinary[0][lane], self.ordinary[1][lane]) = (f64::MIN, f64::MAX);
         let mut seat = self.seats[lane].take().expect("the lane is taken");
         seat.count_epochs();
-        let Seat { mut member, error, .. } = seat;
+        let (mut member, error) = (seat.member, self.errors[lane]);
         member.place.next = next.map(|block| (block, error)).or(member.place.next);
         let (net, _, optimizer, _) = member.parts();
         self.optimizer.take(lane, &self.model, &mut net.model, optimizer);
@@ -89,56 +129,68 @@ impl<'a, T: Real> Pack<'a, T> {
 
     /// Between epochs, has everyone leave.
     pub(super) fn disband(&mut self, left: &mut Vec<Member<'a, T>>) {
-        for lane in 0..self.seats.len() {
-            if self.seats[lane].is_some() {
-                left.push(self.unseat(lane, None));
-            }
+        self.dismiss(self.taken, None, left);
+    }
+
+    #[inline(always)]
+    fn dismiss(&mut self, mut lanes: u32, next: Option<usize>, left: &mut Vec<Member<'a, T>>) {
+        while lanes & self.taken != 0 {
+            lanes &= self.taken;
+            left.push(self.unseat(lanes.trailing_zeros() as usize, next));
         }
     }
 
     /// Trains until the end of an epoch in which someone has left.
     pub(super) fn train(&mut self, pattern: &Pattern<T>, left: &mut Vec<Member<'a, T>>) {
-        let (&EpochShape { blocks, is_constant, .. }, mut has_lost) = (&pattern.epoch, false);
-        while left.is_empty() && !has_lost {
+        let (&EpochShape { blocks, is_constant, .. }, taken) = (&pattern.epoch, self.taken);
+        let epochs_left = |seat: &Option<Seat<T>>| {
+            let course = &seat.as_ref()?.member.course;
+            Some(course.stop.epochs? - course.epochs)
+        };
+        let fewest = self.seats.iter().filter_map(epochs_left).min();
+        let ending = (0..).zip(&self.seats).filter(|(_, seat)| epochs_left(seat) == fewest);
+        let ending = ending.fold(0, |lanes, (lane, _)| lanes | 1 << lane);
+        // One that has met its goal is not to be updated.
+        let going_on =
+            [if blocks == 1 { self.ordinary[0] } else { [f64::MIN; MOST_LANES] }, [f64::MAX; MOST_LANES]];
+        for epoch in 1.. {
             for block in 0..blocks {
                 if !is_constant {
-                    has_lost |= self.fetch_cases(block, blocks, left);
+                    self.fetch_cases(block, blocks, left);
                 }
-                if self.cases.is_empty() {
-                    return;
+                if self.taken == 0 {
+                    break;
                 }
                 let learns_gains = self.optimizer.survey().learns_gains;
                 self.sums.sum_over(&self.model, pattern.optimizer.backward_rule(), &self.cases, learns_gains);
-                for lane in 0..self.seats.len() {
-                    let (Some(seat), error) = (&mut self.seats[lane], self.sums.errors[lane]) else {
-                        continue;
-                    };
-                    // One that has met its goal is not to be updated.
-                    if error.is_finite() && (blocks > 1 || error >= seat.ordinary.0) {
-                        seat.error += error;
-                    } else {
-                        left.push(self.unseat(lane, Some(block)));
-                    }
-                }
+                self.dismiss(self.outside(&self.sums.errors, &going_on), Some(block), left);
+                self.errors = std::array::from_fn(|lane| self.errors[lane] + self.sums.errors[lane]);
                 self.optimizer.update(&mut self.model, &mut self.sums);
             }
-            for lane in 0..self.seats.len() {
-                let Some(Seat { member, ordinary, error, .. }) = &mut self.seats[lane] else { continue };
-                let course = &mut member.course;
-                if (ordinary.0..=ordinary.1).contains(error) && course.stop.epochs != Some(course.epochs + 1)
-                {
-                    course.record(std::mem::take(error));
-                    (course.epochs, member.place.next) = (course.epochs + 1, None);
-                } else {
-                    left.push(self.unseat(lane, Some(blocks)));
-                }
+            let ended = if fewest == Some(epoch) { ending } else { 0 };
+            self.dismiss(self.outside(&self.errors, &self.ordinary) | ended, Some(blocks), left);
+            self.log.push(std::mem::take(&mut self.errors));
+            if self.taken != taken {
+                return self.report();
+            }
+            if self.log.len() == MOST_LOGGED || !is_constant {
+                self.report();
             }
         }
     }
 
-    /// Copies each member's next block to its lane. Returns whether a source has failed, which ends that run.
-    fn fetch_cases(&mut self, block: usize, blocks: usize, left: &mut Vec<Member<'a, T>>) -> bool {
-        let mut has_failed = false;
+    /// One bit for each lane whose error is not within its bounds.
+    #[inline(always)]
+    fn outside(&self, errors: &ByLane, [least, most]: &[ByLane; 2]) -> u32 {
+        let is_within = |lane: usize| (least[lane] <= errors[lane]) & (errors[lane] <= most[lane]);
+        if (0..self.seats.len().min(MOST_LANES)).fold(true, |all, lane| all & is_within(lane)) {
+            return 0;
+        }
+        (0..MOST_LANES).fold(0, |lanes, lane| lanes | u32::from(!is_within(lane)) << lane)
+    }
+
+    /// Copies each member's next block to its lane. A source that fails ends its run.
+    fn fetch_cases(&mut self, block: usize, blocks: usize, left: &mut Vec<Member<'a, T>>) {
         self.cases.clear();
         for lane in 0..self.seats.len() {
             let Some(seat) = &mut self.seats[lane] else { continue };
@@ -146,7 +198,6 @@ impl<'a, T: Real> Pack<'a, T> {
                 seat.count_epochs();
                 if let Err(error) = seat.member.begin() {
                     self.unseat(lane, None).end(Err(error));
-                    has_failed = true;
                     continue;
                 }
             }
@@ -161,6 +212,5 @@ impl<'a, T: Real> Pack<'a, T> {
                 left.push(self.unseat(lane, Some(block)));
             }
         }
-        has_failed
     }
 }
