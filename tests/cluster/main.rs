@@ -183,11 +183,20 @@ fn sweep(cluster: &Cluster, record: &Path, kill: bool) -> Result<()> {
     Ok(())
 }
 
-/// Results of several pieces each, which are sent while trials are still being handed out.
+/// Results of several pieces each, which are sent while trials are still being handed out. Then nets that are
+/// trained together.
 fn long_results(cluster: &Cluster) -> Result<()> {
     let sweep = Sweep::new([0, (1 << 22) - 5, 9_000_000], 6, 1);
     let trial = |&len: &usize, seed: u64| Ok(seed.to_string()[..1].repeat(len));
     assert!(sweep.across(cluster).run(trial)? == sweep.run(trial)?);
+
+    let (many, stop) = (Sweep::new([0.5, 0.9], 70, 1), Stop::error_below(0.1).or_epochs(300));
+    let prepare = |&momentum: &f64, seed| {
+        let (net, optimizer): (Network, _) =
+            (Network::layered(&[4, 2, 4], seed)?, GradientDescent::new(0.5, momentum)?);
+        Ok(Trainee::new(net, tasks::encoder(4)?, optimizer, stop))
+    };
+    assert!(many.across(cluster).train(prepare, |_, run| run)? == many.train(prepare, |_, run| run)?);
     Ok(())
 }
 
