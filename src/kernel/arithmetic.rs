@@ -1,7 +1,10 @@
 //! The element-wise formulas that several parts of the engine need, so that each is compiled once.
 
+use fearless_simd::Simd;
+
+use super::level::dispatch;
 use super::view::{View, ViewMut};
-use super::{Tally, tallied};
+use super::{Lanes, Tally, count, tallied};
 use crate::{Real, lanewise};
 
 impl<T: Real> ViewMut<'_, T> {
@@ -24,6 +27,28 @@ impl<T: Real> ViewMut<'_, T> {
         lanewise!(write = [out], given = [factor], { out *= factor });
     }
 
+    /// Adds all the rows of `terms`, in order, to its one row or else to zeros.
+    #[inline(always)]
+    pub(crate) fn sum_rows(&mut self, terms: &View<T>, adds: bool) {
+        #[inline(never)]
+        fn run<T: Real>(out: *mut T, terms: &View<T>, adds: bool) {
+            // SAFETY: the shapes agree, and each vector starts within a row.
+            dispatch!(simd => unsafe {
+                let (width, mut column) = (width_of::<_, T>(simd), 0);
+                while column + 3 * width < terms.columns {
+                    sum_columns::<_, T, 4>(simd, out, terms, column, adds);
+                    column += 4 * width;
+                }
+                while column < terms.columns {
+                    sum_columns::<_, T, 1>(simd, out, terms, column, adds);
+                    column += width;
+                }
+            })
+        }
+        assert!((self.rows, self.columns) == (1, terms.columns));
+        run(self.values.as_mut_ptr(), terms, adds);
+    }
+
     pub(crate) fn product_from(&mut self, from: View<T>, factors: View<T>) {
         let mut out = self.reborrow();
         lanewise!(write = [out], read = [from, factors], { out = from * factors });
@@ -40,5 +65,39 @@ impl<T: Real> View<'_, T> {
     pub(crate) fn dot(self, other: View<T>, tally: Option<&mut Tally>) -> f64 {
         let own = self;
         tallied!(tally, write = [], read = [own, other], { own * other })
+    }
+}
+
+#[inline(always)]
+fn width_of<S: Simd, T: Real>(_: S) -> usize {
+    Lanes::<(S, T)>::LEN
+}
+
+/// # Safety
+/// `out` and each row of `terms` must reach over so many vectors from `column` on.
+#[inline(always)]
+unsafe fn sum_columns<S: Simd, T: Real, const VECTORS: usize>(
+    simd: S,
+    out: *mut T,
+    terms: &View<T>,
+    column: usize,
+    adds: bool,
+) {
+    let (width, mut sums) = (Lanes::<(S, T)>::LEN, [Lanes::<(S, T)>::splat(simd, T::zero()); VECTORS]);
+    // SAFETY: the caller's promise.
+    unsafe {
+        let (out, mut row) = (out.add(column), terms.values.as_ptr().add(column));
+        count!(
+            v < VECTORS,
+            1,
+            if adds {
+                sums[v] = Lanes::load(simd, out.add(v * width))
+            }
+        );
+        count!(done < terms.rows, 1, {
+            count!(v < VECTORS, 1, sums[v] += Lanes::<(S, T)>::load(simd, row.add(v * width)));
+            row = row.wrapping_add(terms.stride);
+        });
+        count!(v < VECTORS, 1, sums[v].store(out.add(v * width)));
     }
 }

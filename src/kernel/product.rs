@@ -20,8 +20,6 @@ pub(crate) enum Base {
 pub(crate) enum Left {
     Slot(Slot),
     Transposed(Slot),
-    /// A row of ones, which sums the rows of the right factor.
-    Ones,
     /// Comes with each run.
     Given,
     GivenTransposed,
@@ -39,6 +37,8 @@ pub(crate) struct Product {
     right: Slot,
     /// The shape of a left factor that is given, before it is transposed.
     given: Pair,
+    /// Those of a left factor in a slot.
+    strides: Pair,
     kernels: &'static Catalogue,
     /// `None` for a product that is taken in bands.
     tiling: Option<Tiling>,
@@ -58,7 +58,6 @@ impl Product {
         assert!(match left {
             Left::Slot(slot) => fits(slot, (rows, depth * kernels.lanes)),
             Left::Transposed(slot) => fits(slot, (depth, rows * kernels.lanes)),
-            Left::Ones => rows == 1 && kernels.lanes == 1,
             Left::Given | Left::GivenTransposed => true,
         });
         let tiling = (!bands::are_needed(kernels, rows, columns, depth))
@@ -68,19 +67,21 @@ impl Product {
         } else {
             (rows, depth * kernels.lanes)
         };
-        Self { out, base, left, right, given, kernels, tiling }
+        let strides = match left {
+            Left::Slot(slot) => (slot.stride as usize, kernels.lanes),
+            Left::Transposed(slot) => (kernels.lanes, slot.stride as usize),
+            Left::Given | Left::GivenTransposed => (0, 0),
+        };
+        Self { out, base, left, right, given, strides, kernels, tiling }
     }
 
     /// Runs a product whose left factor is not [`Left::Given`].
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn run<T: Real>(&self, arena: &mut Arena<T>, threads: Threads) {
-        let (one, lanes) = (T::one(), self.kernels.lanes);
-        let left = match &self.left {
-            Left::Slot(slot) => (arena.locate(slot).cast_const(), (slot.stride as usize, lanes)),
-            Left::Transposed(slot) => (arena.locate(slot).cast_const(), (lanes, slot.stride as usize)),
-            Left::Ones => (&raw const one, (0, 0)),
-            Left::Given | Left::GivenTransposed => panic!("a product lacks its left factor"),
+        let (Left::Slot(slot) | Left::Transposed(slot)) = &self.left else {
+            panic!("a product lacks its left factor")
         };
+        let left = (arena.locate(slot).cast_const(), self.strides);
         // SAFETY: `new` has checked the slot's shape and that it is apart from `out`, and `locate` its bounds.
         unsafe { self.multiply(arena, left, threads) }
     }

@@ -168,17 +168,24 @@ impl Planner<'_> {
         }
     }
 
+    fn sum_rows(&mut self, out: Slot, base: Base, terms: Slot) {
+        self.steps.push(Step::SumRows {
+            slots: Apart::new(&[out], &[terms]),
+            adds: matches!(base, Base::Existing),
+        });
+    }
+
     /// Eq. 5, summed over cases and ticks, for the biases and weights of a sum.
     fn weight_gradients(&mut self, deltas: Slots, value: Value, terms: &[Term], base: Base) {
         let end = self.last_tick(value) + 1;
         let mut input_deltas = deltas.over(1..end);
         if let Some(clamped) = self.kept[value] {
-            self.product(clamped.by_tick(1..2), Base::Zero, Left::Ones, deltas.by_tick(1..end));
+            self.sum_rows(clamped.by_tick(1..2), Base::Zero, deltas.by_tick(1..end));
             input_deltas = clamped.at(1);
         }
         let biases = self.biases(Space::Gradient, self.program.operations[value].node, 1);
         if !self.deltas_are_biases() {
-            self.product(biases, base, Left::Ones, input_deltas);
+            self.sum_rows(biases, base, input_deltas);
         }
         for term in terms.iter().filter(|term| !self.topology.links[term.link].frozen) {
             let out = self.weights(Space::Gradient, term);

@@ -37,7 +37,8 @@ impl Cache {
         while self.plans.len() >= MOST_PLANS || held(&self.plans) > MOST_STEPS {
             steps = self.plans.pop().map_or(steps, |oldest| oldest.steps);
         }
-        let plan = Plan::new(model.topology(), model.program(), Catalogue::current::<T>(), key, steps);
+        let kernels = model.topology().side_by_side.unwrap_or_else(Catalogue::current::<T>);
+        let plan = Plan::new(model.topology(), model.program(), kernels, key, steps);
         let words = plan.room * size_of::<T>() / size_of::<f32>();
         if self.scratch.len() < words {
             // The old one goes first.

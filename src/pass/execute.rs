@@ -110,6 +110,10 @@ impl<T: Real> Pass<'_, T> {
                     nodes[*node].layer.activation.get().forward(x, y);
                 }
                 Step::Rule(visit) => error += self.visit(&nodes[visit.node], visit),
+                Step::SumRows { slots, adds } => {
+                    let ([mut sum], [terms]) = self.arena.borrow(slots);
+                    sum.sum_rows(&terms, *adds);
+                }
                 Step::Zero(out) => self.arena.borrow(out).0[0].fill(T::zero()),
                 Step::Equation { equation, slots, node, tick } => {
                     self.equation(equation, slots, *node, *tick)
@@ -119,7 +123,7 @@ impl<T: Real> Pass<'_, T> {
         error
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn equation(&mut self, equation: &Equation, slots: &Apart<2, 2>, node: usize, tick: usize) {
         let (clock, seed) = (self.model.clock(), self.model.seed());
         let (dt, tick_of_state) = (clock.time_step, self.ticks_before + tick);

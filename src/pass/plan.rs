@@ -204,9 +204,7 @@ impl<'a> Planner<'a> {
 
     /// Adds `out = base + left·right`.
     pub(super) fn product(&mut self, out: Slot, base: Base, left: Left, right: Slot) {
-        // A sum of rows does not care what the lanes mean.
-        let own = self.topology.side_by_side.filter(|_| !matches!(left, Left::Ones));
-        self.steps.push(Step::Product(Product::new(own.unwrap_or(self.kernels), out, base, left, right)));
+        self.steps.push(Step::Product(Product::new(self.kernels, out, base, left, right)));
     }
 
     /// The same with a term's inputs on the left, from row `first` of the feed on. They are transposed for a weight's
@@ -221,8 +219,7 @@ impl<'a> Planner<'a> {
     ) {
         let corner = (first, self.topology.nodes[self.program.operations[term.sent].node].columns.start);
         let left = if transposed { Left::GivenTransposed } else { Left::Given };
-        let product =
-            Product::new(self.topology.side_by_side.unwrap_or(self.kernels), out, base, left, right);
+        let product = Product::new(self.kernels, out, base, left, right);
         self.steps.push(Step::InputProduct { product, corner });
     }
 }

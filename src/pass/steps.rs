@@ -16,6 +16,10 @@ pub(super) enum Step {
         node: usize,
     },
     Rule(Visit),
+    SumRows {
+        slots: Apart<1, 1>,
+        adds: bool,
+    },
     Zero(Apart<1, 0>),
     /// The rarer element-wise steps, each with its layer and tick. They write `out` and `carried`, and read `from` and
     /// `other`.
