@@ -154,25 +154,25 @@ pub(super) fn run<T: Real, F: Formula<WRITES, READS>, const WRITES: usize, const
 #[inline(always)]
 fn run_with<S: Simd, T: Real, F: Formula<WRITES, READS>, const WRITES: usize, const READS: usize>(
     simd: S,
-    &Job { formula, rows, columns, to, from, sum: apart }: &Job<T, F, WRITES, READS>,
+    &Job { formula, rows, columns, mut to, mut from, sum: apart }: &Job<T, F, WRITES, READS>,
 ) -> f64 {
     let (width, zero) = (Lanes::<(S, T)>::LEN, Lanes::<(S, T)>::splat(simd, T::of(0.0)));
     let (mut sum, mut has_sum) = (zero, false);
     // One vector. `keep` blanks the lanes that are padding. Every formula is compiled for each level and each use of
     // this, so it has no iterators or closures, which would take longer to compile than all the rest.
     macro_rules! visit {
-        ($row:expr, $column:expr, |$lanes:ident| $keep:expr) => {{
+        ($column:expr, |$lanes:ident| $keep:expr) => {{
             let (mut written, mut read) = ([zero; WRITES], [zero; READS]);
             // SAFETY: the vector starts within a row of each view, so it ends within that row's padding.
             unsafe {
-                count!(i < WRITES, 1, written[i] = Lanes::load(simd, to[i].0.add($row * to[i].1 + $column)));
-                count!(i < READS, 1, read[i] = Lanes::load(simd, from[i].0.add($row * from[i].1 + $column)));
+                count!(i < WRITES, 1, written[i] = Lanes::load(simd, to[i].0.add($column)));
+                count!(i < READS, 1, read[i] = Lanes::load(simd, from[i].0.add($column)));
                 if let Some($lanes) = formula.apply(&mut written, read) {
                     (sum, has_sum) = (sum + $keep, true);
                 }
                 count!(i < WRITES, 1, {
                     let $lanes = written[i];
-                    $keep.store(to[i].0.add($row * to[i].1 + $column));
+                    $keep.store(to[i].0.add($column));
                 });
             }
         }};
@@ -184,11 +184,13 @@ fn run_with<S: Simd, T: Real, F: Formula<WRITES, READS>, const WRITES: usize, co
         count!(
             column < whole,
             if has_sum && !apart.is_null() { width * width } else { width },
-            visit!(row, column, |lanes| lanes)
+            visit!(column, |lanes| lanes)
         );
         if whole < columns {
-            visit!(row, whole, |lanes| Lanes::<(S, T)>(is_real.select(lanes.0, zero.0)));
+            visit!(whole, |lanes| Lanes::<(S, T)>(is_real.select(lanes.0, zero.0)));
         }
+        count!(i < WRITES, 1, to[i].0 = to[i].0.wrapping_add(to[i].1));
+        count!(i < READS, 1, from[i].0 = from[i].0.wrapping_add(from[i].1));
     });
     if has_sum && !apart.is_null() {
         // SAFETY: a tally has room for a vector there.
