@@ -297,3 +297,14 @@ proptest! {
         prop_assert_eq!(table.column("x")?.texts(), cells.iter().map(|cell| Some(cell.into())).collect::<Vec<_>>());
     }
 }
+
+#[test]
+fn a_hyphen_is_no_sign_and_a_fraction_is_no_count() -> Result<()> {
+    assert_eq!(read("a\nJun-2024\nJAN-1970\n")?.column("a")?.numbers()?, [Some(1_717_200_000.0), Some(0.0)]);
+    assert_eq!(read("a\n31-Dec-69\n")?.column("a")?.numbers()?, [Some(-86_400.0)]);
+    for (cell, format, seconds) in [("1970 0:0:1.25", "%Y %H:%M:%S.%f", 1.25), ("-60", "%s", -60.0)] {
+        let table = read(&format!("a,b\n{cell},x\n"))?.mark_as_dates("a", format)?;
+        assert_eq!(table.column("a")?.numbers()?, [Some(seconds)]);
+    }
+    Ok(())
+}

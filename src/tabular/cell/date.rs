@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use jiff::civil::{DateTime, Time};
-use jiff::fmt::strtime::BrokenDownTime;
+use chrono::NaiveTime;
+use chrono::format::{Fixed, Item, Numeric, Parsed, StrftimeItems, parse_and_remainder};
 use serde::{Deserialize, Serialize};
 
 /// Spellings that can mean only one day.
@@ -135,8 +135,8 @@ impl DateReader<'_> {
     #[inline]
     fn read(&mut self, cell: &str) -> Option<f64> {
         let read = |format: &str| {
-            let (parts, length) = BrokenDownTime::parse_prefix(format, cell).ok()?;
-            let (matched, rest) = cell.split_at_checked(length)?;
+            let (parts, rest) = parse(format, cell)?;
+            let matched = &cell[..cell.len() - rest.len()];
             let is_stated = matches!(self.dates, Dates::Stated(stated) if stated == format);
             (is_stated || is_usual(format, matched)).then(|| seconds(parts, rest))?
         };
@@ -163,35 +163,78 @@ fn is_usual(format: &str, text: &str) -> bool {
     }
 }
 
+/// The parts at the start of a text, and what follows them.
+#[inline]
+fn parse<'a>(format: &str, mut text: &'a str) -> Option<(Parsed, &'a str)> {
+    let mut parts = Parsed::new();
+    for item in StrftimeItems::new(format) {
+        let digits = || text.bytes().take_while(u8::is_ascii_digit).count();
+        text = match item {
+            // Elsewhere `%f` is a fraction, and not a count of nanoseconds.
+            Item::Numeric(Numeric::Nanosecond, _) => {
+                let (fraction, rest) = text.split_at(digits());
+                parts
+                    .set_nanosecond(
+                        format!("{:0<9.9}", Some(fraction).filter(|own| !own.is_empty())?).parse().ok()?,
+                    )
+                    .ok()?;
+                rest
+            }
+            Item::Fixed(Fixed::TimezoneOffset) => {
+                parse_and_remainder(&mut parts, text, StrftimeItems::new("%#z")).ok()?
+            }
+            Item::Numeric(Numeric::Timestamp, _) if text.starts_with('-') => {
+                return parts.set_timestamp(text.parse().ok()?).ok().map(|()| (parts, ""));
+            }
+            // The hyphen of `Jun-2024` is no sign.
+            Item::Numeric(Numeric::Year, _) if digits() == 0 => return None,
+            item => parse_and_remainder(&mut parts, text, [item].iter()).ok()?,
+        };
+    }
+    Some((parts, text))
+}
+
 /// `rest` is what follows the parts that have been read.
 #[inline]
-fn seconds(mut parts: BrokenDownTime, rest: &str) -> Option<f64> {
+fn seconds(mut parts: Parsed, rest: &str) -> Option<f64> {
     if let Some(moment) = parts.timestamp() {
-        return rest.is_empty().then(|| moment.as_duration().as_secs_f64());
+        return rest.is_empty().then(|| moment as f64 + f64::from(parts.nanosecond().unwrap_or(0)) / 1e9);
     }
     let (time, offset) = if rest.is_empty() || parts.minute().is_some() {
-        parts.set_hour(parts.hour().or(Some(0))).ok()?;
+        if parts.hour_mod_12().is_none() {
+            parts.set_hour(0).ok()?;
+        }
+        parts.set_minute(parts.minute().unwrap_or(0).into()).ok()?;
         (
-            parts.to_time().ok()?,
-            parts.offset().map_or_else(|| offset(rest), |own| rest.is_empty().then_some(own.seconds()))?,
+            parts.to_naive_time().ok()?,
+            parts.offset().map_or_else(|| offset(rest), |own| rest.is_empty().then_some(own))?,
         )
     } else {
         time_and_offset(rest.strip_prefix(['T', ' ', ',', ':', '_'])?.trim_start())?
     };
-    let start = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
-    if parts.day_of_year().is_none() && parts.weekday().is_none() {
-        // A day with no year is put in a leap year. A time alone counts from midnight.
-        parts.set_year(parts.year().or(Some(if parts.month().is_some() { 1972 } else { 1970 }))).ok()?;
-        parts.set_month(parts.month().or(Some(1))).and(parts.set_day(parts.day().or(Some(1)))).ok()?;
+    if parts.year_mod_100() == Some(69) && parts.year_div_100().is_none() {
+        // As POSIX has it.
+        parts.set_year_div_100(19).ok()?;
     }
-    Some(parts.to_date().ok()?.to_datetime(time).duration_since(start).as_secs_f64() - f64::from(offset))
+    if parts.ordinal().is_none() && parts.weekday().is_none() {
+        // A day with no year is put in a leap year. A time alone counts from midnight.
+        if parts.year().or(parts.year_mod_100()).is_none() {
+            parts.set_year(if parts.month().is_some() { 1972 } else { 1970 }).ok()?;
+        }
+        parts
+            .set_month(parts.month().unwrap_or(1).into())
+            .and(parts.set_day(parts.day().unwrap_or(1).into()))
+            .ok()?;
+    }
+    let moment = parts.to_naive_date().ok()?.and_time(time).and_utc();
+    Some((moment.timestamp() - i64::from(offset)) as f64 + f64::from(moment.timestamp_subsec_nanos()) / 1e9)
 }
 
 #[inline]
-fn time_and_offset(text: &str) -> Option<(Time, i32)> {
+fn time_and_offset(text: &str) -> Option<(NaiveTime, i32)> {
     CLOCK.iter().find_map(|format| {
-        let (parts, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
-        Some((parts.to_time().ok()?, offset(text.get(length..)?)?))
+        let (parts, rest) = parse(format, text)?;
+        Some((parts.to_naive_time().ok()?, offset(rest)?))
     })
 }
 
@@ -201,11 +244,10 @@ fn offset(text: &str) -> Option<i32> {
     let text = text.split(['[', '(']).next()?.trim();
     let number = text.trim_start_matches(|letter: char| letter.is_ascii_uppercase());
     let name = &text[..text.len() - number.len()];
-    let read = |format| BrokenDownTime::parse(format, number).ok()?.offset();
     match (matches!(name.len(), 0 | 3 | 4) || name == "Z", number) {
         (false, _) => None,
         (true, "") => Some(0),
-        _ => ["%:::z", "%z"].into_iter().find_map(read).map(|offset| offset.seconds()),
+        _ => parse("%z", number).filter(|(_, rest)| rest.is_empty())?.0.offset(),
     }
 }
 
