@@ -4,7 +4,7 @@ mod kind;
 mod pointwise;
 mod softmax;
 
-use std::any::{Any, type_name};
+use std::any::{Any, TypeId, type_name};
 use std::sync::Arc;
 
 pub use kind::ActivationKind;
@@ -62,6 +62,8 @@ pub(crate) struct AnyActivation {
     pub name: String,
     pub kind: ActivationKind,
     pub range: (f64, f64),
+    /// Whether it is one of ours that treats each unit on its own. A kind alone is only a claim.
+    pub is_pointwise: bool,
     single: Arc<dyn Activation<f32>>,
     double: Arc<dyn Activation<f64>>,
 }
@@ -70,7 +72,16 @@ impl AnyActivation {
     pub(crate) fn new<A: Activation<f32> + Activation<f64> + 'static>(activation: A) -> Self {
         let single = Arc::new(activation);
         let double: Arc<dyn Activation<f64>> = single.clone();
-        Self { name: double.name(), kind: double.kind(), range: double.range(), single, double }
+        let ours = [
+            TypeId::of::<Logistic>(),
+            TypeId::of::<Linear>(),
+            TypeId::of::<Threshold>(),
+            TypeId::of::<Tanh>(),
+            TypeId::of::<Relu>(),
+            TypeId::of::<LeakyRelu>(),
+        ];
+        let is_pointwise = ours.contains(&TypeId::of::<A>());
+        Self { name: double.name(), kind: double.kind(), range: double.range(), is_pointwise, single, double }
     }
 
     /// The built-in activation of a kind.

@@ -32,7 +32,7 @@ pub trait Source<T: Real = f64> {
     /// from there.
     fn carry(&mut self, _ended: &State<T>) {}
 
-    /// Whether every epoch has the same blocks. Nets that are [trained together](crate::Trainee::train_all) then need
+    /// Whether every epoch has the same blocks, and no later one can fail. Nets that are [trained together](crate::Trainee::train_all) then need
     /// not ask for them again.
     fn is_constant(&self) -> bool {
         false

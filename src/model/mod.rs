@@ -188,9 +188,9 @@ impl<T: Real> Model<T> {
         self.has_diverged
     }
 
-    /// The greatest error at which [`judge`](Self::judge) has nothing to say, once it has been asked.
+    /// The greatest error at which [`judge`](Self::judge) surely has nothing to say, once it has been asked.
     pub(crate) fn safe_error(&self) -> Option<f64> {
-        self.first_error.filter(|_| !self.has_diverged).map(|first| (SPOILT * first).min(f64::MAX))
+        self.first_error.filter(|_| !self.has_diverged).map(|first| (SPOILT * first.max(1.0)).min(f64::MAX))
     }
 
     /// Passes on the result of training, and remembers if it has spoilt the weights.

@@ -160,7 +160,8 @@ impl<T: Real> LaneOptimizer<T> {
         for (from, to) in self.memory.iter().zip(&mut state.memory) {
             model.topology().take(lane, (own.topology(), to), from);
         }
-        (state.updates, state.is_pending, self.survey) = (self.updates.wrapping_add(ahead), false, None);
+        (state.updates, state.is_pending, state.ended) = (self.updates.wrapping_add(ahead), false, None);
+        self.survey = None;
     }
 
     #[inline(always)]

@@ -1,7 +1,6 @@
 //! The layout of nets that lie side by side: wherever one net has a value, they have a vector with one net in each lane.
 
 use super::{Integration, Link, Node, Topology};
-use crate::activation::ActivationKind::{Custom, Softmax};
 use crate::error::Result;
 use crate::kernel::{Buffer, Catalogue};
 
@@ -28,7 +27,7 @@ impl Topology {
     #[inline]
     pub(crate) fn suits_lanes(&self) -> bool {
         self.nodes.iter().all(|Node { layer, .. }| {
-            !matches!(layer.activation_kind(), Custom | Softmax) && layer.dropout == 0.0 && layer.noise == 0.0
+            layer.activation.is_pointwise && layer.dropout == 0.0 && layer.noise == 0.0
         })
     }
 

@@ -38,6 +38,8 @@ pub(super) struct Member<'a, T> {
     pub place: Place,
     /// Whether it is to make the rest of its run alone.
     pub stays_alone: bool,
+    /// How often it has been ready for a lane.
+    turns: u8,
 }
 
 impl<'a, T: Real> Member<'a, T> {
@@ -51,7 +53,7 @@ impl<'a, T: Real> Member<'a, T> {
             job.end(run);
             return None;
         }
-        Self { job, course: Course::new(stop), place: Place::default(), stays_alone }.go_on()
+        Self { job, course: Course::new(stop), place: Place::default(), stays_alone, turns: 0 }.go_on()
     }
 
     pub(super) fn parts(&mut self) -> (&mut Net<T>, &mut dyn Source<T>, &mut Learner<T>, Stop) {
@@ -60,6 +62,9 @@ impl<'a, T: Real> Member<'a, T> {
 
     /// Trains it alone, until it is ready for a lane at the start of an epoch, or its run has ended.
     pub(super) fn go_on(mut self) -> Option<Self> {
+        // One whose every epoch needs a closer look would spend its time on moving.
+        self.turns += 1;
+        self.stays_alone |= self.turns > 5;
         let mut epochs = if self.stays_alone { usize::MAX } else { self.place.next.is_some().into() };
         loop {
             let (net, source, optimizer, stop) = self.job.trainee().parts();
@@ -70,7 +75,9 @@ impl<'a, T: Real> Member<'a, T> {
                 self.end(outcome);
                 return None;
             }
-            if optimizer.suits_lanes() && net.model.safe_error().is_some() {
+            // A run that meets its goal at once is not worth a lane.
+            let has_shown = stop.error.is_none() || self.course.epochs * self.place.blocks >= 6;
+            if has_shown && optimizer.suits_lanes() && net.model.safe_error().is_some() {
                 let Err(error) = self.begin() else { return Some(self) };
                 self.end(Err(error));
                 return None;

@@ -9,7 +9,7 @@ use crate::real::Real;
 /// The most runs that a thread holds at once. Those of several shapes may be waiting for their like.
 pub(crate) const MOST_HELD: usize = 2 * MOST_LANES;
 /// Moving to a lane and back costs a few steps.
-const LEAST_STEPS: usize = 8;
+const LEAST_STEPS: usize = 14;
 
 /// Members that are alike. They get a pack once there are enough of them.
 struct Class<'a, T> {

@@ -4,7 +4,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use proptest::prelude::*;
 use ravine::compute::Workspace;
-use ravine::extend::{BackPropagation, Setting, Update, UpdateRule};
+use ravine::extend::{
+    Activation, ActivationKind, BackPropagation, Setting, Update, UpdateRule, View, ViewMut,
+};
 use ravine::nets::Kind;
 use ravine::rand::{RngExt, SeedableRng};
 use ravine::training::{Averaging, Cases, DesiredStates, Generator, Learner, Schedule, Source};
@@ -146,7 +148,7 @@ impl Design {
             };
             let net = build(seed as u64)?;
             let stop = Stop::error_below(net.error(data)? * random.random_range(0.4..1.0))
-                .or_epochs(random.random_range(0..40));
+                .or_epochs(random.random_range(0..50));
             Ok(Trainee::new(net, source, self.optimizer(random, is_iterative)?, stop))
         };
         let [mut together, mut alone] =
@@ -223,7 +225,7 @@ fn lanes_are_used_and_refilled() -> Result<()> {
             Network::layered(&[2, 4, 1], seed)?,
             xor(),
             learner,
-            Stop::epochs([500, 20, 20, 20][seed as usize % 4]),
+            Stop::epochs([470, 30, 30, 30][seed as usize % 4]),
         ))
     };
     let mut all = (0..400).map(trainee).collect::<Result<Vec<_>>>()?;
@@ -291,6 +293,37 @@ fn one_that_fails_does_not_touch_the_others() -> Result<()> {
             assert_eq!(run.is_err(), [0, 2, failing].contains(&(seed % 9)), "{seed}");
         }
     }
+    Ok(())
+}
+
+#[test]
+fn an_activation_that_claims_a_built_in_kind_keeps_its_own_formula() -> Result<()> {
+    struct Steeper;
+    impl<T: Real> Activation<T> for Steeper {
+        fn kind(&self) -> ActivationKind {
+            ActivationKind::Logistic
+        }
+
+        fn forward(&self, x: View<T>, mut y: ViewMut<T>) {
+            lanewise!(write = [y], read = [x], { y = (2.0 * x).logistic() });
+        }
+
+        fn backward(&self, _: View<T>, _: View<T>, _: ViewMut<T>) {}
+    }
+    let prepare = |(): &(), seed: u64| {
+        let output = if seed.is_multiple_of(2) {
+            Layer::output("out", 1).activation(Steeper)
+        } else {
+            Layer::output("out", 1)
+        };
+        let net: Network = Network::new(&Blueprint::chain([Layer::input("in", 2), output]), seed)?;
+        Ok(Trainee::new(net, xor(), GradientDescent::new(0.1, 0.5)?, Stop::epochs(50)))
+    };
+    let sweep = Sweep::new([()], 40, 1);
+    let alone = sweep.run(|(), seed| {
+        prepare(&(), seed).and_then(|mut own| own.net.train(own.cases, &mut own.optimizer, own.stop))
+    })?;
+    assert_eq!(sweep.train(prepare, |_, run| run)?, alone);
     Ok(())
 }
 
