@@ -1,6 +1,7 @@
 """The table models beside CatBoost and LightGBM, none with any settings, on real tables from R packages.
 
-tables.csv lists them, with the columns that are left out because they give the target away.
+tables.csv lists them, with the columns that are left out because they give the target away. So is the weather's
+`precip`, whose numbers include a T for a trace, which ravine refuses until it is told what that means.
 """
 
 import ctypes
@@ -124,9 +125,11 @@ Intervals of {COVERAGES} cover {np.round(covered, 3)}.""", flush=True)  # fmt: s
     )
 
 
-def tables(ravine: Ravine, folder: Path, splits: int) -> bool:
+def tables(ravine: Ravine, folder: Path, splits: int, only: list[str] | None) -> bool:
     folder.mkdir(exist_ok=True)
     listed, met = pd.read_csv(Path(__file__).with_name("tables.csv"), keep_default_na=False), True
+    if only:
+        listed = listed[listed.group.isin(only) | listed.table.isin(only)]
     for group, own in listed.groupby("group", sort=False):
         results = []
         for _, package, name, target, task, left_out in own.itertuples(index=False):

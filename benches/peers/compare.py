@@ -27,7 +27,7 @@ parser.add_argument("--cores", type=int, default=1, help="cores that each librar
 parser.add_argument("--rounds", type=int, default=5, help="turns per library; its best one counts (default: 5)")
 parser.add_argument("--against", metavar="REVISION", default=RELEASE, help="a git revision to time too, or '' (default: the first release)")
 parser.add_argument("--splits", type=int, default=2, help="splits of each real table (default: 2)")
-parser.add_argument("--only", nargs="+", metavar="WORKLOAD", help="leave out the other workloads")
+parser.add_argument("--only", nargs="+", metavar="WORKLOAD", help="leave out the other workloads, real tables or groups of them")
 parser.add_argument("--data", type=Path, help="a folder that holds penguins.csv and FANN's datasets, for more tables")
 parser.add_argument("--torch", action="store_true", help="add PyTorch, a large download")
 parser.add_argument("--burn", action="store_true", help="add burn, a long build")
@@ -209,7 +209,7 @@ def sparse():
 def boosting():
     import boosting_peers
 
-    return boosting_peers.tables(ravine_numbers, options.out / "work/boosting", options.splits)
+    return boosting_peers.tables(ravine_numbers, options.out / "work/boosting", options.splits, options.only)
 
 
 def small_tables():

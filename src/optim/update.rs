@@ -122,7 +122,7 @@ impl<T: Real> Updater<'_, T> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn run_over(&self, range: Range<usize>, weights: &mut [T], memory: &mut [Buffer<T>]) {
         // Memory bandwidth bounds an update, so a weight costs about as much as two vector multiply-adds.
         if Threads::All.if_worth(2 * range.len()) == Threads::All {

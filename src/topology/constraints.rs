@@ -91,9 +91,9 @@ impl Topology {
         let Some(twin) = link.twin.filter(|&twin| twin >= index) else { return };
         let (lanes, image) = (self.lanes(), &self.links[twin]);
         for sender in 0..link.senders {
-            for receiver in if twin == index { sender + 1 } else { 0 }..link.receivers {
-                let (free, image) = (link.at(sender, receiver * lanes), image.at(receiver, sender * lanes));
-                (0..lanes).for_each(|lane| visit(free + lane, image + lane));
+            for column in if twin == index { (sender + 1) * lanes } else { 0 }..link.receivers * lanes {
+                let (receiver, lane) = (column >> lanes.trailing_zeros(), column & (lanes - 1));
+                visit(link.at(sender, column), image.at(receiver, sender * lanes + lane));
             }
         }
     }

@@ -21,7 +21,9 @@ fn name_of(sizes: &[usize]) -> String {
 }
 
 pub fn print() -> Result<()> {
-    [precisions, odd_shapes, layouts, settings, against_nalgebra].iter().try_for_each(|table| table())
+    [precisions, odd_shapes, layouts, sequences, settings, against_nalgebra]
+        .iter()
+        .try_for_each(|table| table())
 }
 
 fn precisions() -> Result<()> {
@@ -81,6 +83,33 @@ fn layouts() -> Result<()> {
         let by_columns = best_time(|count| (0..count).for_each(|_| _ = net.predict_batch(&inputs).unwrap()));
         let by_rows = best_time(|count| (0..count).for_each(|_| _ = net.predict_dataset(&data).unwrap()));
         println!("| {} | {cases} | {:.2} |", name_of(sizes), by_columns / by_rows);
+    }
+    Ok(())
+}
+
+fn sequences() -> Result<()> {
+    println!("\n| Time per tick ÷ that of even lengths | 3 to 40 ticks | A long tail |\n|---|--:|--:|");
+    for (hidden, cases) in [(16, 32), (16, 256), (100, 32), (100, 256)] {
+        let blueprint = Blueprint::layered(&[10, hidden, 10]).connect("hidden", "hidden");
+        let per_tick = |ticks_of: fn(f64) -> f64| {
+            let lengths: Vec<usize> =
+                uniform::<f64>(cases, 1, 1).iter().map(|&share| ticks_of(share) as usize).collect();
+            let event = Event::new([0.3_f32; 10]).target([0.6; 10]);
+            let data = Dataset::from_sequences(
+                &lengths.iter().map(|&ticks| vec![event.clone(); ticks]).collect::<Vec<_>>(),
+            )?;
+            let time = step_time(
+                &mut IterativeNet::new(&blueprint, 3, 1)?,
+                &data,
+                &mut GradientDescent::new(1e-6, 0.9)?,
+            );
+            Ok::<_, Error>(time / lengths.iter().sum::<usize>() as f64)
+        };
+        // The tail is Pareto's, with a mean of about 15.
+        let (spread, tailed) =
+            (per_tick(|share| 3.0 + 38.0 * share)?, per_tick(|share| 6.0 / (share + 1e-3).powf(0.67))?);
+        let even = per_tick(|_| 20.0)?;
+        println!("| 10-{hidden}-10, {cases} sequences | {:.2} | {:.2} |", spread / even, tailed / even);
     }
     Ok(())
 }
