@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Dataset, State};
+use super::{Dataset, State, Timeline};
 use crate::error::{Result, index_below, not_empty};
 use crate::kernel::Rows;
 use crate::real::Real;
@@ -68,6 +68,13 @@ impl<'a, T: Real> Cases<'a, T> {
     pub(crate) fn ticks_of(&self, position: usize) -> Option<usize> {
         let all = self.dataset.timeline.as_ref()?.ticks_of(self.chosen.get(position));
         Some(all.saturating_sub(self.window.0).min(self.window.1))
+    }
+
+    /// The timeline, if these are sequences that may run in any order. Carried states and repeats know their cases by
+    /// their places.
+    #[inline(always)]
+    pub(crate) fn sortable(&self) -> Option<&'a Timeline> {
+        self.dataset.timeline.as_ref().filter(|_| self.state.is_none() && self.repeats.is_empty())
     }
 
     /// The number of cases, which is never zero.

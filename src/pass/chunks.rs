@@ -8,6 +8,9 @@ use crate::kernel::{Rows, Scratch, Threads};
 use crate::real::Real;
 use crate::topology::Topology;
 
+const MOST_PARTS: usize = 16;
+const LEAST_IN_PART: usize = 12;
+
 /// The vector multiply-adds of one forward pass, at the widest level.
 #[inline]
 pub(crate) fn work(topology: &Topology, cases: usize, ticks: usize) -> usize {
@@ -41,9 +44,8 @@ pub(crate) fn for_each_chunk<T: Real>(
     ticks: usize,
     mut visit: impl FnMut(&Cases<T>),
 ) {
-    match &cases.dataset.timeline {
-        // Carried states and repeats know their cases by their places, so those keep their order.
-        Some(timeline) if cases.state.is_none() && cases.repeats.is_empty() => {
+    match cases.sortable() {
+        Some(timeline) => {
             by_length(topology, timeline, cases.chosen, &mut |sorted, chunk| {
                 visit(&Cases { chosen: sorted, ..*cases }.part(chunk))
             });
@@ -98,8 +100,35 @@ pub(super) fn parts(topology: &Topology, cases: usize, ticks: usize) -> usize {
     if topology.len * topology.precision.size() > 1 << 20 {
         return 1;
     }
-    let most = (cases * ticks / 320).min(cases / 12).min(work(topology, cases, ticks) >> 17).clamp(1, 16);
+    let most = (cases * ticks / 320)
+        .min(cases / LEAST_IN_PART)
+        .min(work(topology, cases, ticks) >> 17)
+        .clamp(1, MOST_PARTS);
     1 << most.ilog2()
+}
+
+/// Lends the cases in an order, with the places at which their parts start and end. Sequences are sorted, so that each
+/// part has similar lengths, and the parts have about as many ticks.
+pub(super) fn with_parts<T: Real>(cases: &Cases<T>, parts: usize, work: &mut dyn FnMut(&Cases<T>, &[usize])) {
+    let mut ends = [0; MOST_PARTS + 1];
+    let Some(timeline) = cases.sortable() else {
+        even_ranges(cases.len(), parts).zip(&mut ends[1..]).for_each(|(range, end)| *end = range.end);
+        return work(cases, &ends[..=parts]);
+    };
+    let mut numbers = Scratch::<usize>::new(cases.len());
+    let order = numbers.values();
+    order.iter_mut().zip(cases.chosen.iter()).for_each(|(place, case)| *place = case);
+    timeline.sort(order);
+    let (all, mut ticks, mut count) =
+        (order.iter().map(|&case| timeline.ticks_of(case)).sum::<usize>(), 0, 0);
+    for (at, &case) in order.iter().enumerate() {
+        ticks += timeline.ticks_of(case);
+        if ticks * parts >= all * (count + 1) && (at + 1 - ends[count] >= LEAST_IN_PART || ticks == all) {
+            count += 1;
+            ends[count] = at + 1;
+        }
+    }
+    work(&Cases { chosen: Rows::Listed(order), ..*cases }, &ends[..=count]);
 }
 
 /// For forward passes: the threads that share the chunks, and those that share one chunk's products.

@@ -1,6 +1,6 @@
 //! Errors and gradients summed over any number of cases, on any number of threads.
 
-use super::chunks::{for_each_chunk, parts, threads_for_sums};
+use super::chunks::{for_each_chunk, parts, threads_for_sums, with_parts};
 use super::execute::{Backward, learn};
 use super::gradient::{Gradient, Subtotal};
 use super::plan::Goal;
@@ -9,7 +9,6 @@ use super::{
     with_feed,
 };
 use crate::data::Cases;
-use crate::kernel::threads::even_ranges;
 use crate::kernel::{Buffer, Threads, View, ViewMut, transpose};
 use crate::model::Model;
 use crate::{Real, Result};
@@ -104,7 +103,9 @@ pub(crate) fn sum_over<T: Real>(
     let cases = if repeats.is_empty() { cases } else { &Cases { repeats, ..*cases } };
     match if threads == Threads::All { parts(topology, cases.len(), ticks) } else { 1 } {
         1 => compute(cases, threads, sum),
-        parts => in_parts(cases, parts, sum, spare, &|part, subtotal| compute(part, Threads::One, subtotal)),
+        parts => with_parts(cases, parts, &mut |cases, ends| {
+            in_parts(cases, ends, sum, spare, &|part, subtotal| compute(part, Threads::One, subtotal))
+        }),
     }
     gradient.cases = cases.len();
     if request.gradient {
@@ -156,15 +157,15 @@ type Compute<'a, T> = dyn Fn(&Cases<T>, &mut Subtotal<T>) + Sync + 'a;
 #[inline(never)]
 fn in_parts<T: Real>(
     cases: &Cases<T>,
-    parts: usize,
+    ends: &[usize],
     sum: &mut Subtotal<T>,
     spare: &mut Vec<Subtotal<T>>,
     compute: &Compute<T>,
 ) {
+    let (parts, mut ranges) = (ends.len() - 1, ends.windows(2).map(|pair| pair[0]..pair[1]));
     // One thread adds each part as it goes, while the part is still in cache.
     let wanted = if Threads::All.count() == 1 { 1 } else { parts - 1 };
     spare.resize_with(spare.len().max(wanted), || Subtotal::zeros(sum.values.len(), sum.gains.len()));
-    let mut ranges = even_ranges(cases.len(), parts);
     while ranges.len() > 0 {
         let own = usize::from(ranges.len() == parts);
         let others = wanted.min(ranges.len() - own);

@@ -193,3 +193,20 @@ fn training_carries_the_state_between_windows_and_a_loop_that_forgets_to_is_refu
     assert_refused!(net.error(windows.block(1)), Error::Unsupported { .. }, "carry");
     Ok(())
 }
+
+#[test]
+fn many_uneven_sequences_give_the_sum_of_their_own_gradients() -> Result<()> {
+    let net: IterativeNet =
+        IterativeNet::new(&Blueprint::layered(&[3, 40, 2]).connect("hidden", "hidden"), 2, 1)?;
+    let event = |case: usize| Event::new([case as f64 / 300.0, 0.5, 0.1]).target([0.2, (case % 2) as f64]);
+    let data = Dataset::from_sequences(
+        &(0..300).map(|case| vec![event(case); 3 + 200 / (1 + case * 7 % 300)]).collect::<Vec<_>>(),
+    )?;
+    let mut sum = vec![0.0; net.parameter_count()];
+    for case in 0..300 {
+        let own = net.gradient(&SquaredError, data.pick(&[case])?)?.parameters();
+        sum.iter_mut().zip(own).for_each(|(sum, own)| *sum += own);
+    }
+    assert_close(&net.gradient(&SquaredError, &data)?.parameters(), &sum, 1e-10);
+    Ok(())
+}
