@@ -34,6 +34,8 @@ fn engine<T: Real>() {
 fn the_rest<T: Real>(net: &mut crate::IterativeNet<T>, data: &Dataset<T>) -> crate::Result<()> {
     use crate::*;
     black_box(activation::AnyActivation::built_in as fn(_) -> _);
+    black_box([train::pool::train_all::<T> as *const (), Model::<T>::side_by_side as *const ()]);
+    black_box(pass::LaneSums::<T>::sum_over as *const ());
     black_box(sparse::SparseCoder::<T>::fit as fn(_, _, _) -> _);
     black_box((DesiredStatePropagation::<T>::new(1.0, 0.0)?, Rprop::<T>::new(1.0)?));
     black_box(Adam::<T>::new(1.0)?.with_loss(CrossEntropy));

@@ -15,6 +15,7 @@ impl<T: Real> Model<T> {
     }
 
     /// Room for nets like this one. Their weights are all 0.
+    #[inline(never)]
     pub(crate) fn side_by_side(&self) -> Result<Self> {
         let topology = self.topology.side_by_side(Catalogue::side_by_side::<T>())?;
         let widest = topology.nodes.iter().filter(|node| !node.is_input()).map(|node| node.stride).max();

@@ -167,6 +167,7 @@ impl<T: Real> LaneSums<T> {
     }
 
     /// As [`sum_over`](super::sum_over).
+    #[cfg_attr(debug_assertions, inline(never))]
     pub(crate) fn sum_over(
         &mut self,
         model: &Model<T>,

@@ -12,12 +12,12 @@ use crate::optim::Learner;
 use crate::{Real, Result};
 
 /// A [`Trainee`](super::Trainee) of any type.
-pub(super) trait Parts<T> {
+pub(crate) trait Parts<T> {
     fn parts(&mut self) -> (&mut Net<T>, &mut dyn Source<T>, &mut Learner<T>, Stop);
 }
 
 /// A trainee, and what becomes of it and its result.
-pub(super) trait Job<T> {
+pub(crate) trait Job<T> {
     fn trainee(&mut self) -> &mut dyn Parts<T>;
     fn end(self: Box<Self>, run: Result<Run>);
 }

@@ -7,7 +7,7 @@ pub(crate) mod nets;
 mod observer;
 mod optimizer;
 mod pack;
-mod pool;
+pub(crate) mod pool;
 #[cfg(feature = "progress")]
 mod progress_bar;
 #[cfg(feature = "formats")]

@@ -45,7 +45,7 @@ impl<'a, T: Real> Class<'a, T> {
 /// Does all the jobs that `next` gives, holding at most `share` at once. `next` is told whether it may wait for one,
 /// and gives `None` in that case only at the end.
 #[inline(never)]
-pub(super) fn train_all<'a, T: Real>(
+pub(crate) fn train_all<'a, T: Real>(
     next: &mut dyn FnMut(bool) -> Option<Box<dyn Job<T> + 'a>>,
     share: usize,
 ) {
