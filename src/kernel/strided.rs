@@ -57,16 +57,14 @@ impl<'a, T: Real> Strided<'a, T> {
     #[inline]
     pub(crate) fn copy_to(self, to: &mut [T], (down, across): Pair) {
         let Self { first, rows, columns, row_stride, column_stride, .. } = self;
-        assert!(rows == 0 || columns == 0 || (rows - 1) * down + (columns - 1) * across < to.len());
+        assert!(rows > 0 && columns > 0 && (rows - 1) * down + (columns - 1) * across < to.len());
         // SAFETY: every value within the shape is borrowed, and the last place has been checked.
-        count!(
-            row < rows,
-            1,
-            count!(column < columns, 1, unsafe {
-                *to.get_unchecked_mut(row * down + column * across) =
-                    *first.add(row * row_stride + column * column_stride)
-            })
-        );
+        unsafe {
+            for row in 0..rows {
+                let (to, from) = (to.as_mut_ptr().add(row * down), first.add(row * row_stride));
+                count!(column < columns, 1, *to.add(column * across) = *from.add(column * column_stride));
+            }
+        }
     }
 
     #[inline(always)]
@@ -116,14 +114,15 @@ impl<'a, T: Real> StridedMut<'a, T> {
         let Strided { first, rows, columns, row_stride, column_stride, .. } = self.0;
         assert!(lane < lanes && (view.rows, view.columns) == (rows, columns * lanes));
         // SAFETY: every value within the shape is ours to write, and the view reaches over its own.
-        count!(
-            row < rows,
-            1,
-            count!(column < columns, 1, unsafe {
-                *first.cast_mut().add(row * row_stride + column * column_stride) =
-                    *view.values.get_unchecked(row * view.stride + column * lanes + lane)
-            })
-        );
+        unsafe {
+            for row in 0..rows {
+                let (to, from) = (
+                    first.cast_mut().add(row * row_stride),
+                    view.values.as_ptr().add(row * view.stride + lane),
+                );
+                count!(column < columns, 1, *to.add(column * column_stride) = *from.add(column * lanes));
+            }
+        }
     }
 
     /// Gives away the first rows, as to a thread.

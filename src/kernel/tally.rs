@@ -29,7 +29,7 @@ pub(crate) fn map_into<T: Real, F: Formula<WRITES, READS>, const WRITES: usize, 
 ) -> f64 {
     let mut job = job(formula, writes, reads);
     let Some(tally) = tally else { return run(&job) };
-    // A net that is alone has a sum in each lane, which takes every so-manieth unit. Here each is a pass of its own.
+    // A net that is alone has a sum in each lane, which takes one unit from each of its vectors. Here each is a pass of its own.
     let (width, mut sums) =
         (Catalogue::width::<T>(), Sums([const { std::mem::MaybeUninit::uninit() }; MOST_LANES]));
     assert!(job.columns > 0 && job.columns.is_multiple_of(width), "each unit is one vector");

@@ -31,16 +31,18 @@ pub(crate) fn transpose_vectors<T: Real>(out: ViewMut<T>, view: View<T>) {
     fn copy<S: Simd, T: Real>(simd: S, out: ViewMut<T>, view: View<T>) {
         let width = Lanes::<(S, T)>::LEN;
         assert!(out.rows * width == view.columns && view.rows * width == out.columns);
-        let (to, from) = (out.values.as_mut_ptr(), view.values.as_ptr());
         // SAFETY: each vector is within the shapes.
-        count!(
-            row < view.rows,
-            1,
-            count!(column < out.rows, 1, unsafe {
-                Lanes::<(S, T)>::load(simd, from.add(row * view.stride + column * width))
-                    .store(to.add(column * out.stride + row * width))
-            })
-        );
+        unsafe {
+            for row in 0..view.rows {
+                let (to, from) =
+                    (out.values.as_mut_ptr().add(row * width), view.values.as_ptr().add(row * view.stride));
+                count!(
+                    column < out.rows,
+                    1,
+                    Lanes::<(S, T)>::load(simd, from.add(column * width)).store(to.add(column * out.stride))
+                );
+            }
+        }
     }
     dispatch!(simd => copy(simd, out, view));
 }
