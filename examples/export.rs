@@ -49,16 +49,19 @@ fn fruit(rows: Range<usize>) -> Result<Table> {
             if price > 40.0 { "apple" } else { "cherry" },
         );
         format!(
-            "{size},{colour},f{farm},{}-{}-{} {}:30,{kind},{price}\n",
+            "{size},{colour},f{farm},{}-{}-{} {}:30,{kind},{price},{}\n",
             2000 + row / 100,
             1 + row % 12,
             1 + row % 28,
-            row % 24
+            row % 24,
+            row % 12 * 2 + row / 2000
         )
     };
     Ok(Table::read(
-        rows.fold("size,colour,farm,picked,kind,price\n".into(), |text: String, row| text + &line(row))
-            .as_bytes(),
+        rows.fold("size,colour,farm,picked,kind,price,shop_id\n".into(), |text: String, row| {
+            text + &line(row)
+        })
+        .as_bytes(),
     )?)
 }
 

@@ -207,6 +207,19 @@ fn many_categories_are_learned_through_their_targets() -> Result<()> {
 }
 
 #[test]
+fn identifiers_that_recur_are_groups_and_a_new_one_is_like_none() -> Result<()> {
+    let ids = || (0..1200).map(|row| f64::from(row % 200 * 10));
+    let table = Table::default()
+        .with_numbers("shop_id", ids())?
+        .with_numbers("y", ids().map(|id| (id * id).sin().signum()))?;
+    let model = Regressor::fit(&table, "y", 1)?;
+    assert!(model.score(&table)? > 0.95);
+    let new = model.predict(&read("shop_id\n11\n29\n-5\n9999\n")?)?;
+    assert!(new.iter().all(|&answer| answer == new[0] && answer.abs() < 0.5), "{new:?}");
+    Ok(())
+}
+
+#[test]
 fn weights_count_as_copies_do() -> Result<()> {
     let (table, fit) = (random_table(600, 1, 1, |_, luck| f64::from(luck < 0.5))?, Fit::default());
     let labels: Vec<f64> = table.column("y")?.numbers()?.into_iter().flatten().collect();

@@ -53,6 +53,16 @@ fn at_knots(graph: &mut Graph, knots: &Knots, value: &str, is_present: &str) -> 
     [graph.apply("Where", &[is_present, &inputs, &zero]), graph.apply("Not", &[is_present])]
 }
 
+/// The inputs for the known codes, and the one for any other.
+#[inline]
+fn as_codes(graph: &mut Graph, codes: &[f64], column: &str) -> [String; 2] {
+    let matches = with_row(graph, "Equal", column, codes.iter().copied());
+    let matches = graph.apply_with("Cast", &[matches], &[("to", DOUBLE)]);
+    let ones = graph.numbers(&[codes.len(), 1], &vec![1.0_f64; codes.len()]);
+    let count = graph.apply("MatMul", &[&matches, &ones]);
+    [matches, graph.with_number::<f64>("Equal", &count, 0.0)]
+}
+
 #[inline]
 fn of_numbers(graph: &mut Graph, known: &Known, parts: &[(Aspect, Knots)], column: &str) -> Vec<String> {
     // Not every runtime has IsNaN.
@@ -63,6 +73,9 @@ fn of_numbers(graph: &mut Graph, known: &Known, parts: &[(Aspect, Knots)], colum
         is_present = graph.apply("And", &[&is_present, &is_other]);
     }
     let part = |(aspect, knots): &(Aspect, Knots)| {
+        if *aspect == Aspect::Code {
+            return as_codes(graph, &knots.values, column);
+        }
         let value = aspect_of(graph, *aspect, column);
         at_knots(graph, knots, &value, &is_present)
     };

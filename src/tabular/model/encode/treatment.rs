@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::categories::{Categories, Spellings};
-use super::identifiers::is_identifier;
+use super::identifiers::{Identifier, identifier};
 use super::knots::{Knots, Place};
 use super::known::Known;
 use crate::error::Result;
@@ -31,12 +31,14 @@ pub(crate) enum Aspect {
     TimeOfYear,
     TimeOfDay,
     Weekday,
+    /// The value as the name of a group, with a knot for each.
+    Code,
 }
 
 impl Aspect {
     #[inline]
     pub(crate) fn period(self) -> Option<f64> {
-        [None, Some(YEAR), Some(DAY), Some(7.0 * DAY)][self as usize]
+        [None, Some(YEAR), Some(DAY), Some(7.0 * DAY), None][self as usize]
     }
 
     /// The steps that it is rounded down to.
@@ -52,7 +54,7 @@ impl Aspect {
     }
 
     pub(super) fn name(self) -> &'static str {
-        ["value", "time of year", "time of day", "weekday"][self as usize]
+        ["value", "time of year", "time of day", "weekday", "code"][self as usize]
     }
 }
 
@@ -148,11 +150,17 @@ impl Treatment {
         let aspects: &[Aspect] = match &mut known.reading {
             Reading::Numbers(notation) => {
                 notation.takes_truth = values.iter().all(|&x| x == 0.0 || x == 1.0 || x.is_nan());
-                let is_open = !allowance.keeps_identifiers
-                    && column.decider != Decider::User
-                    && notation.unit.is_empty();
-                if is_open && is_identifier(&known.name, &values) {
-                    return Ok((Self::LeftOut(Reason::Identifier), vec![]));
+                let is_open = column.decider != Decider::User && notation.unit.is_empty();
+                match is_open.then(|| identifier(&known.name, &values)).flatten() {
+                    Some(Identifier::OfRows) if !allowance.keeps_identifiers => {
+                        return Ok((Self::LeftOut(Reason::Identifier), vec![]));
+                    }
+                    Some(Identifier::OfGroups(codes)) => {
+                        let knots = Knots { inner: (0, codes.len() - 1), values: codes };
+                        let places = values.iter().map(|&value| knots.place(value)).collect();
+                        return Ok((Self::Numbers(vec![(Aspect::Code, knots)]), vec![places]));
+                    }
+                    _ => {}
                 }
                 &[Aspect::Value]
             }
@@ -232,8 +240,9 @@ impl Treatment {
             Self::Numbers(parts) => (&parts[..], None),
             Self::Text(text) => (&[][..], Some(text)),
         };
-        let of_number =
-            |(aspect, knots): &(Aspect, Knots)| *aspect == Aspect::Weekday && knots.values.len() > 2;
+        let of_number = |(aspect, knots): &(Aspect, Knots)| {
+            matches!(aspect, Aspect::Weekday | Aspect::Code) && knots.values.len() > 2
+        };
         let numbers = numbers.iter().map(move |part| {
             if of_number(part) { Part::Nominal(part.1.values.len()) } else { Part::Ordered(&part.1) }
         });
@@ -262,7 +271,10 @@ impl Treatment {
         mut take: impl FnMut(Place),
     ) {
         for (aspect, knots) in parts {
-            take(knots.place(aspect.of(number)).after(first));
+            let place = knots.place(aspect.of(number));
+            // A new group is nothing like those whose numbers are next to its own.
+            let is_new = *aspect == Aspect::Code && knots.values.get(place.at as usize) != Some(&number);
+            take(if is_new { knots.place(f64::NAN) } else { place }.after(first));
             first += knots.width();
         }
     }
@@ -321,8 +333,11 @@ impl fmt::Display for Treatment {
         match self {
             Self::LeftOut(reason) => write!(f, "left out: {}", reason.text()),
             Self::Numbers(parts) => {
-                let part = |(aspect, knots): &(Aspect, Knots)| {
-                    format!("{} at {} knots", aspect.name(), knots.values.len())
+                let part = |(aspect, knots): &(Aspect, Knots)| match (aspect, knots.values.len()) {
+                    (Aspect::Code, count) => {
+                        format!("{count} codes (Table::mark_as_numbers makes them a quantity)")
+                    }
+                    (_, count) => format!("{} at {count} knots", aspect.name()),
                 };
                 f.write_str(&parts.iter().map(part).collect::<Vec<_>>().join(", "))
             }
