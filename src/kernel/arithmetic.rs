@@ -2,6 +2,7 @@
 
 use fearless_simd::Simd;
 
+use super::lanes::width_of;
 use super::level::dispatch;
 use super::view::{View, ViewMut};
 use super::{Lanes, Tally, count, tallied};
@@ -66,11 +67,6 @@ impl<T: Real> View<'_, T> {
         let own = self;
         tallied!(tally, write = [], read = [own, other], { own * other })
     }
-}
-
-#[inline(always)]
-fn width_of<S: Simd, T: Real>(_: S) -> usize {
-    Lanes::<(S, T)>::LEN
 }
 
 /// # Safety

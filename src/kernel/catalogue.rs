@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::Pair;
-use super::lanes::Lanes;
+use super::lanes::{Lanes, width_of};
 use super::level::with_token;
 use super::tile::{Kernel, cover, cover_narrow, cover_outer};
 use crate::real::{Precision, Real};
@@ -111,10 +111,7 @@ impl Catalogue {
     /// The values in a vector, at the level in use.
     #[inline(always)]
     pub(crate) fn width<T: Real>() -> usize {
-        fn of<S: Simd, T: Real>(_: S) -> usize {
-            Lanes::<(S, T)>::LEN
-        }
-        with_token!(simd => of::<_, T>(simd))
+        with_token!(simd => width_of::<_, T>(simd))
     }
 
     /// For one net in each lane. Only the programs that ask for them hold these kernels.

@@ -31,6 +31,12 @@ impl<S: Simd, T: Real> sealed::Parts for (S, T) {
 
 impl<S: Simd, T: Real> Width for (S, T) {}
 
+/// The values in a vector, at the level of this token.
+#[inline(always)]
+pub(super) fn width_of<S: Simd, T: Real>(_: S) -> usize {
+    Lanes::<(S, T)>::LEN
+}
+
 /// Several neighbouring values of a [`View`](crate::extend::View), which a [`lanewise!`](crate::lanewise) formula
 /// treats as one number.
 ///

@@ -187,9 +187,8 @@ impl<T: Real> Pass<'_, T> {
         let (&Visit { receives, has_slope, .. }, feed, layer) = (visit, self.feed, &node.layer);
         let (rule, tally) = (self.rule.expect("a backward pass has a rule"), self.tallies.first_mut());
         let targets = if visit.is_scored { feed.targets(node, visit.tick) } else { None };
-        let Some(slots) = &visit.with_votes else {
-            let (([signal], [total_inputs, states]), votes) = (self.arena.borrow(&visit.slots), None);
-            return rule.step(&mut BackwardStep {
+        let show = |signal, [total_inputs, states]: [_; 2], votes| {
+            rule.step(&mut BackwardStep {
                 layer,
                 total_inputs,
                 states,
@@ -200,23 +199,16 @@ impl<T: Real> Pass<'_, T> {
                 has_slope,
                 feed,
                 tally,
-            });
+            })
         };
-        let ([mut signal, mut balance, mut turnout], [total_inputs, states]) = self.arena.borrow(slots);
+        let Some(slots) = &visit.with_votes else {
+            let ([signal], read) = self.arena.borrow(&visit.slots);
+            return show(signal, read, None);
+        };
+        let ([mut signal, mut balance, mut turnout], read) = self.arena.borrow(slots);
         signal.fill(T::zero());
-        let votes = Some(Votes { balance: balance.reborrow(), turnout: turnout.as_view() });
-        let error = rule.step(&mut BackwardStep {
-            layer,
-            total_inputs,
-            states,
-            targets,
-            signal,
-            receives,
-            votes,
-            has_slope,
-            feed,
-            tally,
-        });
+        let error =
+            show(signal, read, Some(Votes { balance: balance.reborrow(), turnout: turnout.as_view() }));
         turnout.magnitudes_from(balance.as_view());
         error
     }

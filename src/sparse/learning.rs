@@ -160,8 +160,7 @@ impl<T: Real> Learning<T> {
         let now = moves.view();
         let same_shape = |before: &View<T>| (before.rows(), before.columns()) == (now.rows(), now.columns());
         if let Some(before) = self.last_move.as_ref().map(PaddedMatrix::view).filter(same_shape) {
-            let dot = |a: View<T>, b: View<T>| lanewise!(write = [], read = [a, b], { a * b });
-            let cosine = dot(now, before) / (dot(now, now) * dot(before, before)).sqrt();
+            let cosine = now.dot(before, None) / (now.dot(now, None) * before.dot(before, None)).sqrt();
             match cosine {
                 ..-0.25 => self.damping = (0.8 * self.damping).max(0.05),
                 0.0.. => self.damping = (1.05 * self.damping).min(1.0),

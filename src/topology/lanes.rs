@@ -1,6 +1,6 @@
 //! The layout of nets that lie side by side: wherever one net has a value, they have a vector with one net in each lane.
 
-use super::{Integration, Link, Node, Topology};
+use super::{Link, Node, Topology};
 use crate::error::Result;
 use crate::kernel::{Buffer, Catalogue};
 
@@ -34,7 +34,7 @@ impl Topology {
     /// Whether both compute by the same steps. Their masks may cut different weights.
     #[inline]
     pub(crate) fn is_like(&self, other: &Self) -> bool {
-        let node = |Node { layer, .. }: &Node| -> (_, Integration, _) {
+        let node = |Node { layer, .. }: &Node| {
             (layer.activation_kind(), layer.integration, layer.initial_state.to_bits())
         };
         let link = |link: &Link| (link.delay, link.frozen, link.mask.is_some());

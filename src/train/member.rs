@@ -47,13 +47,13 @@ impl<'a, T: Real> Member<'a, T> {
     pub(super) fn start(mut job: Box<dyn Job<T> + 'a>) -> Option<Self> {
         let (net, source, optimizer, stop) = job.trainee().parts();
         // A limit on the time would count that of the neighbours.
-        let stays_alone = stop.time.is_some() || !net.topology().suits_lanes();
-        if stays_alone || stop.check().and_then(|()| optimizer.start_run(&net.model)).is_err() {
+        let suits_lanes = stop.time.is_none() && net.topology().suits_lanes();
+        if !suits_lanes || stop.check().and_then(|()| optimizer.start_run(&net.model)).is_err() {
             let run = train_net(net, source, optimizer, stop, None);
             job.end(run);
             return None;
         }
-        Self { job, course: Course::new(stop), place: Place::default(), stays_alone, turns: 0 }.go_on()
+        Self { job, course: Course::new(stop), place: Place::default(), stays_alone: false, turns: 0 }.go_on()
     }
 
     pub(super) fn parts(&mut self) -> (&mut Net<T>, &mut dyn Source<T>, &mut Learner<T>, Stop) {

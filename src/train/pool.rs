@@ -7,7 +7,7 @@ use crate::pass::{Shape, Work, cost_in_nets};
 use crate::real::Real;
 
 /// The most runs that a thread holds at once. Those of several shapes may be waiting for their like.
-pub(crate) const MOST_HELD: usize = 2 * MOST_LANES;
+const MOST_HELD: usize = 2 * MOST_LANES;
 /// Moving to a lane and back costs a few steps.
 const LEAST_STEPS: usize = 14;
 
