@@ -2,12 +2,20 @@
 
 use super::{Activation, ActivationKind};
 use crate::error::{Allowed, Result};
-use crate::kernel::{View, ViewMut};
+use crate::kernel::{Lanes, View, ViewMut, Width};
 use crate::{Real, lanewise};
 
 /// `y = 1 / (1 + e⁻ˣ)`, the report's Eq. 2. It is the default.
 #[derive(Clone, Copy, Debug)]
 pub struct Logistic;
+
+impl Logistic {
+    /// Eq. 4.
+    #[inline(always)]
+    pub(crate) fn back<W: Width>(signal: Lanes<W>, y: Lanes<W>) -> Lanes<W> {
+        (signal * y * (1.0 - y)).flush()
+    }
+}
 
 impl<T: Real> Activation<T> for Logistic {
     fn kind(&self) -> ActivationKind {
@@ -18,9 +26,8 @@ impl<T: Real> Activation<T> for Logistic {
         lanewise!(write = [y], read = [x], { y = x.logistic() });
     }
 
-    /// Eq. 4.
     fn backward(&self, _x: View<T>, y: View<T>, mut signal: ViewMut<T>) {
-        lanewise!(write = [signal], read = [y], { signal = (signal * y * (1.0 - y)).flush() });
+        lanewise!(write = [signal], read = [y], { signal = Logistic::back(signal, y) });
     }
 }
 

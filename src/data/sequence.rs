@@ -124,12 +124,23 @@ impl Timeline {
         (first..rows.end).map(move |row| (row, self.ends[row] - skipped))
     }
 
-    /// For each tick of a case after the first `skipped`: the row in force, and whether error counts.
-    pub(crate) fn unfold(&self, case: usize, skipped: usize) -> impl Iterator<Item = (usize, bool)> {
-        self.ends_after(case, skipped).flat_map(|(row, end)| {
+    /// Pairs places with the ticks of a case after the first `skipped`, until either run out. Each comes with the row
+    /// in force, and whether error counts.
+    #[inline(always)]
+    pub(crate) fn unfold(
+        &self,
+        case: usize,
+        skipped: usize,
+        places: &mut impl Iterator<Item = usize>,
+        mut visit: impl FnMut(usize, usize, bool),
+    ) {
+        for (row, end) in self.ends_after(case, skipped) {
             let Span { ticks, grace } = self.spans[row];
-            (ticks.saturating_sub(end)..ticks).map(move |tick| (row, tick >= grace))
-        })
+            for tick in ticks.saturating_sub(end)..ticks {
+                let Some(place) = places.next() else { return };
+                visit(place, row, tick >= grace);
+            }
+        }
     }
 }
 

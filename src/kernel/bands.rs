@@ -23,7 +23,12 @@ pub(super) fn are_needed(kernels: &Catalogue, rows: usize, columns: usize, depth
 
 /// # Safety
 /// As for [`Tiling::run`], with a result of this shape.
-pub(super) unsafe fn run(kernels: &Catalogue, whole: &Operands, (rows, columns): Pair, threads: Threads) {
+pub(super) unsafe fn run(
+    kernels: &'static Catalogue,
+    whole: &Operands,
+    (rows, columns): Pair,
+    threads: Threads,
+) {
     let (size, line) = (kernels.precision.size(), kernels.precision.line());
     let stretches = even_ranges(whole.depth, whole.depth.div_ceil(MOST_DEPTH));
     let bands = (rows * whole.depth.div_ceil(stretches.len()) * size).div_ceil(BAND_BYTES);
@@ -43,7 +48,7 @@ pub(super) unsafe fn run(kernels: &Catalogue, whole: &Operands, (rows, columns):
 }
 
 /// A transposed band lies in short runs that are far apart, so it is copied together first.
-unsafe fn run_piece(kernels: &Catalogue, mut operands: Operands, (rows, columns): Pair) {
+unsafe fn run_piece(kernels: &'static Catalogue, mut operands: Operands, (rows, columns): Pair) {
     let (tiling, size) = (Tiling::new(kernels, rows, columns, operands.depth), kernels.precision.size());
     let is_transposed = operands.a_row_stride == 1;
     let words = usize::from(is_transposed) * rows * operands.depth * size / size_of::<f32>();

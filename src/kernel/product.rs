@@ -1,9 +1,11 @@
 //! The one matrix product, which serves the forward pass, the backward pass and the weight gradient.
 
+use std::ptr::slice_from_raw_parts_mut;
+
 use super::tile::Operands;
 use super::tiling::Tiling;
-use super::{Apart, Arena, Catalogue, Factor, Slot, Space, Strided, Threads, View, ViewMut};
-use super::{Pair, bands, sparse};
+use super::{Arena, Catalogue, Factor, Slot, Space, Span, Strided, Threads, View, ViewMut};
+use super::{Pair, padded, sparse};
 use crate::real::Real;
 
 /// What a product is added to.
@@ -30,130 +32,201 @@ pub(crate) enum Left {
 /// Each element is one running sum in order of depth. So the bits depend neither on the threads nor on which
 /// other rows are in the product, and a sparse left factor gives the same result as a dense one. For nets side by
 /// side, each element of all three matrices is a vector.
+///
+/// A [`Span`] picks the rows of `out` and `left`. If `left` is transposed it picks those of `left` and `right`, which are
+/// summed over.
 pub(crate) struct Product {
     out: Slot,
     base: Base,
-    left: Left,
+    /// It is empty if it is given.
+    left: Slot,
     right: Slot,
-    /// The shape of a left factor that is given, before it is transposed.
-    given: Pair,
-    /// Those of a left factor in a slot.
-    strides: Pair,
-    kernels: &'static Catalogue,
-    /// `None` for a product that is taken in bands.
-    tiling: Option<Tiling>,
+    is_given: bool,
+    is_transposed: bool,
+    shares_a_slot: bool,
+    /// The rows that are taken without a span, and the columns of the left factor before it is transposed.
+    whole: Pair,
+    operands: Operands,
+    tiling: Tiling,
+    /// Those for other spans, each at a place that its size decides.
+    spare: Vec<Tiling>,
 }
 
 impl Product {
     /// # Panics
     /// If the shapes do not agree, or `out` overlaps another slot.
     pub(crate) fn new(kernels: &'static Catalogue, out: Slot, base: Base, left: Left, right: Slot) -> Self {
-        let ((rows, columns), depth) = (out.shape(), right.shape().0);
-        let fits = |slot: Slot, shape| slot.shape() == shape && slot.is_apart_from(&out);
-        assert!(out.writable && out.is_in(kernels.precision) && fits(right, (depth, columns)));
-        assert!(match base {
-            Base::Slot(slot) => fits(slot, (rows, columns)),
-            Base::Zero | Base::Existing => true,
-        });
-        assert!(match left {
-            Left::Slot(slot) => fits(slot, (rows, depth * kernels.lanes)),
-            Left::Transposed(slot) => fits(slot, (depth, rows * kernels.lanes)),
-            Left::Given | Left::GivenTransposed => true,
-        });
-        let tiling = (!bands::are_needed(kernels, rows, columns, depth))
-            .then(|| Tiling::new(kernels, rows, columns, depth));
-        let given = if let Left::GivenTransposed = left {
-            (depth, rows * kernels.lanes)
-        } else {
-            (rows, depth * kernels.lanes)
+        let (left, is_given, is_transposed) = match left {
+            Left::Slot(slot) => (slot, false, false),
+            Left::Transposed(slot) => (slot, false, true),
+            Left::Given => (Slot::EMPTY, true, false),
+            Left::GivenTransposed => (Slot::EMPTY, true, true),
         };
-        let strides = match left {
-            Left::Slot(slot) => (slot.stride as usize, kernels.lanes),
-            Left::Transposed(slot) => (kernels.lanes, slot.stride as usize),
-            Left::Given | Left::GivenTransposed => (0, 0),
+        let start = if let Base::Slot(slot) = base { slot } else { out };
+        let (matrix, spanned) =
+            if is_transposed { (out, [left, right, right]) } else { (right, [left, out, start]) };
+        let ((units, columns), lanes) = (matrix.shape(), kernels.lanes);
+        let cases = spanned.iter().map(|slot| slot.shape().0).fold(usize::MAX, usize::min);
+        assert!(
+            out.writable && out.is_in(kernels.precision) && (is_given || left.shape().1 == units * lanes)
+        );
+        assert!([out, start, right].iter().all(|slot| slot.shape().1 == columns));
+        assert!(!matches!(base, Base::Slot(_)) || !(is_transposed || out.is_shared_with([&start])));
+        let shares_a_slot = out.is_shared_with([&left]);
+        assert!(!(out.is_shared_with([&right]) || (shares_a_slot && is_transposed)));
+
+        let ((rows, depth), (a_row_stride, a_column_stride)) = match is_transposed {
+            true => ((units, cases), (lanes, left.stride as usize)),
+            false => ((cases, units), (left.stride as usize, lanes)),
         };
-        Self { out, base, left, right, given, strides, kernels, tiling }
+        let [out_stride, start_stride, b_stride] = [out, start, right].map(|slot| slot.stride as usize);
+        let (out, right) = if is_transposed { (out.whole(), right) } else { (out, right.whole()) };
+        let operands = Operands {
+            out_stride,
+            start_stride,
+            a_row_stride,
+            a_column_stride,
+            b_stride,
+            depth,
+            ..Operands::NONE
+        };
+        let (tiling, whole, spare) =
+            (Tiling::new(kernels, rows, columns, depth), (cases, units * lanes), Vec::new());
+        Self {
+            out,
+            base,
+            left,
+            right,
+            is_given,
+            is_transposed,
+            shares_a_slot,
+            whole,
+            operands,
+            tiling,
+            spare,
+        }
     }
 
-    /// Runs a product whose left factor is not [`Left::Given`].
+    /// Runs a product whose left factor is not [`Left::Given`]. With `goes_on`, a sum over rows adds to that of an earlier span.
     #[inline(always)]
-    pub(crate) fn run<T: Real>(&self, arena: &mut Arena<T>, threads: Threads) {
-        let (Left::Slot(slot) | Left::Transposed(slot)) = &self.left else {
-            panic!("a product lacks its left factor")
-        };
-        let left = (arena.locate(slot).cast_const(), self.strides);
-        // SAFETY: `new` has checked the slot's shape and that it is apart from `out`, and `locate` its bounds.
-        unsafe { self.multiply(arena, left, threads) }
+    pub(crate) fn run<T: Real>(
+        &mut self,
+        arena: &mut Arena<T>,
+        span: Option<&Span>,
+        goes_on: bool,
+        threads: Threads,
+    ) {
+        assert!(!self.is_given, "a product lacks its left factor");
+        Span::check(span, self.shares_a_slot);
+        self.operands.a = arena.locate(&self.left, span).cast_const().cast();
+        self.aim(arena, span, goes_on);
+        // SAFETY: `new` has checked shapes and overlaps, and `locate` the bounds and the precision.
+        unsafe { self.tiling.run(&self.operands, threads) }
     }
 
     /// Runs with the left factor that was left open: the part of `left` from this row and column on.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn run_with<T: Real>(
-        &self,
+        &mut self,
         arena: &mut Arena<T>,
-        left: &Factor<T>,
-        corner: Pair,
+        (left, corner): (&Factor<T>, Pair),
+        span: Option<&Span>,
+        goes_on: bool,
         threads: Threads,
     ) {
-        let (is_transposed, lanes) = (matches!(self.left, Left::GivenTransposed), self.kernels.lanes);
-        let ends = (corner.0.saturating_add(self.given.0), corner.1.saturating_add(self.given.1));
-        let &Factor::Dense(Strided { first, rows, columns, row_stride, column_stride, .. }) = left else {
-            let Factor::Sparse(left) = left.part(corner.0..ends.0, corner.1..ends.1) else { return };
-            return self.run_sparse(arena, if is_transposed { left.transposed() } else { left });
+        match left {
+            Factor::Dense(left) => self.give(left, corner, span),
+            Factor::Sparse(left) => return self.run_sparse(arena, (left, corner), span, goes_on),
+        }
+        self.aim(arena, span, goes_on);
+        // SAFETY: as in `run`. `give` has checked the left factor, and a shared borrow cannot overlap `out`.
+        unsafe { self.tiling.run(&self.operands, threads) }
+    }
+
+    #[inline(always)]
+    fn give<T: Real>(&mut self, left: &Strided<T>, corner: Pair, span: Option<&Span>) {
+        let (&Strided { first, rows, columns, row_stride, column_stride, .. }, lanes) =
+            (left, self.tiling.kernels.lanes);
+        assert!(corner.0 <= rows && span.map_or(self.whole.0, Span::rows) <= rows - corner.0);
+        assert!(corner.1 <= columns && self.whole.1 <= columns - corner.1);
+        assert!(self.is_given && (column_stride == 1 || (row_stride, lanes) == (1, 1)));
+        let (across, operands) = (column_stride * lanes, &mut self.operands);
+        operands.a = first.wrapping_add(corner.0 * row_stride + corner.1 * column_stride).cast();
+        (operands.a_row_stride, operands.a_column_stride) =
+            if self.is_transposed { (across, row_stride) } else { (row_stride, across) };
+    }
+
+    /// Sets all the operands but the left factor, and the tiling.
+    #[inline(always)]
+    fn aim<T: Real>(&mut self, arena: &mut Arena<T>, span: Option<&Span>, goes_on: bool) {
+        let operands = &mut self.operands;
+        operands.out = arena.locate(&self.out, span).cast();
+        operands.b = arena.locate(&self.right, span).cast_const().cast();
+        operands.start = match &self.base {
+            Base::Slot(slot) => arena.locate(slot, span).cast_const().cast(),
+            Base::Zero if !(goes_on && self.is_transposed) => std::ptr::null(),
+            _ => operands.out,
         };
-        assert!(ends.0 <= rows && ends.1 <= columns && (column_stride == 1 || (row_stride, lanes) == (1, 1)));
-        let (first, across) =
-            (first.wrapping_add(corner.0 * row_stride + corner.1 * column_stride), column_stride * lanes);
-        let strides = if is_transposed { (across, row_stride) } else { (row_stride, across) };
-        // SAFETY: the part is within the shape, and a shared borrow cannot overlap what the arena may write.
-        unsafe { self.multiply(arena, (first, strides), threads) }
+        let cases = span.map_or(self.whole.0, Span::rows);
+        if cases != if self.is_transposed { self.tiling.depth } else { self.tiling.rows } {
+            self.retile(cases);
+        }
     }
 
     #[inline(never)]
-    fn run_sparse<T: Real>(&self, arena: &mut Arena<T>, left: sparse::SparseView<T>) {
-        let base = if let Base::Slot(slot) = self.base { slot } else { Slot::EMPTY };
-        let ([mut out], [base, right]) = arena.borrow(&Apart::new(&[self.out], &[base, self.right]));
-        match self.base {
-            Base::Zero => out.fill(T::zero()),
-            Base::Slot(_) => out.copy_from(base),
-            Base::Existing => {}
+    fn retile(&mut self, cases: usize) {
+        const SPARE: usize = 32;
+        let Tiling { kernels, rows, columns, depth, .. } = self.tiling;
+        let (rows, depth) = if self.is_transposed { (rows, cases) } else { (cases, depth) };
+        self.spare.resize(SPARE, self.tiling);
+        let kept = &mut self.spare[cases % SPARE];
+        if (kept.rows, kept.depth) != (rows, depth) {
+            *kept = Tiling::new(kernels, rows, columns, depth);
         }
-        sparse::add_product(out, left, right);
+        (self.tiling, self.operands.depth) = (*kept, depth);
     }
 
-    /// # Safety
-    /// The left factor, given as its first value and its two strides, must be readable at its shape.
-    #[inline(always)]
-    unsafe fn multiply<T: Real>(&self, arena: &mut Arena<T>, left: (*const T, Pair), threads: Threads) {
-        let (out, out_stride) = (arena.locate(&self.out), self.out.stride as usize);
-        let (start, start_stride) = match &self.base {
-            Base::Zero => (std::ptr::null(), 0),
-            Base::Existing => (out.cast_const(), out_stride),
-            Base::Slot(slot) => (arena.locate(slot).cast_const(), slot.stride as usize),
+    #[inline(never)]
+    fn run_sparse<T: Real>(
+        &self,
+        arena: &mut Arena<T>,
+        (left, corner): (&sparse::SparseView<T>, Pair),
+        span: Option<&Span>,
+        goes_on: bool,
+    ) {
+        let (cases, units) = (span.map_or(self.whole.0, Span::rows), self.whole.1);
+        let ((out_rows, right_rows), columns) =
+            (if self.is_transposed { (units, cases) } else { (cases, units) }, self.tiling.columns);
+        let view = |slot: &Slot, rows: usize| {
+            let stride = slot.stride as usize;
+            (
+                slice_from_raw_parts_mut(
+                    arena.locate(slot, span),
+                    (rows - 1) * stride + padded::<T>(columns),
+                ),
+                stride,
+            )
         };
-        let (a, (a_row_stride, a_column_stride)) = left;
-        let (b, b_stride, depth) =
-            (arena.locate(&self.right).cast_const(), self.right.stride as usize, self.right.shape().0);
-        let (out, start, a, b) = (out.cast(), start.cast(), a.cast(), b.cast());
-        let operands = Operands {
-            out,
-            out_stride,
-            start,
-            start_stride,
-            a,
-            a_row_stride,
-            a_column_stride,
-            b,
-            b_stride,
-            depth,
+        // SAFETY: as in `run`.
+        let (mut out, read) = unsafe {
+            let (values, stride) = view(&self.out, out_rows);
+            let read = |slot, rows| {
+                let (values, stride) = view(slot, rows);
+                View::new(&*values, rows, columns, stride)
+            };
+            (ViewMut::new(&mut *values, out_rows, columns, stride), read)
         };
-        // SAFETY: `new` has checked shapes and overlaps, and `locate` the bounds and the precision.
-        unsafe {
-            match &self.tiling {
-                Some(tiling) => tiling.run(&operands, threads),
-                None => bands::run(self.kernels, &operands, self.out.shape(), threads),
-            }
+        match &self.base {
+            Base::Slot(slot) => out.copy_from(read(slot, out_rows)),
+            Base::Zero if !(goes_on && self.is_transposed) => out.fill(T::zero()),
+            _ => {}
         }
+        let left = left.part(corner.0..corner.0 + cases, corner.1..corner.1 + units);
+        sparse::add_product(
+            out,
+            if self.is_transposed { left.transposed() } else { left },
+            read(&self.right, right_rows),
+        );
     }
 }
 
@@ -167,8 +240,9 @@ pub(crate) fn multiply<T: Real>(out: ViewMut<T>, left: Factor<T>, right: View<T>
     let arena = &mut Arena::new([out.values, &mut []], [right.values, &[]]);
     Product::new(kernels, out_slot, Base::Zero, Left::Given, right_slot).run_with(
         arena,
-        &left,
-        (0, 0),
+        (&left, (0, 0)),
+        None,
+        false,
         threads,
     );
 }

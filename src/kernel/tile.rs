@@ -1,6 +1,7 @@
 //! The register tile: the inner loop of every dense product.
 
 use std::ops::Range;
+use std::ptr::{null, null_mut};
 
 use fearless_simd::prelude::*;
 
@@ -26,6 +27,19 @@ pub(super) struct Operands<T = u8> {
 }
 
 impl Operands {
+    pub(super) const NONE: Self = Self {
+        out: null_mut(),
+        out_stride: 0,
+        start: null(),
+        start_stride: 0,
+        a: null(),
+        a_row_stride: 0,
+        a_column_stride: 0,
+        b: null(),
+        b_stride: 0,
+        depth: 0,
+    };
+
     /// One part of the sum, which goes on from the parts before it. `size` is that of a value.
     pub(super) fn stretch(&self, size: usize, depths: Range<usize>) -> Self {
         let (start, start_stride) = match depths.start {
@@ -58,6 +72,8 @@ impl Operands {
 
 // SAFETY: threads that share a product read the same factors and write different parts of `out`.
 unsafe impl Sync for Operands {}
+// SAFETY: a product that keeps its operands sets their addresses anew for each run.
+unsafe impl Send for Operands {}
 
 /// Computes one patch of a product.
 ///

@@ -1,10 +1,9 @@
 //! How a product is covered with tiles, and how threads share them.
 
 use super::catalogue::{Catalogue, Registers};
-use super::narrow;
 use super::threads::{Threads, even_ranges};
 use super::tile::{Kernel, Operands, Patch};
-use crate::real::Precision;
+use super::{bands, narrow};
 
 /// The longest stretch of a sum that is taken at once. Normally a panel of `b` has to stay in cache for the next rows.
 ///
@@ -21,9 +20,11 @@ fn most_depth(registers: Registers, rows: usize, vectors: usize, depth: usize) -
 /// wait on the latency of its few sums.
 #[derive(Clone, Copy)]
 pub(crate) struct Tiling {
-    rows: usize,
-    columns: usize,
-    precision: Precision,
+    pub(super) kernels: &'static Catalogue,
+    pub(super) rows: usize,
+    pub(super) columns: usize,
+    pub(super) depth: usize,
+    /// It is 0 for a product that is taken in bands.
     most_depth: usize,
     patches: [Option<Patch>; 5],
 }
@@ -47,9 +48,9 @@ fn two_sizes(len: usize, most: usize) -> impl Iterator<Item = Pieces> {
 }
 
 impl Tiling {
-    pub(super) fn new(kernels: &Catalogue, rows: usize, columns: usize, depth: usize) -> Self {
+    pub(super) fn new(kernels: &'static Catalogue, rows: usize, columns: usize, depth: usize) -> Self {
         assert!(rows > 0 && columns > 0 && u32::try_from(rows.max(columns)).is_ok());
-        let &Catalogue { precision, registers, width, .. } = kernels;
+        let &Catalogue { registers, width, .. } = kernels;
         let (mut patches, mut count) = ([None; 5], 0);
         // Heights count rows, and widths vectors.
         let mut add = |kernel: Kernel, down: Pieces, across: Pieces| {
@@ -82,7 +83,9 @@ impl Tiling {
         if is_narrow {
             add((kernels.narrow)(rest), row_by_row, Pieces { first: vectors, size: 1, count: 1 });
         }
-        Self { rows, columns, precision, most_depth: most_depth(registers, rows, vectors, depth), patches }
+        let has_bands = bands::are_needed(kernels, rows, columns, depth);
+        let most_depth = if has_bands { 0 } else { most_depth(registers, rows, vectors, depth) };
+        Self { kernels, rows, columns, depth, most_depth, patches }
     }
 
     /// # Safety
@@ -105,12 +108,19 @@ impl Tiling {
     /// Takes a long sum in stretches, each starting from the last.
     #[inline(never)]
     unsafe fn run_large(&self, whole: &Operands, threads: Threads) {
-        let work = self.rows * self.columns.div_ceil(self.precision.line()) * whole.depth;
+        if self.most_depth == 0 {
+            // SAFETY: the caller's promise.
+            return unsafe { bands::run(self.kernels, whole, (self.rows, self.columns), threads) };
+        }
+        let work = self.rows * self.columns.div_ceil(self.kernels.precision.line()) * whole.depth;
         let count = whole.depth.div_ceil(self.most_depth);
         for stretch in even_ranges(whole.depth, count) {
             // SAFETY: the caller's promise covers each stretch, and each is deep enough for the narrow kernel.
             unsafe {
-                self.share(&whole.stretch(self.precision.size(), stretch), threads.if_worth(work / count))
+                self.share(
+                    &whole.stretch(self.kernels.precision.size(), stretch),
+                    threads.if_worth(work / count),
+                )
             }
         }
     }

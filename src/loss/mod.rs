@@ -7,7 +7,7 @@ pub use cross_entropy::CrossEntropy;
 pub use radius::Radius;
 
 use crate::activation::ActivationKind;
-use crate::kernel::{Tally, View, ViewMut, tallied};
+use crate::kernel::{Lanes, Tally, View, ViewMut, Width, tallied};
 use crate::real::Real;
 
 /// What the task wants of one output layer: one row per case, one column per unit.
@@ -92,6 +92,11 @@ pub trait Loss<T: Real>: Send + Sync {
     }
 
     #[doc(hidden)]
+    fn is_squared_error(&self) -> bool {
+        false
+    }
+
+    #[doc(hidden)]
     fn tally(
         &self,
         outputs: Outputs<T>,
@@ -138,6 +143,10 @@ impl<T: Real, L: Loss<T> + ?Sized> Loss<T> for &L {
         (**self).can_tally()
     }
 
+    fn is_squared_error(&self) -> bool {
+        (**self).is_squared_error()
+    }
+
     fn tally(
         &self,
         outputs: Outputs<T>,
@@ -153,8 +162,20 @@ impl<T: Real, L: Loss<T> + ?Sized> Loss<T> for &L {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SquaredError;
 
+impl SquaredError {
+    /// The error and its slope.
+    #[inline(always)]
+    pub(crate) fn of<W: Width>(y: Lanes<W>, d: Lanes<W>, c: Lanes<W>) -> (Lanes<W>, Lanes<W>) {
+        (c * (y - d) * (y - d) * 0.5, c * (y - d))
+    }
+}
+
 impl<T: Real> Loss<T> for SquaredError {
     evaluates_by_tally!();
+
+    fn is_squared_error(&self) -> bool {
+        true
+    }
 
     fn can_tally(&self) -> bool {
         true
@@ -169,8 +190,9 @@ impl<T: Real> Loss<T> for SquaredError {
     ) -> f64 {
         let (y, d, c) = (outputs.states, targets.values, targets.criticalities);
         tallied!(tally, write = [gradient], read = [y, d, c], {
-            gradient += c * (y - d);
-            c * (y - d) * (y - d) * 0.5
+            let (error, slope) = SquaredError::of(y, d, c);
+            gradient += slope;
+            error
         })
     }
 

@@ -78,6 +78,12 @@ impl Clock {
         tick.min(self.gains.len()) - 1
     }
 
+    /// Whether any gain is not 1, in so many ticks after those that have been run.
+    #[inline]
+    pub(crate) fn has_gains(&self, run: usize, ticks: usize) -> bool {
+        self.gains[self.gain_index(run + 1)..=self.gain_index(run + ticks)].iter().any(|&gain| gain != 1.0)
+    }
+
     pub(crate) fn set_time_step(&mut self, time_step: f64) -> Result<()> {
         Allowed::AboveZeroToOne.check("time step", time_step).map(|checked| self.time_step = checked)
     }

@@ -59,7 +59,7 @@ impl<T: Real> Net<T> {
                 };
                 let cases =
                     Cases { repeats, ..Cases::new(dataset, Rows::Listed(running)) }.window(skipped, WINDOW);
-                with_feed(model.clock(), &cases, &mut |feed| {
+                with_feed(model.clock().ticks(), &cases, &mut |feed| {
                     forward(model, feed, Some(Carried { state: &mut state, first: 0 }), within, &mut record);
                 });
             }

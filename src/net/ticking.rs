@@ -51,7 +51,7 @@ impl<T: Real> IterativeNet<T> {
         let repeats = &repeats(model.program(), cases.len(), &|position| cases.inputs_of(position));
         // Any state keeps the cases in their order.
         for_each_chunk(model.topology(), &Cases { repeats, ..cases.starting_from(&fresh) }, ticks, |chunk| {
-            with_feed(model.clock(), chunk, &mut |feed| {
+            with_feed(model.clock().ticks(), chunk, &mut |feed| {
                 forward(model, feed, Some(Carried { state, first: chunk.first }), Threads::One, |_| {});
             });
         });

@@ -77,7 +77,9 @@ impl<T: Real> IterativeNet<T> {
         let mut trajectory = None;
         let record =
             &mut |states: &States<T>| trajectory = Some(Trajectory::record(model.topology(), states, ticks));
-        with_feed(model.clock(), &cases, &mut |feed| forward(model, feed, None, Threads::One, &mut *record));
+        with_feed(model.clock().ticks(), &cases, &mut |feed| {
+            forward(model, feed, None, Threads::One, &mut *record)
+        });
         Ok(trajectory.expect("a run is always read"))
     }
 }

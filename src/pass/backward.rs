@@ -1,11 +1,13 @@
 //! The backward pass: each operation's derivative in reverse order, and then the gradient of every weight.
 
-use super::plan::{Goal, Planner};
-use super::rule::Feedback;
+use super::plan::Reach;
+use super::planner::Planner;
+use super::rule::{Feedback, Shortcut};
 use super::slots::Slots;
-use super::steps::{Equation, Step, Visit};
-use crate::kernel::{Apart, Base, Left, Slot, Space};
-use crate::program::{Formula, Operation, Term, Value};
+use super::steps::{Action, Equation, Pace, Step, Visit};
+use crate::activation::ActivationKind::{Linear, Logistic, Relu, Tanh};
+use crate::kernel::{Apart, Base, Left, RowSum, Slot, Space};
+use crate::program::{Formula, Term, Value};
 use crate::topology::Role;
 
 /// For each value, where the messages about it lie. An element-wise operation transforms them in place, so its
@@ -18,182 +20,270 @@ struct Signals {
     messages: Vec<Vec<Slots>>,
 }
 
-impl Planner<'_> {
+/// A sum that reads a value, with the term by which it does.
+type Reader<'a> = (Value, &'a Term);
+
+impl<'a> Planner<'a> {
     /// A lone case's deltas are the gradient of the biases, so they are computed in its place.
     fn deltas_are_biases(&self) -> bool {
-        (self.key.cases, self.key.ticks) == (1, 1)
-            && matches!(self.key.goal, Goal::Gradient { adds: false, .. })
+        self.key.rows == 1 && self.key.goal.reach == Reach::Gradient && !self.key.goal.adds
     }
 
-    fn signals(&mut self, feedback: Feedback) -> Signals {
-        let as_biases = self.deltas_are_biases();
-        let mut allocate = |as_biases: bool| {
+    /// Whether this is an activation whose slope does not need `x`, and nothing else reads that again.
+    fn is_done_with_x(&self, value: Value) -> bool {
+        let Formula::Activate(x) = self.program.operations[value].formula else { return false };
+        matches!(self.built_in(value), Some(Logistic | Tanh | Relu))
+            && self.program.operations[x].initial.is_none()
+            && if self.is_scored(value) {
+                self.has_own_score(value)
+            } else {
+                self.key.goal.shortcut != Shortcut::None
+            }
+    }
+
+    fn signals(&mut self) -> Signals {
+        let (operations, cases, feedback) =
+            (&self.program.operations, self.key.cases, self.key.goal.feedback);
+        let mut allocate = |are_deltas: bool| {
             let mut signals: Vec<Slots> = Vec::new();
-            for (_, operation) in self.operations() {
-                let start = self.topology.nodes[operation.node].biases;
-                let is_sum = matches!(operation.formula, Formula::Sum(_));
-                let own = self.allocate(operation, 1..1 + usize::from(is_sum) * self.key.ticks);
-                signals.push(match operation.formula.operand() {
-                    Some(of) => signals[of],
-                    None if as_biases => Slots { space: Space::Gradient, start, ..own },
-                    None => own,
+            for (value, operation) in operations.iter().enumerate() {
+                let own = self.values[value];
+                // Signals take the place of total inputs where they can, to keep more of a chunk in cache.
+                let activation = (value..operations.len())
+                    .find(|&later| matches!(operations[later].formula, Formula::Activate(_)));
+                let spent = activation
+                    .filter(|&later| self.is_done_with_x(later))
+                    .and_then(|later| operations[later].formula.operand());
+                signals.push(match (operation.formula.operand(), &operation.formula, spent) {
+                    (Some(operand), ..) => signals[operand],
+                    (_, Formula::Inputs, _) => own,
+                    _ if are_deltas && self.deltas_are_biases() => Slots {
+                        space: Space::Gradient,
+                        start: self.node(value).biases,
+                        skipped: cases,
+                        rows: cases,
+                        ..own
+                    },
+                    (.., Some(x)) => self.values[x],
+                    _ => self.allocate(value),
                 });
             }
             signals
         };
-        let deltas = allocate(as_biases);
-        let messages = if feedback == Feedback::Votes {
-            vec![allocate(false), allocate(false)]
-        } else {
-            vec![deltas.clone()]
+        let deltas = allocate(true);
+        let messages = match feedback {
+            Feedback::Votes => vec![allocate(false), allocate(false)],
+            Feedback::Deltas => vec![deltas.clone()],
         };
         Signals { deltas, messages }
     }
 
-    /// `base` is what the gradient starts from.
-    pub(super) fn backward(&mut self, feedback: Feedback, base: Base) {
-        let signals = self.signals(feedback);
-        // The sums that read each value. One that is an operand has no list.
+    /// For each value, the sums that read it. One that is an operand has no list.
+    fn readers(&self) -> Vec<Option<Vec<Reader<'a>>>> {
         let mut readers = vec![Some(Vec::new()); self.values.len()];
-        // For a value that trails, the signal that it passes to its own past.
-        let mut carried = Vec::new();
-        for (value, operation) in self.operations() {
+        for (value, operation) in self.program.operations.iter().enumerate() {
             match &operation.formula {
                 Formula::Inputs => readers[value] = None,
-                Formula::Sum(terms) => terms
-                    .iter()
-                    .for_each(|term| readers[term.sent].iter_mut().for_each(|list| list.push((value, term)))),
+                Formula::Sum(terms) => {
+                    let arrive = terms.iter().filter(|term| term.delay == 0 || !self.is_one_tick());
+                    arrive.for_each(|term| {
+                        readers[term.sent].iter_mut().for_each(|list| list.push((value, term)))
+                    });
+                }
                 formula => readers[formula.operand().expect("it is element-wise")] = None,
             }
-            let trails = matches!(operation.formula, Formula::Trail { .. });
-            carried.push(trails.then(|| self.allocate(operation, 1..2).at(1)));
         }
-        carried
-            .iter()
-            .flatten()
-            .for_each(|&carried| self.steps.push(Step::Zero(Apart::new(&[carried], &[]))));
+        readers
+    }
 
-        for tick in (1..=self.key.ticks).rev() {
-            for (value, operation) in self.operations().rev() {
-                if tick <= self.last_tick(value) {
-                    readers[value].as_ref().inspect(|readers| self.pull(&signals, value, readers, tick));
-                    self.visit(&signals, value, operation, tick);
-                    self.step_back(&signals, value, carried[value], tick);
-                }
+    /// `base` is what the gradient starts from.
+    pub(super) fn backward(&mut self, base: Base) {
+        let (signals, readers) = (self.signals(), self.readers());
+        // For a value that trails, the signal that it passes to its own past.
+        let mut carried = vec![Slot::EMPTY; self.values.len()];
+        for (value, operation) in self.program.operations.iter().enumerate() {
+            if let Formula::Trail { .. } = operation.formula {
+                carried[value] = self.allocate_tick(value).all();
+                self.push(Action::Zero(Apart::new(&[carried[value]], &[])), value, Pace::Once { tick: 1 });
             }
         }
-        for (value, operation) in self.operations() {
-            if let Formula::Sum(terms) = &operation.formula {
-                self.weight_gradients(signals.deltas[value], value, terms, base);
+        self.direction = Pace::Backwards;
+        for (values, is_loop) in self.groups().into_iter().rev() {
+            // What comes back to a loop from outside is summed before it starts.
+            let mut bases = vec![Base::Zero; values.len()];
+            let is_outside = |reader: &&Reader| !values.contains(&reader.0);
+            for (value, base) in values.clone().zip(&mut bases) {
+                self.pull(&signals, value, &mut readers[value].iter().flatten().filter(is_outside), base);
+            }
+            self.in_loop = is_loop.then(|| values.clone());
+            for (value, mut base) in values.clone().zip(bases).rev() {
+                if let Some(readers) = &readers[value] {
+                    self.pull(
+                        &signals,
+                        value,
+                        &mut readers.iter().filter(|reader| !is_outside(reader)),
+                        &mut base,
+                    );
+                    if let Base::Zero = base {
+                        self.clear(&signals, value);
+                    }
+                }
+                self.visit(&signals, value);
+                self.step_back(&signals, value, carried[value]);
+            }
+            self.in_loop = None;
+        }
+        for value in 0..self.values.len() {
+            if !self.terms(value).is_empty() {
+                self.weight_gradients(signals.deltas[value], value, base);
             }
         }
     }
 
     /// Shows the rule the outputs, for their error, and sends nothing back.
-    pub(super) fn score(&mut self, feedback: Feedback) {
-        let signals = self.signals(feedback);
-        for tick in (1..=self.key.ticks).rev() {
-            for (value, operation) in self.operations().rev() {
+    pub(super) fn score(&mut self) {
+        let signals = self.signals();
+        self.direction = Pace::Backwards;
+        for (values, is_loop) in self.groups().into_iter().rev() {
+            self.in_loop = is_loop.then(|| values.clone());
+            for value in values.rev() {
                 if self.is_scored(value) {
-                    self.pull(&signals, value, &[], tick);
-                    self.visit(&signals, value, operation, tick);
+                    self.clear(&signals, value);
+                    self.visit(&signals, value);
                 }
             }
         }
     }
 
     fn is_scored(&self, value: Value) -> bool {
-        let node = self.program.operations[value].node;
-        self.program.states[node] == value && self.topology.nodes[node].layer.role == Role::Output
+        self.program.states[self.program.operations[value].node] == value
+            && self.node(value).layer.role == Role::Output
     }
 
-    /// Eq. 6: collects what the sums that read a value have sent back.
-    fn pull(&mut self, signals: &Signals, value: Value, readers: &[(Value, &Term)], tick: usize) {
-        for (copy, messages) in signals.messages.iter().enumerate() {
-            let (out, mut base) = (messages[value].at(tick), Base::Zero);
-            for &(sum, term) in readers {
-                if tick + term.delay <= self.last_tick(sum) {
-                    let weights = self.transposed_weights(term, copy);
-                    self.product(out, base, Left::Slot(messages[sum].at(tick + term.delay)), weights);
-                    base = Base::Existing;
+    /// Whether [`Action::Score`] serves for it.
+    fn has_own_score(&self, value: Value) -> bool {
+        self.key.goal.shortcut == Shortcut::SquaredError
+            && matches!(self.program.operations[value].formula, Formula::Activate(_))
+            && self.built_in(value) == Some(Logistic)
+            && self.is_scored(value)
+            && self.node(value).outgoing.is_empty()
+    }
+
+    /// Zeroes the messages about a value.
+    fn clear(&mut self, signals: &Signals, value: Value) {
+        for messages in signals.messages.iter().take(if self.has_own_score(value) { 0 } else { usize::MAX }) {
+            self.push(Action::Zero(Apart::new(&[self.now(messages[value])], &[])), value, Pace::Blocks);
+        }
+    }
+
+    /// Eq. 6: adds what the sums that read a value have sent back.
+    fn pull(
+        &mut self,
+        signals: &Signals,
+        value: Value,
+        readers: &mut dyn Iterator<Item = &Reader>,
+        base: &mut Base,
+    ) {
+        for &(sum, term) in readers {
+            // A reader may have ended, or have come too late to matter.
+            let leaves_rows = !self.is_one_tick() && (term.delay > 0 || self.idle(sum) != self.idle(value));
+            let (idle, ahead) = (self.idle(sum), term.delay);
+            if let (Base::Zero, true) = (*base, leaves_rows) {
+                if self.in_loop.is_some() {
+                    let slots = Apart::new(&[self.now(signals.deltas[value])], &[]);
+                    self.push(Action::ZeroRest { slots, idle, ahead }, value, self.direction);
+                } else {
+                    self.clear(signals, value);
+                    *base = Base::Existing;
                 }
             }
-            if let Base::Zero = base {
-                self.steps.push(Step::Zero(Apart::new(&[out], &[])));
+            for (copy, messages) in signals.messages.iter().enumerate() {
+                let (out, sent_back) = (self.rows(messages[value], term.delay), self.now(messages[sum]));
+                let action =
+                    self.product(out, *base, Left::Slot(sent_back), self.transposed_weights(term, copy));
+                self.push_step(
+                    Step { action, idle, ahead },
+                    if ahead > 0 { Pace::Runs { first: 2 } } else { Pace::Blocks },
+                );
             }
+            *base = Base::Existing;
         }
     }
 
     /// The rule adds the error where the targets are, and goes back through the activation (Eq. 4).
-    fn visit(&mut self, signals: &Signals, value: Value, operation: &Operation, tick: usize) {
+    fn visit(&mut self, signals: &Signals, value: Value) {
+        let (operation, is_scored) = (&self.program.operations[value], self.is_scored(value));
         let x = if let Formula::Activate(x) = operation.formula { Some(x) } else { None };
-        if x.is_some() || self.is_scored(value) {
-            let (signal, read) = (
-                signals.deltas[value].at(tick),
-                [x.unwrap_or(value), value].map(|of| self.values[of].at(tick)),
-            );
-            let with_votes = match &signals.messages[..] {
-                [balance, turnout] => Some(
-                    Apart::new(&[signal, balance[value].at(tick), turnout[value].at(tick)], &read).into(),
-                ),
-                _ => None,
-            };
-            let (node, is_scored, has_slope) = (operation.node, self.is_scored(value), x.is_some());
-            let (slots, receives) =
-                (Apart::new(&[signal], &read), !(is_scored && self.topology.nodes[node].outgoing.is_empty()));
-            self.steps.push(Step::Rule(Visit {
-                node,
-                tick,
-                slots,
-                with_votes,
-                receives,
-                is_scored,
-                has_slope,
-            }));
+        if x.is_none() && !is_scored {
+            return;
         }
+        let (node, is_plain) = (operation.node, self.key.goal.shortcut != Shortcut::None);
+        let signal = self.now(signals.deltas[value]);
+        let read = [x.filter(|_| !self.is_done_with_x(value)).unwrap_or(value), value]
+            .map(|of| self.now(self.values[of]));
+        let action = match &signals.messages[..] {
+            _ if self.has_own_score(value) => {
+                Action::Score { slots: Apart::new(&[signal], &read[1..]), node }
+            }
+            _ if is_plain && !is_scored && self.built_in(value) == Some(Linear) => return,
+            _ if is_plain && !is_scored => Action::Slope { slots: Apart::new(&[signal], &read), node },
+            messages => {
+                let with_votes = <&[_; 2]>::try_from(messages).ok().map(|[balance, turnout]| {
+                    Apart::new(&[signal, self.now(balance[value]), self.now(turnout[value])], &read).into()
+                });
+                let (slots, has_slope) = (Apart::new(&[signal], &read), x.is_some());
+                let receives = !(is_scored && self.node(value).outgoing.is_empty());
+                Action::Rule(Visit { node, slots, with_votes, receives, is_scored, has_slope })
+            }
+        };
+        // Other rules are promised one tick at a time, and a plain case's targets are the same rows at each.
+        let takes_many = is_plain && (!is_scored || self.key.is_sequence);
+        self.push(action, value, if takes_many { Pace::Blocks } else { self.direction });
     }
 
     /// Turns the messages about a value into those about its operand.
-    fn step_back(&mut self, signals: &Signals, value: Value, carried: Option<Slot>, tick: usize) {
-        let operation = &self.program.operations[value];
+    fn step_back(&mut self, signals: &Signals, value: Value, carried: Slot) {
+        let (equation, from, pace) = match (&self.program.operations[value].formula, self.kept[value]) {
+            _ if self.changes_nothing(value) => return,
+            (&Formula::Gain(sum), _) => (Equation::GainBack, self.now(self.values[sum]), self.direction),
+            (Formula::Trail { .. }, _) => (Equation::TrailBack, Slot::EMPTY, self.direction),
+            (Formula::Drop { .. }, Some(masks)) => (Equation::MultiplyBack, self.now(masks), Pace::Blocks),
+            _ => return,
+        };
         for messages in &signals.messages {
-            let (equation, from) = match (&operation.formula, self.kept[value]) {
-                (&Formula::Gain(sum), ..) => (Equation::GainBack, self.values[sum].at(tick)),
-                (Formula::Trail { .. }, ..) => (Equation::TrailBack, Slot::EMPTY),
-                (Formula::Drop { .. }, Some(masks)) => (Equation::MultiplyBack, masks.at(tick)),
-                _ => return,
-            };
-            let out = [messages[value].at(tick), carried.unwrap_or(Slot::EMPTY)];
-            self.equation(equation, &out, &[from], operation.node, tick);
+            self.equation(equation, &[self.now(messages[value]), carried], &[from], value, pace);
         }
-    }
-
-    fn sum_rows(&mut self, out: Slot, base: Base, terms: Slot) {
-        self.steps.push(Step::SumRows {
-            slots: Apart::new(&[out], &[terms]),
-            adds: matches!(base, Base::Existing),
-        });
     }
 
     /// Eq. 5, summed over cases and ticks, for the biases and weights of a sum.
-    fn weight_gradients(&mut self, deltas: Slots, value: Value, terms: &[Term], base: Base) {
-        let end = self.last_tick(value) + 1;
-        let mut input_deltas = deltas.over(1..end);
-        if let Some(clamped) = self.kept[value] {
-            self.sum_rows(clamped.by_tick(1..2), Base::Zero, deltas.by_tick(1..end));
-            input_deltas = clamped.at(1);
-        }
-        let biases = self.biases(Space::Gradient, self.program.operations[value].node, 1);
+    fn weight_gradients(&mut self, deltas: Slots, sum: Value, base: Base) {
+        // Clamped inputs are the same at every tick, so their deltas are summed first.
+        let (input_deltas, input_pace) = match self.kept[sum] {
+            Some(clamped) => {
+                let (cases, once) = (self.key.cases, Pace::Once { tick: 1 });
+                let ticks = (self.key.rows / cases).saturating_sub(self.idle(sum)).max(1);
+                let over_ticks = RowSum::new(clamped.by_tick(cases, 1), deltas.by_tick(cases, ticks), false);
+                self.push(Action::SumRows(over_ticks), sum, once);
+                (clamped.all(), once)
+            }
+            None => (self.now(deltas), Pace::Blocks),
+        };
         if !self.deltas_are_biases() {
-            self.sum_rows(biases, base, input_deltas);
+            let biases = RowSum::new(self.biases(Space::Gradient, sum, 1), input_deltas, self.key.goal.adds);
+            self.push(Action::SumRows(biases), sum, input_pace);
         }
-        for term in terms.iter().filter(|term| !self.topology.links[term.link].frozen) {
+        for term in self.terms(sum).iter().filter(|term| !self.topology.links[term.link].frozen) {
             let out = self.weights(Space::Gradient, term);
             if self.is_input(term) {
-                self.input_product(out, base, (term, 0), input_deltas, true);
+                self.push(
+                    self.input_product(out, base, (term, Left::GivenTransposed), input_deltas),
+                    sum,
+                    input_pace,
+                );
             } else {
-                let sent = self.values[term.sent].over(1 - term.delay..end - term.delay);
-                self.product(out, base, Left::Transposed(sent), deltas.over(1..end));
+                let sent = Left::Transposed(self.rows(self.values[term.sent], term.delay));
+                let pace = if term.delay > 0 { Pace::Runs { first: 1 } } else { Pace::Blocks };
+                self.push(self.product(out, base, sent, self.now(deltas)), sum, pace);
             }
         }
     }

@@ -6,8 +6,6 @@ use crate::model::Model;
 use crate::real::Real;
 
 const MOST_PLANS: usize = 32;
-/// Plans of long sequences are large, so few of them are kept.
-const MOST_STEPS: usize = 1 << 14;
 
 /// Recent plans, latest first, and the scratch space that they share.
 #[derive(Default)]
@@ -32,13 +30,9 @@ impl Cache {
         if let Some(position) = self.plans.iter().position(|plan| plan.key == key) {
             return self.plans[..=position].rotate_right(1);
         }
-        let mut steps = Vec::new();
-        let held = |plans: &[Plan]| plans.iter().map(|plan| plan.steps.capacity()).sum::<usize>();
-        while self.plans.len() >= MOST_PLANS || held(&self.plans) > MOST_STEPS {
-            steps = self.plans.pop().map_or(steps, |oldest| oldest.steps);
-        }
+        self.plans.truncate(MOST_PLANS - 1);
         let kernels = model.topology().side_by_side.unwrap_or_else(Catalogue::current::<T>);
-        let plan = Plan::new(model.topology(), model.program(), kernels, key, steps);
+        let plan = Plan::new(model.topology(), model.program(), kernels, key);
         let words = plan.room * size_of::<T>() / size_of::<f32>();
         if self.scratch.len() < words {
             // The old one goes first.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::Feed;
 use super::plan::Plan;
 use crate::data::State;
 use crate::program::Program;
@@ -43,37 +44,45 @@ pub(crate) struct Carried<'a, T> {
 }
 
 impl<T: Real> Carried<'_, T> {
-    /// Pairs each of a case's carried values with its place in the scratch space at the given tick.
+    /// Pairs each of a case's carried values with its place in the scratch space, in the given row.
     #[inline]
     fn exchange(
         &mut self,
         plan: &Plan,
         case: usize,
-        tick: usize,
+        row: usize,
         mut copy: impl FnMut(&mut [T], Range<usize>),
     ) {
-        let mut at = (self.first + case) * (self.state.values.len() / self.state.ticks.len());
-        for range in plan.carried.iter().map(|slots| slots.row(tick, case)) {
+        let mut at = (self.first + case) * plan.carried.iter().map(|slots| slots.units).sum::<usize>();
+        for range in plan.carried.iter().map(|slots| slots.row(row)) {
             copy(&mut self.state.values[at..][..range.len()], range.clone());
             at += range.len();
         }
     }
 
-    /// Fills tick 0. Returns the ticks that the furthest case has run; the others have ended.
+    /// The ticks that the furthest of so many cases has run. The others have ended.
+    #[inline]
+    pub(super) fn ticks(&self, cases: usize) -> usize {
+        self.state.ticks[self.first..][..cases].iter().copied().max().unwrap_or(0)
+    }
+
+    /// Fills tick 0.
     #[inline(never)]
-    pub(super) fn recall(&mut self, plan: &Plan, scratch: &mut [T]) -> usize {
-        (0..plan.key.cases).for_each(|case| {
-            self.exchange(plan, case, 0, |kept, range| scratch[range].copy_from_slice(kept))
-        });
-        self.state.ticks[self.first..][..plan.key.cases].iter().copied().max().unwrap_or(0)
+    pub(super) fn recall(&mut self, plan: &Plan, scratch: &mut [T], feed: &Feed<T>) {
+        for case in 0..feed.ticks.cases {
+            self.exchange(plan, case, case, |kept, range| scratch[range].copy_from_slice(kept));
+        }
     }
 
     /// Keeps the tick at which each case ends.
     #[inline(never)]
-    pub(super) fn remember(&mut self, plan: &Plan, scratch: &[T], feed: &super::Feed<T>) {
-        for case in 0..plan.key.cases {
-            self.exchange(plan, case, feed.end_of(case), |kept, range| kept.copy_from_slice(&scratch[range]));
-            self.state.ticks[self.first + case] += feed.end_of(case);
+    pub(super) fn remember(&mut self, plan: &Plan, scratch: &[T], feed: &Feed<T>) {
+        for case in 0..feed.ticks.cases {
+            let end = feed.end_of(case);
+            self.exchange(plan, case, feed.ticks.start(end) + case, |kept, range| {
+                kept.copy_from_slice(&scratch[range])
+            });
+            self.state.ticks[self.first + case] += end;
         }
     }
 }

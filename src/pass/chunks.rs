@@ -58,34 +58,30 @@ pub(crate) fn for_each_chunk<T: Real>(
     }
 }
 
-/// Every sequence in a chunk runs for as long as the longest, so sequences of similar length go together. Each chunk
-/// is visited as a range of the sorted cases.
+/// Sequences go longest first, so that a chunk has no rows for those that have ended. Each chunk is visited as a range
+/// of the sorted cases.
 fn by_length(
     topology: &Topology,
     timeline: &Timeline,
     chosen: Rows,
     visit: &mut dyn FnMut(Rows, Range<usize>),
 ) {
-    const MOST_SORTED: usize = 1 << 12;
-    // One more chunk costs about as much, per tick, as this many more cases would.
-    let overhead = 6 + 1_500 / work(topology, 1, 1);
     let mut numbers = Scratch::<usize>::new(chosen.len());
+    let (order, mut first) = (sorted(timeline, chosen, &mut numbers), 0);
+    while let Some(&longest) = order.get(first) {
+        let count = chunks(topology, order.len() - first, timeline.ticks_of(longest))
+            .next()
+            .map_or(1, |chunk| chunk.len());
+        visit(Rows::Listed(order), first..first + count);
+        first += count;
+    }
+}
+
+fn sorted<'a>(timeline: &Timeline, chosen: Rows, numbers: &'a mut Scratch<usize>) -> &'a [usize] {
     let order = numbers.values();
     order.iter_mut().zip(chosen.iter()).for_each(|(place, case)| *place = case);
-    for Range { start: mut first, end } in even_ranges(order.len(), order.len().div_ceil(MOST_SORTED)) {
-        timeline.sort(&mut order[first..end]);
-        while first < end {
-            let (longest, mut idle) = (timeline.ticks_of(order[first]), 0);
-            let is_worth_keeping = |&&case: &&usize| {
-                idle += longest - timeline.ticks_of(case);
-                idle <= overhead * timeline.ticks_of(case)
-            };
-            let group = order[first..end].iter().take_while(is_worth_keeping).count();
-            chunks(topology, group, longest)
-                .for_each(|chunk| visit(Rows::Listed(order), first + chunk.start..first + chunk.end));
-            first += group;
-        }
-    }
+    timeline.sort(order);
+    order
 }
 
 #[inline]
@@ -116,9 +112,7 @@ pub(super) fn with_parts<T: Real>(cases: &Cases<T>, parts: usize, work: &mut dyn
         return work(cases, &ends[..=parts]);
     };
     let mut numbers = Scratch::<usize>::new(cases.len());
-    let order = numbers.values();
-    order.iter_mut().zip(cases.chosen.iter()).for_each(|(place, case)| *place = case);
-    timeline.sort(order);
+    let order = sorted(timeline, cases.chosen, &mut numbers);
     let (all, mut ticks, mut count) =
         (order.iter().map(|&case| timeline.ticks_of(case)).sum::<usize>(), 0, 0);
     for (at, &case) in order.iter().enumerate() {

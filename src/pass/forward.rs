@@ -1,96 +1,145 @@
-//! The forward pass: each operation in order, tick by tick.
+//! The forward pass: each operation in order.
 
-use super::plan::Planner;
-use super::steps::{Equation, Step};
-use crate::kernel::{Apart, Base, Left, Space};
-use crate::program::{Formula, Operation, Term, Value};
+use super::planner::Planner;
+use super::steps::{Action, Equation, Pace};
+use crate::kernel::{Apart, Base, Left, Slot, Space};
+use crate::program::{Formula, Term, Value};
 use crate::topology::Kind;
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
     pub(super) fn forward(&mut self) {
         if self.topology.kind == Kind::Iterative {
-            self.operations().for_each(|(value, operation)| self.start(value, operation));
+            (0..self.values.len()).for_each(|value| self.start(value));
         }
-        for tick in 1..=self.key.ticks {
-            for (value, operation) in self.operations() {
-                if tick <= self.last_tick(value) {
-                    self.compute(value, operation, tick);
-                }
-            }
+        for (values, is_loop) in self.groups() {
+            // What a loop gets from outside is summed before it starts.
+            let ahead: Vec<_> = values.clone().map(|value| self.sum(value, None, values.start)).collect();
+            self.in_loop = is_loop.then(|| values.clone());
+            values.zip(ahead).for_each(|(value, done)| self.compute(value, done));
+            self.in_loop = None;
         }
     }
 
+    pub(super) fn terms(&self, value: Value) -> &'a [Term] {
+        if let Formula::Sum(terms) = &self.program.operations[value].formula { terms } else { &[] }
+    }
+
     /// Fills tick 0, and sums what clamped inputs send.
-    fn start(&mut self, value: Value, operation: &Operation) {
+    fn start(&mut self, value: Value) {
+        let operation = &self.program.operations[value];
         match (&operation.formula, operation.initial, self.kept[value]) {
             (Formula::Sum(terms), _, Some(clamped)) => {
-                let mut base = Base::Slot(self.biases(Space::Parameters, operation.node, self.key.cases));
+                let mut base = Base::Slot(self.biases(Space::Parameters, value, self.key.cases));
                 for term in terms {
                     if self.is_input(term) {
                         let weights = self.weights(Space::Parameters, term);
-                        self.input_product(clamped.at(1), base, (term, 0), weights, false);
+                        let product = self.input_product(clamped.all(), base, (term, Left::Given), weights);
+                        self.push(product, value, Pace::Once { tick: 1 });
                         base = Base::Existing;
                     }
                 }
             }
-            (Formula::Drop { .. } | Formula::Noise { .. }, ..) => self.compute(value, operation, 0),
+            (Formula::Drop { .. } | Formula::Noise { .. }, ..) => self.alter(value, true),
             (_, Some(initial), _) if !self.key.continues => {
-                let out = self.values[value].at(0);
-                self.equation(Equation::Fill(initial), &[out], &[], operation.node, 0);
+                let out = self.tick(self.values[value], 0);
+                self.equation(Equation::Fill(initial), &[out], &[], value, Pace::Once { tick: 0 });
             }
             _ => {}
         }
     }
 
-    fn compute(&mut self, value: Value, &Operation { node, ref formula, .. }: &Operation, tick: usize) {
-        let Some(operand) = formula.operand() else {
-            if let Formula::Sum(terms) = formula {
-                self.weighted_sum(value, node, terms, tick);
+    /// `done` is how far a sum has come.
+    fn compute(&mut self, value: Value, done: (usize, Base)) {
+        let operation = &self.program.operations[value];
+        let slots = |of: Value| [value, of].map(|value| self.now(self.values[value]));
+        match operation.formula {
+            Formula::Inputs => {}
+            _ if self.changes_nothing(value) => {}
+            Formula::Sum(_) => {
+                if let (_, Base::Slot(from)) = self.sum(value, Some(done), usize::MAX) {
+                    self.equation(
+                        Equation::Copy,
+                        &[self.now(self.values[value])],
+                        &[from],
+                        value,
+                        self.direction,
+                    );
+                }
             }
-            return;
-        };
-        let (out, from) = (self.values[value].at(tick), self.values[operand].at(tick));
-        match (formula, self.kept[value]) {
-            (Formula::Inputs | Formula::Sum(_), _) | (Formula::Drop { .. }, None) => {}
-            (Formula::Gain(_), _) => self.equation(Equation::Gain, &[out], &[from], node, tick),
-            (Formula::Activate(_), _) => {
-                self.steps.push(Step::Activate { slots: Apart::new(&[out], &[from]), node })
+            Formula::Gain(sum) => {
+                let [x, sum] = slots(sum);
+                self.equation(Equation::Gain, &[x], &[sum], value, self.direction);
             }
-            (Formula::Trail { .. }, _) => {
-                let before = self.values[value].at(tick - 1);
-                self.equation(Equation::Trail, &[out], &[from, before], node, tick);
+            Formula::Activate(x) => {
+                let [y, x] = slots(x);
+                self.push(
+                    Action::Activate { slots: Apart::new(&[y], &[x]), node: operation.node },
+                    value,
+                    Pace::Blocks,
+                );
             }
-            (&Formula::Drop { rate, .. }, Some(masks)) => {
-                // Initial states are constants, but carried ones stand for the last tick of a pass.
-                let drops = tick > 0 || self.key.continues;
-                let mask = if drops { Equation::Mask { rate } } else { Equation::Fill(1.0) };
-                self.equation(mask, &[masks.at(tick)], &[], node, tick);
-                self.equation(Equation::Multiply, &[out], &[from, masks.at(tick)], node, tick);
+            Formula::Trail { goal } => {
+                let ([out, goal], before) = (slots(goal), self.rows(self.values[value], 1));
+                self.equation(Equation::Trail, &[out], &[goal, before], value, self.direction);
             }
-            (&Formula::Noise { deviation, .. }, _) => {
-                self.equation(Equation::Noise { deviation }, &[out], &[from], node, tick)
-            }
+            Formula::Drop { .. } | Formula::Noise { .. } => self.alter(value, false),
         }
     }
 
-    /// Eq. 1.
-    fn weighted_sum(&mut self, value: Value, node: usize, terms: &[Term], tick: usize) {
-        let (sum, clamped, cases) = (self.values[value].at(tick), self.kept[value], self.key.cases);
-        let mut base =
-            Base::Slot(clamped.map_or(self.biases(Space::Parameters, node, cases), |clamped| clamped.at(1)));
-        for term in terms {
-            let weights = self.weights(Space::Parameters, term);
-            match self.is_input(term) {
-                true if clamped.is_some() => continue,
-                true => self.input_product(sum, base, (term, (tick - 1) * cases), weights, false),
-                false => {
-                    self.product(sum, base, Left::Slot(self.values[term.sent].at(tick - term.delay)), weights)
-                }
+    /// Dropout or noise, for tick 0 or for the others.
+    fn alter(&mut self, value: Value, at_start: bool) {
+        let pace = if at_start { Pace::Once { tick: 0 } } else { self.direction };
+        let rows = |slots| -> Slot { if at_start { self.tick(slots, 0) } else { self.now(slots) } };
+        match (&self.program.operations[value].formula, self.kept[value]) {
+            (&Formula::Drop { of, rate }, Some(masks)) => {
+                let [out, from, masks] = [self.values[value], self.values[of], masks].map(rows);
+                // Initial states are constants, but carried ones stand for the last tick of a pass.
+                let mask = if !at_start || self.key.continues {
+                    Equation::Mask { rate }
+                } else {
+                    Equation::Fill(1.0)
+                };
+                self.equation(mask, &[masks], &[], value, pace);
+                self.equation(Equation::Multiply, &[out], &[from, masks], value, pace);
             }
-            base = Base::Existing;
+            (&Formula::Noise { of, deviation }, _) => {
+                let [out, from] = [self.values[value], self.values[of]].map(rows);
+                self.equation(Equation::Noise { deviation }, &[out], &[from], value, pace);
+            }
+            _ => {}
         }
-        if let Base::Slot(from) = base {
-            self.equation(Equation::Copy, &[sum], &[from], node, tick);
+    }
+
+    /// Eq. 1. It goes on from the terms that are `done`, up to the first that reads the value `known` or a later one.
+    /// Returns how many terms are then done, and what the next is to be added to.
+    fn sum(&mut self, value: Value, done: Option<(usize, Base)>, known: Value) -> (usize, Base) {
+        let terms = self.terms(value);
+        let (mut count, mut base) = done.unwrap_or_else(|| match self.kept[value] {
+            _ if terms.is_empty() => (0, Base::Zero),
+            Some(clamped) => {
+                (terms.iter().filter(|term| self.is_input(term)).count(), Base::Slot(clamped.all()))
+            }
+            None => (0, Base::Slot(self.biases(Space::Parameters, value, self.key.rows))),
+        });
+        for term in terms[count..].iter().take_while(|term| term.sent < known) {
+            let (sum, weights) = (self.now(self.values[value]), self.weights(Space::Parameters, term));
+            let product = match self.is_input(term) {
+                true => self.input_product(sum, base, (term, Left::Given), weights),
+                false => self.product(
+                    sum,
+                    base,
+                    Left::Slot(self.rows(self.values[term.sent], term.delay)),
+                    weights,
+                ),
+            };
+            let pace = match base {
+                Base::Slot(_) if self.kept[value].is_some() => self.direction,
+                _ if term.delay > 0 => Pace::Runs { first: 1 },
+                _ => Pace::Blocks,
+            };
+            self.push(product, value, pace);
+            (count, base) = (count + 1, Base::Existing);
         }
+        (count, base)
     }
 }

@@ -4,10 +4,9 @@
 
 use super::chunks::{for_each_chunk, threads_for_sums};
 use super::execute::{Backward, learn};
-use super::feed::Task;
 use super::plan::Goal;
 use super::summing::transpose_weights;
-use super::{BackwardRule, Feed, Feedback, check_cases, with_feed};
+use super::{BackwardRule, Feed, Feedback, Ticks, check_cases, with_feed};
 use crate::data::Cases;
 use crate::kernel::{
     Buffer, Catalogue, Factor, MOST_LANES, Strided, Tally, Threads, View, line, stride_for, transpose_vectors,
@@ -17,22 +16,23 @@ use crate::model::Model;
 use crate::real::Real;
 
 /// What a chunk must have in common with those in the other lanes.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) struct Shape {
     pub(super) cases: usize,
     pub(super) ticks: usize,
     pub(super) clamped: bool,
     is_sequence: bool,
+    /// As in [`Ticks`].
+    starts: Vec<usize>,
 }
 
 impl Shape {
     pub(crate) fn plain(cases: usize, ticks: usize) -> Self {
-        Self { cases, ticks, clamped: true, is_sequence: false }
+        Self { cases, ticks, clamped: true, ..Self::default() }
     }
 
-    fn of<T>(feed: &Feed<T>) -> Self {
-        let is_sequence = feed.task.as_ref().is_some_and(|task| task.scored.is_none());
-        Self { cases: feed.cases, ticks: feed.ticks, clamped: feed.clamped, is_sequence }
+    fn of<T>(&Feed { ticks, clamped, is_sequence, .. }: &Feed<T>) -> Self {
+        Self { cases: ticks.cases, ticks: ticks.last, clamped, is_sequence, starts: ticks.starts.into() }
     }
 
     /// Those of all the chunks, if the cases can take a lane.
@@ -60,7 +60,9 @@ fn for_each_feed<T: Real>(
     let Some(ticks) = check_cases(model, cases).ok().filter(|ticks| is_plain && is_small(ticks)) else {
         return false;
     };
-    for_each_chunk(model.topology(), cases, ticks, |chunk| with_feed(model.clock(), chunk, &mut visit));
+    for_each_chunk(model.topology(), cases, ticks, |chunk| {
+        with_feed(model.clock().ticks(), chunk, &mut visit)
+    });
     true
 }
 
@@ -122,8 +124,8 @@ impl<T: Real> LaneCases<T> {
             if is_first && count == self.chunks.len() {
                 self.chunks.push((Shape::default(), std::array::from_fn(|_| Sheet::new())));
             }
-            match (self.chunks.get_mut(count), feed.inputs, &feed.task) {
-                (Some((shape, sheets)), Factor::Dense(inputs), Some(Task { targets, .. }))
+            match (self.chunks.get_mut(count), feed.inputs, &feed.targets) {
+                (Some((shape, sheets)), Factor::Dense(inputs), Some(targets))
                     if is_first || *shape == Shape::of(feed) =>
                 {
                     *shape = Shape::of(feed);
@@ -188,21 +190,18 @@ impl<T: Real> LaneSums<T> {
         self.tallies.clear();
         self.tallies.resize_with(1 + usize::from(wants_gains) * model.clock().gains.len(), Tally::default);
         (self.errors, self.cases) = ([0.0; MOST_LANES], 0);
-        for (Shape { cases, ticks, clamped, is_sequence }, [inputs, values, criticalities]) in
+        for (Shape { cases, ticks, clamped, is_sequence, starts }, [inputs, values, criticalities]) in
             &cases.chunks[..cases.count.unwrap_or(0)]
         {
             let targets = Targets { values: values.view(), criticalities: criticalities.view() };
-            let task =
-                Task { cases: None, targets, scored: (!is_sequence).then_some(&model.clock().scored[..]) };
             let feed = Feed {
+                ticks: Ticks { cases: *cases, last: *ticks, starts },
                 clamped: *clamped,
-                task: Some(task),
+                is_sequence: *is_sequence,
+                targets: Some(targets),
                 ..Feed::clamped(inputs.view().into(), *cases, *ticks)
             };
-            let goal = match has_gradient {
-                true => Goal::Gradient { feedback, adds: self.cases > 0, drops: false },
-                false => Goal::Error(feedback),
-            };
+            let goal = Goal { adds: has_gradient && self.cases > 0, ..Goal::of(rule, has_gradient, false) };
             let Self { gradient, transposed, tallies, .. } = self;
             let mut back = Backward {
                 rule,

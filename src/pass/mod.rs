@@ -1,8 +1,8 @@
 //! The one forward pass and the one backward pass, for both kinds of net.
 //!
-//! A net's [program](crate::program) is translated, for a *chunk* of so many cases and ticks, to a *plan*: a flat
-//! list of steps. Each step fills one *slot*: one value at one tick, with a row per case. `forward` and `backward`
-//! write the plan, and `execute` runs it.
+//! A net's [program](crate::program) is translated, for a *chunk* of so many cases, to a *plan*: a list of steps in
+//! *stages*. Each step fills some rows of one value, and its stage says which, in turn. `forward` and `backward` write
+//! the plan, and `run` spells out its steps.
 
 mod backward;
 mod cache;
@@ -17,10 +17,13 @@ mod lane_cost;
 mod lanes;
 mod noise;
 mod plan;
+mod planner;
 mod rule;
+mod run;
 mod slots;
 mod steps;
 mod summing;
+mod ticks;
 
 pub(crate) use cache::Cache;
 pub(crate) use carried::{Carried, check_state, prepare_state};
@@ -35,3 +38,4 @@ pub(crate) use noise::repeats;
 pub use rule::{BackPropagation, BackwardRule, BackwardStep, Feedback, Votes};
 pub(crate) use slots::States;
 pub(crate) use summing::{Request, measure, sum_over};
+use ticks::Ticks;

@@ -1,7 +1,8 @@
 //! What a learning rule sees of the backward pass.
 
 use super::feed::Feed;
-use crate::kernel::{Tally, View, ViewMut};
+use crate::activation::Logistic;
+use crate::kernel::{Tally, View, ViewMut, tallied};
 use crate::loss::{Loss, Outputs, SquaredError, Targets};
 use crate::real::Real;
 use crate::topology::Layer;
@@ -55,6 +56,37 @@ pub trait BackwardRule<T: Real>: Send + Sync {
     fn can_tally(&self) -> bool {
         false
     }
+
+    #[doc(hidden)]
+    fn shortcut(&self) -> Shortcut {
+        Shortcut::None
+    }
+}
+
+/// What the planner may know of a rule, so as to take its steps without asking it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shortcut {
+    None,
+    /// It is back-propagation.
+    Slopes,
+    /// It is back-propagation of the squared error.
+    SquaredError,
+}
+
+/// Eq. 3 and Eq. 4 in one pass, for logistic outputs that feed nothing.
+#[inline(always)]
+pub(super) fn score<T: Real>(
+    y: View<T>,
+    targets: Targets<T>,
+    mut signal: ViewMut<T>,
+    tally: Option<&mut Tally>,
+) -> f64 {
+    let (d, c) = (targets.values, targets.criticalities);
+    tallied!(tally, write = [signal], read = [y, d, c], {
+        let (error, slope) = SquaredError::of(y, d, c);
+        signal = Logistic::back(slope, y);
+        error
+    })
 }
 
 /// What a layer sends back to the layers that feed it.
@@ -164,5 +196,9 @@ impl<T: Real, L: Loss<T>> BackwardRule<T> for BackPropagation<L> {
 
     fn can_tally(&self) -> bool {
         self.0.can_tally()
+    }
+
+    fn shortcut(&self) -> Shortcut {
+        if self.0.is_squared_error() { Shortcut::SquaredError } else { Shortcut::Slopes }
     }
 }

@@ -1,46 +1,51 @@
-//! Where each slot of a chunk lies in the scratch space.
+//! Where each value of a chunk lies in the scratch space.
 
 use std::ops::Range;
 
+use super::Ticks;
 use super::plan::Plan;
 use crate::kernel::{Slot, Space, View};
 use crate::real::{Precision, Real};
 
-/// The slots of one value, or of its signal. They follow each other, so that one product can sum a weight's gradient
-/// over all ticks.
+/// The rows of one value, or of its signal, for all ticks. They follow each other, so that one product can take many.
 #[derive(Clone, Copy)]
 pub(super) struct Slots {
     pub precision: Precision,
     pub space: Space,
     pub start: usize,
-    pub first_tick: usize,
-    pub cases: usize,
+    /// The rows that [`Ticks`] counts but it lacks: those of tick 0, in a layered net.
+    pub skipped: usize,
+    pub rows: usize,
     pub units: usize,
     pub stride: usize,
 }
 
 impl Slots {
-    /// Where one case's values lie.
+    /// Where one row's values lie.
     #[inline]
-    pub(super) fn row(&self, tick: usize, case: usize) -> Range<usize> {
-        let start = self.start + ((tick - self.first_tick) * self.cases + case) * self.stride;
+    pub(super) fn row(&self, row: usize) -> Range<usize> {
+        let start = self.start + (row - self.skipped) * self.stride;
         start..start + self.units
     }
 
-    pub(super) fn at(&self, tick: usize) -> Slot {
-        self.over(tick..tick + 1)
+    pub(super) fn part(&self, rows: Range<usize>) -> Slot {
+        Slot::new(
+            self.precision,
+            self.space,
+            self.row(rows.start).start,
+            (rows.len(), self.units),
+            self.stride,
+        )
     }
 
-    /// Several ticks as one slot, with the cases of each tick together.
-    pub(super) fn over(&self, ticks: Range<usize>) -> Slot {
-        let (start, shape) = (self.row(ticks.start, 0).start, (ticks.len() * self.cases, self.units));
-        Slot::new(self.precision, self.space, start, shape, self.stride)
+    pub(super) fn all(&self) -> Slot {
+        self.part(self.skipped..self.skipped + self.rows)
     }
 
-    /// Several ticks as one slot with a row per tick.
-    pub(super) fn by_tick(&self, ticks: Range<usize>) -> Slot {
-        let (start, whole) = (self.row(ticks.start, 0).start, self.cases * self.stride);
-        Slot::new(self.precision, self.space, start, (ticks.len(), whole), whole)
+    /// So many ticks from the first on, with one long row for each.
+    pub(super) fn by_tick(&self, cases: usize, ticks: usize) -> Slot {
+        let (start, whole) = (self.row(cases).start, cases * self.stride);
+        Slot::new(self.precision, self.space, start, (ticks, whole), whole)
     }
 }
 
@@ -48,6 +53,7 @@ impl Slots {
 pub(crate) struct States<'a, T> {
     pub(super) scratch: &'a [T],
     pub(super) plan: &'a Plan,
+    pub(super) ticks: &'a Ticks<'a>,
 }
 
 impl<'a, T: Real> States<'a, T> {
@@ -55,12 +61,13 @@ impl<'a, T: Real> States<'a, T> {
     /// layer feeds, even through a weight of 0, so one unit per layer tells, and the inputs need no second pass.
     #[inline(always)]
     pub(crate) fn inputs_were_finite(&self, cases: usize) -> bool {
-        let is_finite =
-            |sums: &Slots| (0..cases).all(|case| self.scratch[sums.start + case * sums.stride].is_finite());
+        let is_finite = |&(start, stride): &(usize, usize)| {
+            (0..cases).all(|case| self.scratch[start + case * stride].is_finite())
+        };
         self.plan.fed_sums.iter().all(is_finite)
     }
 
-    /// The first case's outputs at the last tick, layer by layer.
+    /// For inputs that are clamped: the first case's outputs at the last tick, layer by layer.
     #[inline(always)]
     pub(crate) fn first_outputs(&self) -> impl Iterator<Item = &'a [T]> {
         self.plan.first_outputs.iter().map(|range| &self.scratch[range.clone()])
@@ -76,7 +83,8 @@ impl<'a, T: Real> States<'a, T> {
     /// A layer's states, with the cases of each tick together.
     #[inline]
     pub(crate) fn over(&self, node: usize, ticks: Range<usize>) -> View<'a, T> {
-        let slots @ &Slots { cases, units, stride, .. } = &self.plan.states[node];
-        View::new(&self.scratch[slots.row(ticks.start, 0).start..], ticks.len() * cases, units, stride)
+        let (slots, [first, end]) =
+            (&self.plan.states[node], [ticks.start, ticks.end].map(|tick| self.ticks.start(tick)));
+        View::new(&self.scratch[slots.row(first).start..], end - first, slots.units, slots.stride)
     }
 }

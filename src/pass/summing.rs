@@ -49,16 +49,15 @@ pub(crate) fn sum_over<T: Real>(
     gradient: &mut Gradient<T>,
 ) {
     let (Gradient { sum, spare, transposed, .. }, topology) = (&mut *gradient, model.topology());
-    let (threads, feedback) = (threads_for_sums(topology, cases.len(), ticks), rule.feedback());
-    let (mut goal, draw) = (Goal::Error(feedback), request.draw.unwrap_or(0));
+    let threads = threads_for_sums(topology, cases.len(), ticks);
+    let (goal, draw) = (Goal::of(rule, request.gradient, request.draw.is_some()), request.draw.unwrap_or(0));
     if request.gradient {
         transpose_weights(
             model,
-            feedback == Feedback::Votes,
+            goal.feedback == Feedback::Votes,
             transposed,
             (1, |out: ViewMut<T>, view: View<T>| transpose(out, view, threads)),
         );
-        goal = Goal::Gradient { feedback, adds: false, drops: request.draw.is_some() };
     }
     let repeats = &repeats(model.program(), cases.len(), &|position| cases.inputs_of(position));
 
@@ -89,14 +88,12 @@ pub(crate) fn sum_over<T: Real>(
                 ticks,
                 #[inline(always)]
                 |chunk| {
-                    with_feed(model.clock(), chunk, &mut |feed| {
+                    with_feed(model.clock().ticks(), chunk, &mut |feed| {
                         let carried =
                             part.state.map(|_| Carried { state: ended, first: chunk.first - part.first });
                         *error += learn(model, feed, carried, back);
                     });
-                    if let Goal::Gradient { adds, .. } = &mut back.goal {
-                        *adds = true;
-                    }
+                    back.goal.adds = request.gradient;
                 },
             );
         };

@@ -5,7 +5,9 @@
 
 mod units;
 
-use crate::topology::Topology;
+use std::ops::Range;
+
+use crate::topology::{Kind, Topology};
 
 /// What the operation in this place of the list computes: a number for each unit of its layer, for each case and tick.
 pub(crate) type Value = usize;
@@ -77,12 +79,40 @@ impl Program {
         for node in inputs.chain(topology.order.iter().copied()) {
             (program.states[node], sent[node]) = units::add(&mut program, topology, node);
         }
-        for operation in &mut program.operations {
-            if let Formula::Sum(terms) = &mut operation.formula {
-                terms.iter_mut().for_each(|term| term.sent = sent[topology.links[term.link].from]);
+        for (value, operation) in program.operations.iter_mut().enumerate() {
+            let Formula::Sum(terms) = &mut operation.formula else { continue };
+            let sender = |term: &Term| topology.links[term.link].from;
+            terms.iter_mut().for_each(|term| term.sent = sent[sender(term)]);
+            // What is known soonest comes first, so that it can be summed in advance without changing a bit.
+            if topology.kind == Kind::Iterative {
+                let rank = |term: &Term| {
+                    usize::from(!topology.nodes[sender(term)].is_input()) + usize::from(term.sent > value)
+                };
+                *terms = (0..3)
+                    .flat_map(|next| terms.iter().copied().filter(move |term| rank(term) == next))
+                    .collect();
             }
         }
         program
+    }
+
+    /// Cuts the list into loops, whose values need their own past, and single operations. Each comes with whether it is
+    /// a loop.
+    pub(crate) fn loops(&self) -> Vec<(Range<Value>, bool)> {
+        let mut parts: Vec<(Range<Value>, bool)> = Vec::new();
+        for (value, operation) in self.operations.iter().enumerate() {
+            let latest = match &operation.formula {
+                Formula::Sum(terms) => terms.iter().map(|term| term.sent).filter(|&sent| sent > value).max(),
+                Formula::Trail { .. } => Some(value),
+                _ => None,
+            };
+            let end = latest.unwrap_or(value) + 1;
+            match parts.last_mut() {
+                Some((part, _)) if part.end > value => part.end = part.end.max(end),
+                _ => parts.push((value..end, latest.is_some())),
+            }
+        }
+        parts
     }
 
     /// The values that a [`State`](crate::State) holds for each case, in order.

@@ -15,13 +15,7 @@ pub(super) fn add(program: &mut Program, topology: &Topology, node: usize) -> (V
         let inputs = add(Formula::Inputs, None);
         return (inputs, inputs);
     }
-    // Over ticks the inputs come first, so that their part of the sum can be kept without changing a bit.
-    let is_first = |&&link: &&usize| {
-        topology.kind == Kind::Layered || topology.nodes[topology.links[link].from].is_input()
-    };
-    let links =
-        place.incoming.iter().filter(is_first).chain(place.incoming.iter().filter(|link| !is_first(link)));
-    let terms = links.map(|&link| Term { link, sent: 0, delay: topology.links[link].delay });
+    let terms = place.incoming.iter().map(|&link| Term { link, sent: 0, delay: topology.links[link].delay });
     let mut x = add(Formula::Sum(terms.collect()), None);
     let initial = (topology.kind == Kind::Iterative).then_some(layer.initial_state);
     if topology.kind == Kind::Iterative {
