@@ -1,7 +1,8 @@
 //! The noisy spectrograms of §2.
 
 use nalgebra::SMatrix;
-use rand::RngExt;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
 use super::{MOST_VALUES, target};
@@ -61,12 +62,12 @@ impl Track {
         })
     }
 
+    #[inline(always)]
     fn draw(self, mut cell: impl FnMut(Energy) -> f64) -> Spectrogram {
-        let cells = self.cells();
-        let is_on = |frequency: usize, time: usize| {
-            cells.get(time.wrapping_sub(self.onset)) == Some(&(frequency, time))
-        };
-        Spectrogram::from_fn(|frequency, time| cell(if is_on(frequency, time) { SIGNAL } else { BACKGROUND }))
+        let mut energies = Spectrogram::zeros();
+        energies.as_mut_slice().fill_with(|| cell(BACKGROUND));
+        self.cells().into_iter().for_each(|at| energies[at] = cell(SIGNAL));
+        energies
     }
 
     /// 0.4 on the track and 0.1 elsewhere.
@@ -76,6 +77,8 @@ impl Track {
 
     /// The same with Gaussian noise (0.15 on the track, 0.1 elsewhere), and negative values set to 0.
     pub fn noisy(self, random: &mut Random) -> Spectrogram {
+        // With ChaCha, drawing a case would cost several times as much as learning from it.
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(random.random());
         self.draw(|Energy { mean, deviation, .. }| {
             (mean + deviation * random.sample::<f64, _>(StandardNormal)).max(0.0)
         })
