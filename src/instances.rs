@@ -22,6 +22,7 @@ fn engine<T: Real>() {
         train_net::<T> as *const (),
         OptimizerState::<T>::backward as *const (),
         OptimizerState::<T>::update as *const (),
+        OptimizerState::<T>::step_above as *const (),
         OptimizerState::<T>::evaluate as *const (),
         Net::<T>::predict as *const (),
     ]);

@@ -49,8 +49,8 @@ pub(super) unsafe fn run(
 
 /// A transposed band lies in short runs that are far apart, so it is copied together first.
 unsafe fn run_piece(kernels: &'static Catalogue, mut operands: Operands, (rows, columns): Pair) {
-    let (tiling, size) = (Tiling::new(kernels, rows, columns, operands.depth), kernels.precision.size());
-    let is_transposed = operands.a_row_stride == 1;
+    let (size, is_transposed) = (kernels.precision.size(), operands.a_row_stride == 1);
+    let tiling = Tiling::new(kernels, (rows, columns), operands.depth, is_transposed);
     let words = usize::from(is_transposed) * rows * operands.depth * size / size_of::<f32>();
     let mut scratch = Scratch::<f32>::new(words);
     let copy = scratch.values().as_mut_ptr().cast::<u8>();

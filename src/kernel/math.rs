@@ -33,18 +33,19 @@ impl<W: Width> Lanes<W> {
         self.0.bitcast()
     }
 
+    /// Reduces `e` to the power of `sign·self`. If the sign is −1, `r` is negated too.
     #[inline(always)]
-    fn reduce(self) -> Reduced<W> {
+    fn reduce(self, sign: f64) -> Reduced<W> {
         // At the two ends the exponent's bits are all zeros and all ones, which make 0 and infinity.
         let (least, most) = (-Self::EXPONENT_BIAS * LN_2, (Self::EXPONENT_BIAS + 1.0) * LN_2);
-        let x = self.max(least).min(most);
-        let shifted = x.mul_add(LOG2_E, Self::ROUNDER + Self::EXPONENT_BIAS);
+        let x = if sign > 0.0 { self.max(least).min(most) } else { self.max(-most).min(-least) };
+        let shifted = x.mul_add(sign * LOG2_E, Self::ROUNDER + Self::EXPONENT_BIAS);
         let n = shifted - (Self::ROUNDER + Self::EXPONENT_BIAS);
         let power = Self((shifted.bits() << Self::FRACTION_BITS).bitcast());
         // Eight lanes of `f32` imply a fused multiply-add, with which one rounded ln 2 is close enough.
         let r = match Self::SINGLE && Self::LEN >= 8 {
-            true => n.mul_add(-LN_2, x),
-            false => n.mul_add(-Self::LN_2_TAIL, n.mul_add(-Self::LN_2_HEAD, x)),
+            true => n.mul_add(-sign * LN_2, x),
+            false => n.mul_add(-sign * Self::LN_2_TAIL, n.mul_add(-sign * Self::LN_2_HEAD, x)),
         };
         let square = r * r;
         let (even, odd) = if Self::SINGLE {
@@ -71,23 +72,23 @@ impl<W: Width> Lanes<W> {
     /// `eˣ`. Within a factor of 2 of the normal numbers' limits it may already give 0 or infinity.
     #[inline(always)]
     pub fn exp(self) -> Self {
-        let Reduced { power, r, even, odd } = self.reduce();
+        let Reduced { power, r, even, odd } = self.reduce(1.0);
         power * (r.mul_add(odd, even) / (-r).mul_add(odd, even))
     }
 
     /// `1 / (1 + e⁻ˣ)`.
     #[inline(always)]
     pub fn logistic(self) -> Self {
-        let Reduced { power, r, even, odd } = (-self).reduce();
-        let below = (-r).mul_add(odd, even);
-        below / power.mul_add(r.mul_add(odd, even), below)
+        let Reduced { power, r, even, odd } = self.reduce(-1.0);
+        let below = r.mul_add(odd, even);
+        below / power.mul_add((-r).mul_add(odd, even), below)
     }
 
     /// The hyperbolic tangent.
     #[inline(always)]
     pub fn tanh(self) -> Self {
         // Past 20 the result is 1 in both precisions. This form does not cancel near 0, where `power` is 1.
-        let Reduced { power, r, even, odd } = (self.max(-20.0).min(20.0) * 2.0).reduce();
+        let Reduced { power, r, even, odd } = (self.max(-20.0).min(20.0) * 2.0).reduce(1.0);
         let (less, more, odd) = (power - 1.0, power + 1.0, r * odd);
         (less.mul_add(even, more * odd) / more.mul_add(even, less * odd)).max(-1.0).min(1.0)
     }

@@ -16,7 +16,7 @@ pub(super) const BANDS: usize = 2;
 /// Computes `COLUMNS` columns from `column` on, for all `rows`.
 ///
 /// # Safety
-/// As for a tile. There must be at least `BANDS` vectors of rows and one of depth, and one of the strides of `a`
+/// As for a tile. There must be at least one vector of rows and one of depth, and one of the strides of `a`
 /// must be 1.
 #[inline(always)]
 #[allow(clippy::needless_range_loop, reason = "constant ranges keep the squares in registers")]
@@ -42,7 +42,7 @@ pub(super) unsafe fn columns<S: Simd, T: Real, const COLUMNS: usize>(
             }};
         }
         for done in (0..rows).step_by(BANDS * width) {
-            let first = done.min(rows - BANDS * width);
+            let first = done.min(rows.saturating_sub(BANDS * width));
             let mut sums = [[zero; COLUMNS]; BANDS];
             macro_rules! add {
                 ($band:expr, $k:expr, $a:expr) => {
@@ -56,7 +56,7 @@ pub(super) unsafe fn columns<S: Simd, T: Real, const COLUMNS: usize>(
                 ($band:ident, $row:ident => $work:block) => {{
                     let ($band, $row) = (0, first);
                     $work
-                    let ($band, $row) = (1, first + width);
+                    let ($band, $row) = (1, (first + width).min(rows - width));
                     $work
                 }};
             }

@@ -4,7 +4,7 @@ use std::ptr::slice_from_raw_parts_mut;
 
 use super::tile::Operands;
 use super::tiling::Tiling;
-use super::{Arena, Catalogue, Factor, Slot, Space, Span, Strided, Threads, View, ViewMut};
+use super::{Arena, Catalogue, Factor, Slot, Span, Strided, Threads, View, ViewMut};
 use super::{Pair, padded, sparse};
 use crate::real::Real;
 
@@ -91,7 +91,7 @@ impl Product {
             ..Operands::NONE
         };
         let (tiling, whole, spare) =
-            (Tiling::new(kernels, rows, columns, depth), (cases, units * lanes), Vec::new());
+            (Tiling::new(kernels, (rows, columns), depth, is_transposed), (cases, units * lanes), Vec::new());
         Self {
             out,
             base,
@@ -181,7 +181,7 @@ impl Product {
         self.spare.resize(SPARE, self.tiling);
         let kept = &mut self.spare[cases % SPARE];
         if (kept.rows, kept.depth) != (rows, depth) {
-            *kept = Tiling::new(kernels, rows, columns, depth);
+            *kept = Tiling::new(kernels, (rows, columns), depth, self.is_transposed);
         }
         (self.tiling, self.operands.depth) = (*kept, depth);
     }
@@ -228,21 +228,4 @@ impl Product {
             read(&self.right, right_rows),
         );
     }
-}
-
-/// `out = left·right`, for a product that is run once.
-#[inline(never)]
-pub(crate) fn multiply<T: Real>(out: ViewMut<T>, left: Factor<T>, right: View<T>, threads: Threads) {
-    let kernels = Catalogue::current::<T>();
-    let out_slot = Slot::new(kernels.precision, Space::Scratch, 0, (out.rows, out.columns), out.stride);
-    let right_slot =
-        Slot::new(kernels.precision, Space::Parameters, 0, (right.rows, right.columns), right.stride);
-    let arena = &mut Arena::new([out.values, &mut []], [right.values, &[]]);
-    Product::new(kernels, out_slot, Base::Zero, Left::Given, right_slot).run_with(
-        arena,
-        (&left, (0, 0)),
-        None,
-        false,
-        threads,
-    );
 }

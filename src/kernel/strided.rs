@@ -53,6 +53,14 @@ impl<'a, T: Real> Strided<'a, T> {
         unsafe { *self.first.add(row * self.row_stride + column * self.column_stride) }
     }
 
+    /// Its only row.
+    #[inline(always)]
+    pub(crate) fn as_row(&self) -> &'a [T] {
+        assert!((self.rows, self.column_stride) == (1, 1));
+        // SAFETY: every value within the shape is borrowed.
+        unsafe { std::slice::from_raw_parts(self.first, self.columns) }
+    }
+
     /// Copies every value, with these strides along rows and columns.
     #[inline]
     pub(crate) fn copy_to(self, to: &mut [T], (down, across): Pair) {

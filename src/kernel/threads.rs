@@ -7,14 +7,19 @@ use std::ops::Range;
 pub(crate) enum Threads {
     One,
     All,
+    /// All, in one step after another, so that they are still awake from the last.
+    Awake,
 }
 
 impl Threads {
-    /// `All` for a job of so many vector multiply-adds that waking a thread, which takes tens of
-    /// microseconds, pays.
+    /// Itself for a job of so many vector multiply-adds that sharing pays. Waking a thread takes tens of microseconds.
     #[inline]
     pub(crate) fn if_worth(self, vector_operations: usize) -> Self {
-        if vector_operations >= 1 << 20 { self } else { Self::One }
+        if vector_operations >= if self == Self::Awake { 1 << 18 } else { 1 << 20 } {
+            self
+        } else {
+            Self::One
+        }
     }
 
     /// How many threads would share the work.
@@ -22,7 +27,7 @@ impl Threads {
     pub(crate) fn count(self) -> usize {
         match self {
             #[cfg(feature = "threads")]
-            Self::All => rayon_core::current_num_threads(),
+            Self::All | Self::Awake => rayon_core::current_num_threads(),
             _ => 1,
         }
     }
@@ -46,10 +51,17 @@ impl Threads {
 /// The caller works too, so that the job starts at once and ends on a thread that is awake.
 #[cfg(feature = "threads")]
 fn on_threads(helpers: usize, work: &(dyn Fn() + Sync)) {
-    let help = super::Workspace::lend_to_helpers();
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+    let (help, done) = (super::Workspace::lend_to_helpers(), AtomicUsize::new(0));
     rayon_core::in_place_scope(|scope| {
-        (0..helpers).for_each(|_| scope.spawn(|_| help(work)));
+        (0..helpers).for_each(|_| scope.spawn(|_| (help(work), _ = done.fetch_add(1, Relaxed)).0));
         work();
+        // The end of the scope sleeps until they are done, and waking takes longer than they usually do.
+        (0..1_000)
+            .take_while(|_| done.load(Relaxed) < helpers)
+            .chain(0..4)
+            .for_each(|_| std::hint::spin_loop());
     });
 }
 

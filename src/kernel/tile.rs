@@ -121,12 +121,15 @@ pub(super) unsafe fn cover<S: Simd, T: Real, const ROWS: usize, const VECTORS: u
                 return one_tile::<S, T, ROWS, VECTORS, LANES>(simd, operands, 0, column);
             }
             // One flat loop, because the compiler would prepare every address for nested ones in advance.
-            while across > 0 {
+            loop {
                 let row = patch.first_row as usize + tile as usize * ROWS;
                 one_tile::<S, T, ROWS, VECTORS, LANES>(simd, operands, row, column);
                 tile += 1;
                 if tile == patch.tiles_down {
                     (column, tile, across) = (column + VECTORS * Lanes::<(S, T)>::LEN, 0, across - 1);
+                    if across == 0 {
+                        break;
+                    }
                 }
             }
         });
@@ -182,8 +185,9 @@ unsafe fn one_tile<S: Simd, T: Real, const ROWS: usize, const VECTORS: usize, co
     let width = Lanes::<(S, T)>::LEN;
     let zero = Lanes::<(S, T)>::splat(simd, T::zero());
     let mut sums = [[zero; VECTORS]; ROWS];
-    // SAFETY: the caller's promise covers every offset.
+    // SAFETY: the caller's promise covers every offset, and every slot has a row.
     unsafe {
+        std::hint::assert_unchecked(operands.depth > 0);
         if !operands.start.is_null() {
             let mut start = operands.start.add(row * operands.start_stride + column);
             count!(r < ROWS, 1, {
@@ -191,16 +195,22 @@ unsafe fn one_tile<S: Simd, T: Real, const ROWS: usize, const VECTORS: usize, co
                 start = start.wrapping_add(operands.start_stride);
             });
         }
-        let (mut a, mut b) = (operands.a.add(row * operands.a_row_stride), operands.b.add(column));
+        // Five rows can be reached from one pointer with no arithmetic.
+        let (a, mut b) = (operands.a.add(row * operands.a_row_stride), operands.b.add(column));
+        let mut a = [a, a.wrapping_add(5 * operands.a_row_stride)];
         count!(k < operands.depth, 1, {
             let mut b_row = [zero; VECTORS];
             count!(v < VECTORS, 1, b_row[v] = Lanes::load(simd, b.add(v * width)));
             count!(r < ROWS, 1, {
-                let a = a.add(r * operands.a_row_stride);
+                let a = a[r / 5].add(r % 5 * operands.a_row_stride);
                 let a_value = if LANES { Lanes::<(S, T)>::load(simd, a) } else { Lanes::splat(simd, *a) };
                 count!(v < VECTORS, 1, sums[r][v] = a_value.mul_add(b_row[v], sums[r][v]));
             });
-            (a, b) = (a.wrapping_add(operands.a_column_stride), b.wrapping_add(operands.b_stride));
+            count!(i < const { ROWS.div_ceil(5) }, 1, {
+                a[i] = a[i].wrapping_add(operands.a_column_stride);
+                a[i] = if ROWS > 2 { opaque(a[i]) } else { a[i] };
+            });
+            b = b.wrapping_add(operands.b_stride);
         });
         let (mut out, out_stride) =
             (operands.out.add(row * operands.out_stride + column), operands.out_stride);
@@ -209,4 +219,16 @@ unsafe fn one_tile<S: Simd, T: Real, const ROWS: usize, const VECTORS: usize, co
             out = out.wrapping_add(out_stride);
         });
     }
+}
+
+/// Hides how a pointer moves. Otherwise the compiler reaches each row by adding to the last, and the loop waits on that.
+#[inline(always)]
+#[allow(unused_mut, reason = "other processors have no such fault")]
+fn opaque<T>(mut pointer: *const T) -> *const T {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: it is only a comment.
+    unsafe {
+        std::arch::asm!("/* {} */", inout(reg) pointer, options(pure, readonly, nostack, preserves_flags));
+    }
+    pointer
 }

@@ -3,7 +3,7 @@
 use super::catalogue::{Catalogue, Registers};
 use super::threads::{Threads, even_ranges};
 use super::tile::{Kernel, Operands, Patch};
-use super::{bands, narrow};
+use super::{Pair, bands, narrow};
 
 /// The longest stretch of a sum that is taken at once. Normally a panel of `b` has to stay in cache for the next rows.
 ///
@@ -48,8 +48,13 @@ fn two_sizes(len: usize, most: usize) -> impl Iterator<Item = Pieces> {
 }
 
 impl Tiling {
-    pub(super) fn new(kernels: &'static Catalogue, rows: usize, columns: usize, depth: usize) -> Self {
-        assert!(rows > 0 && columns > 0 && u32::try_from(rows.max(columns)).is_ok());
+    pub(super) fn new(
+        kernels: &'static Catalogue,
+        (rows, columns): Pair,
+        depth: usize,
+        is_transposed: bool,
+    ) -> Self {
+        assert!(rows > 0 && columns > 0 && depth > 0 && u32::try_from(rows.max(columns)).is_ok());
         let &Catalogue { registers, width, .. } = kernels;
         let (mut patches, mut count) = ([None; 5], 0);
         // Heights count rows, and widths vectors.
@@ -68,8 +73,7 @@ impl Tiling {
         let has_extras = registers != Registers::Basic && kernels.lanes == 1;
         let is_narrow = has_extras
             && (1..=width / 4).contains(&rest)
-            && rows >= narrow::BANDS * width
-            && depth >= 2 * width;
+            && rows.min(depth) >= if is_transposed { width + width / 4 } else { narrow::BANDS * width };
         let vectors = columns.div_ceil(width) - usize::from(is_narrow);
         if depth == 1 && has_extras {
             two_sizes(vectors, 4).for_each(|across| add((kernels.outer)(across.size), row_by_row, across));
@@ -94,7 +98,7 @@ impl Tiling {
     /// unless it has a single row.
     #[inline(always)]
     pub(super) unsafe fn run(&self, operands: &Operands, threads: Threads) {
-        if threads == Threads::All || operands.depth > self.most_depth {
+        if threads != Threads::One || operands.depth > self.most_depth {
             // SAFETY: the caller's promise.
             return unsafe { self.run_large(operands, threads) };
         }
@@ -114,6 +118,10 @@ impl Tiling {
         }
         let work = self.rows * self.columns.div_ceil(self.kernels.precision.line()) * whole.depth;
         let count = whole.depth.div_ceil(self.most_depth);
+        if count == 1 && threads.if_worth(work).count() == 1 {
+            // SAFETY: the caller's promise.
+            return unsafe { self.run(whole, Threads::One) };
+        }
         for stretch in even_ranges(whole.depth, count) {
             // SAFETY: the caller's promise covers each stretch, and each is deep enough for the narrow kernel.
             unsafe {

@@ -5,6 +5,7 @@ mod adam;
 mod checkpoint;
 mod delta_bar_delta;
 mod desired;
+mod fused;
 mod lanes;
 mod learner;
 mod momentum;

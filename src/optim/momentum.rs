@@ -1,7 +1,7 @@
 //! The report's update rule (Eq. 7), with weight decay (§2).
 
 use super::{Learner, Setting, Update, UpdateRule};
-use crate::kernel::{Buffer, View};
+use crate::kernel::{Buffer, Lanes, Operand, Routine, View, Width};
 use crate::loss::SquaredError;
 use crate::pass::BackPropagation;
 use crate::{Real, Result, lanewise};
@@ -41,22 +41,73 @@ impl<T: Real> GradientDescent<T> {
 /// The update rule of [`GradientDescent`].
 pub struct GradientDescentRule;
 
-/// Eq. 7, where the settings are named under `given` if they are numbers, and under `read` if they are views.
+/// Eq. 7. Returns the weight and its velocity.
+#[inline(always)]
+fn descend<W: Width, S: Operand<W>>(
+    (w, velocity): (Lanes<W>, Lanes<W>),
+    (gradient, steps): (Lanes<W>, Lanes<W>),
+    momentum: S,
+    decay: Option<S>,
+) -> (Lanes<W>, Lanes<W>) {
+    let velocity = (-steps).mul_add(gradient, velocity * momentum).flush();
+    match decay {
+        Some(decay) => ((w + steps.if_above(0.0, (-w).mul_add(decay, velocity), velocity)).flush(), velocity),
+        None => (w + velocity, velocity),
+    }
+}
+
+/// The settings are named under `given` if they are numbers, and under `read` if they are views.
 macro_rules! descend {
     ($update:ident, $momentum:ident, $decay:ident, read = [$($read:ident),*], given = [$($given:ident),*]) => {
         let Update { weights: mut w, gradient, steps, memory: [mut velocity, ..], settings, .. } = $update;
         if settings[1] > 0.0 {
             lanewise!(write = [w, velocity], read = [gradient, steps $(, $read)*], given = [$($given),*], {
-                velocity = (-steps).mul_add(gradient, $momentum * velocity).flush();
-                w = (w + steps.if_above(0.0, w.mul_add(-$decay, velocity), velocity)).flush();
+                (w, velocity) = descend((w, velocity), (gradient, steps), $momentum, Some($decay));
             });
         } else {
             lanewise!(write = [w, velocity], read = [gradient, steps $(, $read)*], given = [$($given),*], {
-                velocity = (-steps).mul_add(gradient, $momentum * velocity).flush();
-                w += velocity;
+                (w, velocity) = descend((w, velocity), (gradient, steps), $momentum, None);
             });
         }
     };
+}
+
+/// The rule without decay, for a link and one case. Each weight's gradient is then a single product, and is never stored.
+pub(super) struct OneCase<'a, T> {
+    pub weights: &'a mut [T],
+    pub velocities: &'a mut [T],
+    pub sent: &'a [T],
+    pub deltas: View<'a, T>,
+    pub step: T,
+    pub momentum: f64,
+}
+
+impl<T: Real> Routine<T> for OneCase<'_, T> {
+    #[inline(always)]
+    fn run<W: Width<Real = T>>(self, zero: Lanes<W>) {
+        let (deltas, stride) =
+            (zero.vectors_of_row(self.deltas, 0), self.deltas.values_and_stride().1 / Lanes::<W>::LEN);
+        let (weights, velocities) = (zero.vectors_mut(self.weights), zero.vectors_mut(self.velocities));
+        let (steps, momentum) = (zero.all(self.step), zero.constant(self.momentum));
+        macro_rules! rows {
+            ($deltas:expr, $stride:expr) => {{
+                let (deltas, rows) =
+                    ($deltas, weights.chunks_exact_mut($stride).zip(velocities.chunks_exact_mut($stride)));
+                for ((weights, velocities), &sent) in rows.zip(self.sent) {
+                    for ((w, velocity), &delta) in weights.iter_mut().zip(velocities).zip(deltas) {
+                        (*w, *velocity) =
+                            descend((*w, *velocity), (zero.all(sent) * delta, steps), momentum, None);
+                    }
+                }
+            }};
+        }
+        // For a narrow layer, an inner loop would cost as much as the stores.
+        match *deltas {
+            [only] => rows!(&[only], stride),
+            [first, second] if stride == 2 => rows!(&[first, second], 2),
+            _ => rows!(deltas, stride),
+        }
+    }
 }
 
 /// The same rule for nets side by side, with a row of each one's momentum and a row of its decay. All have a decay, or

@@ -212,7 +212,7 @@ impl<T: Real> OptimizerState<T> {
     }
 
     #[inline(always)]
-    fn is_fitted_to(&self, model: &Model<T>) -> bool {
+    pub(super) fn is_fitted_to(&self, model: &Model<T>) -> bool {
         self.fitted.as_ref().is_some_and(|fitted| fitted.0 == model.id())
     }
 

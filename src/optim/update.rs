@@ -104,7 +104,7 @@ pub(super) struct Updater<'a, T> {
     pub rule: &'a dyn UpdateRule<T>,
     pub settings: &'a [f64],
     pub gradient: &'a [T],
-    /// Laid out like the parameters, or a few cache lines that hold for all.
+    /// Laid out like the gradient, or a few cache lines that hold for all.
     pub steps: &'a [T],
     pub number: u64,
     pub bounds: Option<(f64, f64)>,
@@ -113,23 +113,17 @@ pub(super) struct Updater<'a, T> {
 impl<T: Real> Updater<'_, T> {
     #[inline(always)]
     pub(super) fn run(&self, topology: &Topology, parameters: &mut [T], memory: &mut [Buffer<T>]) {
-        let (mut first, mut frozen) =
-            (0, topology.links.iter().filter(|link| link.frozen).map(|link| link.range()));
-        while first < topology.len {
-            let gap = frozen.next().unwrap_or(topology.len..topology.len);
-            self.run_over(first..gap.start, parameters, memory);
-            first = gap.end;
-        }
+        topology.stretches_without(|_| false).for_each(|stretch| self.run_over(stretch, parameters, memory));
     }
 
     #[inline(never)]
-    fn run_over(&self, range: Range<usize>, weights: &mut [T], memory: &mut [Buffer<T>]) {
+    pub(super) fn run_over(&self, range: Range<usize>, weights: &mut [T], memory: &mut [Buffer<T>]) {
         // Memory bandwidth bounds an update, so a weight costs about as much as two vector multiply-adds.
         if Threads::All.if_worth(2 * range.len()) == Threads::All {
             return self.share(range, weights, memory);
         }
         self.apply(
-            range.start,
+            (range.start, &self.gradient[range.clone()]),
             &mut weights[range.clone()],
             memory.iter_mut().map(|buffer| &mut buffer[range.clone()]),
         );
@@ -146,12 +140,32 @@ impl<T: Real> Updater<'_, T> {
         let pieces = range.clone().step_by(PIECE).zip(weights[range].chunks_mut(PIECE));
         let pieces = pieces.map(|piece| (piece, memories.each_mut().map(|pieces| pieces.as_mut()?.next())));
         Threads::All.for_each(pieces, |((first, weights), memories)| {
-            self.apply(first, weights, memories.into_iter().flatten())
+            self.apply_to_piece(
+                (first, &self.gradient[first..][..weights.len()]),
+                weights,
+                &mut memories.into_iter().flatten(),
+            )
         });
     }
 
+    #[inline(never)]
+    pub(super) fn apply_to_piece<'b>(
+        &self,
+        gradient: (usize, &[T]),
+        weights: &'b mut [T],
+        memories: &mut dyn Iterator<Item = &'b mut [T]>,
+    ) {
+        self.apply(gradient, weights, memories);
+    }
+
+    /// Takes a stretch of the gradient, with the place at which it starts.
     #[inline(always)]
-    fn apply<'b>(&self, first: usize, weights: &'b mut [T], memories: impl Iterator<Item = &'b mut [T]>) {
+    fn apply<'b>(
+        &self,
+        (first, gradient): (usize, &[T]),
+        weights: &'b mut [T],
+        memories: impl Iterator<Item = &'b mut [T]>,
+    ) {
         let len = weights.len();
         let (columns, steps) = if self.steps.len() < self.gradient.len() {
             // Rows as long as divide the stretch, since each row costs a little.
@@ -162,7 +176,7 @@ impl<T: Real> Updater<'_, T> {
         };
         let mut update = Update {
             weights: ViewMut::packed(weights, steps.rows(), columns),
-            gradient: View::packed(&self.gradient[first..][..len], steps.rows(), columns),
+            gradient: View::packed(gradient, steps.rows(), columns),
             steps,
             memory: [const { ViewMut::empty() }; MOST_MEMORY],
             settings: self.settings,

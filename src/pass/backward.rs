@@ -1,5 +1,6 @@
 //! The backward pass: each operation's derivative in reverse order, and then the gradient of every weight.
 
+use super::factors::Unfinished;
 use super::plan::Reach;
 use super::planner::Planner;
 use super::rule::{Feedback, Shortcut};
@@ -34,11 +35,13 @@ impl<'a> Planner<'a> {
         let Formula::Activate(x) = self.program.operations[value].formula else { return false };
         matches!(self.built_in(value), Some(Logistic | Tanh | Relu))
             && self.program.operations[x].initial.is_none()
-            && if self.is_scored(value) {
-                self.has_own_score(value)
-            } else {
-                self.key.goal.shortcut != Shortcut::None
-            }
+            && self.slope_is_known(value)
+    }
+
+    /// Whether the rule surely ends by applying this value's slope, so that a step can do so in its stead.
+    fn slope_is_known(&self, value: Value) -> bool {
+        self.key.goal.shortcut
+            >= if self.is_scored(value) { Shortcut::SquaredError } else { Shortcut::Slopes }
     }
 
     fn signals(&mut self) -> Signals {
@@ -221,30 +224,47 @@ impl<'a> Planner<'a> {
         let signal = self.now(signals.deltas[value]);
         let read = [x.filter(|_| !self.is_done_with_x(value)).unwrap_or(value), value]
             .map(|of| self.now(self.values[of]));
-        let action = match &signals.messages[..] {
-            _ if self.has_own_score(value) => {
-                Action::Score { slots: Apart::new(&[signal], &read[1..]), node }
-            }
-            _ if is_plain && !is_scored && self.built_in(value) == Some(Linear) => return,
-            _ if is_plain && !is_scored => Action::Slope { slots: Apart::new(&[signal], &read), node },
-            messages => {
-                let with_votes = <&[_; 2]>::try_from(messages).ok().map(|[balance, turnout]| {
-                    Apart::new(&[signal, self.now(balance[value]), self.now(turnout[value])], &read).into()
-                });
-                let (slots, has_slope) = (Apart::new(&[signal], &read), x.is_some());
-                let receives = !(is_scored && self.node(value).outgoing.is_empty());
-                Action::Rule(Visit { node, slots, with_votes, receives, is_scored, has_slope })
-            }
-        };
         // Other rules are promised one tick at a time, and a plain case's targets are the same rows at each.
-        let takes_many = is_plain && (!is_scored || self.key.is_sequence);
-        self.push(action, value, if takes_many { Pace::Blocks } else { self.direction });
+        let pace = if is_plain && self.key.is_sequence { Pace::Blocks } else { self.direction };
+        if self.has_own_score(value) {
+            return self.push(Action::Score { slots: Apart::new(&[signal], &read[1..]), node }, value, pace);
+        }
+        let (slots, is_known) = (|| Apart::new(&[signal], &read), self.slope_is_known(value));
+        if is_scored || !is_known {
+            let with_votes = <&[_; 2]>::try_from(&signals.messages[..]).ok().map(|[balance, turnout]| {
+                Apart::new(&[signal, self.now(balance[value]), self.now(turnout[value])], &read).into()
+            });
+            let receives = !(is_scored && self.node(value).outgoing.is_empty());
+            let (has_slope, only_scores) = (x.is_some() && !is_known, is_known);
+            let visit =
+                Visit { node, slots: slots(), with_votes, receives, is_scored, has_slope, only_scores };
+            self.push(Action::Rule(visit), value, pace);
+        }
+        if x.is_none()
+            || !is_known
+            || self.built_in(value) == Some(Linear)
+            || self.key.goal.reach == Reach::Error
+        {
+            return;
+        }
+        match self.settles_back(value) {
+            Some(sum) => {
+                let slots = Apart::new(&[signal], &[read[1], self.now(self.values[sum])]);
+                self.push(Action::SettleBack(slots), value, self.direction);
+            }
+            None => self.push(Action::Slope { slots: slots(), node }, value, Pace::Blocks),
+        }
+    }
+
+    /// As [`settles`](Self::settles), for the way back.
+    fn settles_back(&self, value: Value) -> Option<Value> {
+        self.settles(value).filter(|_| self.slope_is_known(value) && !self.has_own_score(value))
     }
 
     /// Turns the messages about a value into those about its operand.
     fn step_back(&mut self, signals: &Signals, value: Value, carried: Slot) {
         let (equation, from, pace) = match (&self.program.operations[value].formula, self.kept[value]) {
-            _ if self.changes_nothing(value) => return,
+            _ if self.changes_nothing(value) || self.settles_back(value + 1).is_some() => return,
             (&Formula::Gain(sum), _) => (Equation::GainBack, self.now(self.values[sum]), self.direction),
             (Formula::Trail { .. }, _) => (Equation::TrailBack, Slot::EMPTY, self.direction),
             (Formula::Drop { .. }, Some(masks)) => (Equation::MultiplyBack, self.now(masks), Pace::Blocks),
@@ -274,7 +294,14 @@ impl<'a> Planner<'a> {
         }
         for term in self.terms(sum).iter().filter(|term| !self.topology.links[term.link].frozen) {
             let out = self.weights(Space::Gradient, term);
-            if self.is_input(term) {
+            if self.key.goal.leaves.includes(self.topology, term.link, self.key.cases) {
+                let sent = if self.is_input(term) {
+                    Err(self.node(term.sent).columns.start)
+                } else {
+                    Ok(self.values[term.sent])
+                };
+                self.unfinished[term.link] = Some(Unfinished { link: term.link, sent, deltas });
+            } else if self.is_input(term) {
                 self.push(
                     self.input_product(out, base, (term, Left::GivenTransposed), input_deltas),
                     sum,

@@ -32,7 +32,9 @@ pub(crate) fn forward<T: Real>(
     threads: Threads,
     read: impl FnOnce(&States<T>),
 ) {
-    execute(model, feed, carried, threads, None, read);
+    let (_, mut cache) = execute(model, feed, carried, threads, None);
+    read(&States { plan: &cache.plans[0], scratch: reinterpret(&mut cache.scratch), ticks: &feed.ticks });
+    keep_cache(cache);
 }
 
 /// Runs a chunk as far as the goal, and returns the error.
@@ -43,18 +45,20 @@ pub(super) fn learn<T: Real>(
     carried: Option<Carried<T>>,
     back: &mut Backward<T>,
 ) -> f64 {
-    execute(model, feed, carried, back.threads, Some(back), |_| {})
+    let (error, cache) = execute(model, feed, carried, back.threads, Some(back));
+    keep_cache(cache);
+    error
 }
 
+/// Returns the error, and the cache with the plan first and its values. That is to be put back with `keep_cache`.
 #[inline(always)]
-fn execute<T: Real>(
+pub(super) fn execute<T: Real>(
     model: &Model<T>,
     feed: &Feed<T>,
     mut carried: Option<Carried<T>>,
     threads: Threads,
     back: Option<&mut Backward<T>>,
-    read: impl FnOnce(&States<T>),
-) -> f64 {
+) -> (f64, Box<Cache>) {
     let (ticks, ticks_before) =
         (&feed.ticks, carried.as_ref().map_or(0, |carried| carried.ticks(feed.ticks.cases)));
     let has_gains = model.is_iterative()
@@ -99,7 +103,5 @@ fn execute<T: Real>(
     plan.stages.iter_mut().for_each(|stage| pass.run(stage));
     let error = pass.error;
     carried.iter_mut().for_each(|carried| carried.remember(plan, scratch, feed));
-    read(&States { scratch, plan, ticks });
-    keep_cache(cache);
-    error
+    (error, cache)
 }

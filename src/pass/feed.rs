@@ -53,6 +53,11 @@ impl<'a, T: Real> Feed<'a, T> {
         }
     }
 
+    #[inline(always)]
+    pub(super) fn has_targets(&self, clock: &Clock, tick: usize) -> bool {
+        self.is_sequence || clock.scored[tick - 1]
+    }
+
     /// A layer's targets for a span, or for the only tick.
     #[inline(always)]
     pub(super) fn targets(
@@ -62,7 +67,7 @@ impl<'a, T: Real> Feed<'a, T> {
         span: Option<&Span>,
         tick: usize,
     ) -> Option<Targets<'a, T>> {
-        let targets = self.targets.as_ref().filter(|_| self.is_sequence || clock.scored[tick - 1])?;
+        let targets = self.targets.as_ref().filter(|_| self.has_targets(clock, tick))?;
         let rows = match span.filter(|_| self.is_sequence) {
             Some(span) => span.now() - self.ticks.cases..span.now() - self.ticks.cases + span.rows(),
             None if targets.values.columns() == node.columns.len() => return Some(*targets),

@@ -66,12 +66,20 @@ impl<'a> Planner<'a> {
                     );
                 }
             }
+            Formula::Gain(_) if self.settles(value + 1).is_some() => {}
             Formula::Gain(sum) => {
                 let [x, sum] = slots(sum);
                 self.equation(Equation::Gain, &[x], &[sum], value, self.direction);
             }
             Formula::Activate(x) => {
                 let [y, x] = slots(x);
+                if let Some(sum) = self.settles(value) {
+                    return self.push(
+                        Action::Settle(Apart::new(&[y, x], &[slots(sum)[1]])),
+                        value,
+                        self.direction,
+                    );
+                }
                 self.push(
                     Action::Activate { slots: Apart::new(&[y], &[x]), node: operation.node },
                     value,

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::factors::{Leaves, Unfinished};
 use super::planner::Planner;
 use super::rule::{BackwardRule, Feedback, Shortcut};
 use super::slots::Slots;
@@ -32,6 +33,7 @@ pub(super) struct Goal {
     pub adds: bool,
     /// Whether dropout is on.
     pub drops: bool,
+    pub leaves: Leaves,
 }
 
 impl Goal {
@@ -41,12 +43,13 @@ impl Goal {
         shortcut: Shortcut::None,
         adds: false,
         drops: false,
+        leaves: Leaves::None,
     };
 
     #[inline(always)]
     pub(super) fn of<T: Real>(rule: &dyn BackwardRule<T>, has_gradient: bool, drops: bool) -> Self {
         let reach = if has_gradient { Reach::Gradient } else { Reach::Error };
-        Self { reach, feedback: rule.feedback(), shortcut: rule.shortcut(), adds: false, drops }
+        Self { reach, feedback: rule.feedback(), shortcut: rule.shortcut(), drops, ..Self::STATES }
     }
 }
 
@@ -72,6 +75,9 @@ pub(super) struct Key {
 pub(super) struct Plan {
     pub key: Key,
     pub stages: Vec<Stage>,
+    /// The gradient is whole in these stretches. The rest is frozen, or else unfinished.
+    pub finished: Vec<Range<usize>>,
+    pub unfinished: Vec<Unfinished>,
     /// The scratch space that the steps need.
     pub room: usize,
     /// Each layer's.
@@ -105,6 +111,8 @@ impl Plan {
             fed_sums: fed.map(|sums| (sums.row(key.cases).start, sums.stride)).collect(),
             first_outputs: outputs.map(|(_, slots)| slots.row(key.rows)).collect(),
             states,
+            finished: topology.stretches_without(|link| planner.unfinished[link].is_some()).collect(),
+            unfinished: planner.unfinished.into_iter().flatten().collect(),
             stages: planner.stages,
         }
     }

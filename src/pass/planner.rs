@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::factors::Unfinished;
 use super::plan::{Key, Reach};
 use super::slots::Slots;
 use super::steps::{Action, Equation, Pace, Stage, Step};
@@ -19,6 +20,8 @@ pub(super) struct Planner<'a> {
     kernels: &'static Catalogue,
     pub key: Key,
     pub stages: Vec<Stage>,
+    /// For each link.
+    pub unfinished: Vec<Option<Unfinished>>,
     pub room: usize,
     /// For each operation, its value.
     pub values: Vec<Slots>,
@@ -39,8 +42,20 @@ impl<'a> Planner<'a> {
         key: Key,
     ) -> Self {
         let (stages, values, kept, direction) = (Vec::new(), Vec::new(), Vec::new(), Pace::Forwards);
-        let mut planner =
-            Self { topology, program, kernels, key, stages, room: 0, values, kept, direction, in_loop: None };
+        let unfinished = topology.links.iter().map(|_| None).collect();
+        let mut planner = Self {
+            topology,
+            program,
+            kernels,
+            key,
+            stages,
+            unfinished,
+            room: 0,
+            values,
+            kept,
+            direction,
+            in_loop: None,
+        };
         (0..program.operations.len()).for_each(|value| planner.place(value));
         planner
     }
@@ -109,6 +124,15 @@ impl<'a> Planner<'a> {
     pub(super) fn built_in(&self, value: Value) -> Option<ActivationKind> {
         let activation = &self.node(value).layer.activation;
         activation.is_pointwise.then_some(activation.kind)
+    }
+
+    /// For a logistic activation of a gain, which one step can compute: the sum that the gain multiplies.
+    pub(super) fn settles(&self, value: Value) -> Option<Value> {
+        let Formula::Activate(x) = self.program.operations.get(value)?.formula else { return None };
+        let Formula::Gain(sum) = self.program.operations[x].formula else { return None };
+        let is_plain =
+            self.built_in(value) == Some(ActivationKind::Logistic) && self.topology.side_by_side.is_none();
+        (is_plain && self.key.has_gains).then_some(sum)
     }
 
     pub(super) fn is_one_tick(&self) -> bool {

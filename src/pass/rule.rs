@@ -64,7 +64,7 @@ pub trait BackwardRule<T: Real>: Send + Sync {
 }
 
 /// What the planner may know of a rule, so as to take its steps without asking it.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
 pub enum Shortcut {
     None,
     /// It is back-propagation.

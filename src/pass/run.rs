@@ -7,7 +7,7 @@ use super::{BackwardRule, BackwardStep, Feed, Votes};
 use crate::kernel::{Apart, Arena, Span, Tally, Threads};
 use crate::model::Model;
 use crate::topology::Node;
-use crate::{Real, lanewise};
+use crate::{Logistic, Real, lanewise};
 
 /// The most rows in a block. It keeps them in cache from step to step, and bounds the rounding in a sum of errors.
 const BLOCK: usize = 512;
@@ -93,6 +93,25 @@ impl<T: Real> Pass<'_, T> {
                     None => signal.fill(T::zero()),
                 }
             }
+            Action::Settle(slots) => {
+                let (([mut y, mut x], [s]), clock) = (self.arena.borrow(slots, span), self.model.clock());
+                let gain = clock.gains[clock.gain_index(self.ticks_before + tick)];
+                lanewise!(write = [y, x], read = [s], given = [gain], {
+                    (x, y) = (gain * s, (gain * s).logistic())
+                });
+            }
+            Action::SettleBack(slots) => {
+                let (([mut signal], [y, s]), clock) = (self.arena.borrow(slots, span), self.model.clock());
+                let index = clock.gain_index(self.ticks_before + tick);
+                let gain = clock.gains[index];
+                let slope = lanewise!(write = [signal], read = [y, s], given = [gain], {
+                    let delta = Logistic::back(signal, y);
+                    signal = delta * gain;
+                    delta * s
+                });
+                self.gains.get_mut(index).into_iter().for_each(|sum| *sum += slope);
+            }
+            Action::Rule(visit) if visit.only_scores && !self.feed.has_targets(self.model.clock(), tick) => {}
             Action::Rule(visit) => self.error += self.visit(&nodes[visit.node], visit, span, tick),
             Action::SumRows(sum) => sum.run(&mut self.arena, span, goes_on),
             Action::Zero(out) => self.arena.borrow(out, span).0[0].fill(T::zero()),

@@ -55,6 +55,10 @@ pub(super) enum Action {
         slots: Apart<1, 1>,
         node: usize,
     },
+    /// The report's unit with a gain, in one pass. It writes `y` and `x`, and reads `s`.
+    Settle(Apart<2, 1>),
+    /// The way back through that. It writes the signal, and reads `y` and `s`.
+    SettleBack(Apart<1, 2>),
     Rule(Visit),
     SumRows(RowSum),
     Zero(Apart<1, 0>),
@@ -106,4 +110,6 @@ pub(super) struct Visit {
     pub is_scored: bool,
     /// Whether `y` is `f(x)`.
     pub has_slope: bool,
+    /// Whether there is nothing to do without targets.
+    pub only_scores: bool,
 }

@@ -1,5 +1,7 @@
 //! Masks and symmetry: which stored values are free parameters, and how the rest follow from them.
 
+use std::ops::Range;
+
 use super::{Link, Node, Parameter, Topology};
 use crate::kernel::{View, ViewMut, reinterpret};
 use crate::{Real, lanewise};
@@ -24,6 +26,23 @@ impl Topology {
             (0..node.size())
                 .for_each(|unit| visit(Parameter::Bias { node: index, unit }, node.biases + unit));
         }
+    }
+
+    /// The stretches of the buffer that are neither frozen nor in the links that are left out.
+    #[inline(always)]
+    pub(crate) fn stretches_without(
+        &self,
+        is_left: impl Fn(usize) -> bool,
+    ) -> impl Iterator<Item = Range<usize>> {
+        let mut gaps =
+            self.links.iter().enumerate().filter(move |(index, link)| link.frozen || is_left(*index));
+        // Only padding follows the last link.
+        let (mut first, end) = (0, self.links.last().map_or(0, |link| link.range().end));
+        let next = move || {
+            let gap = gaps.next().map_or(self.len..self.len, |(_, link)| link.range());
+            (first < end).then(|| std::mem::replace(&mut first, gap.end)..gap.start)
+        };
+        std::iter::from_fn(next).filter(|stretch| !stretch.is_empty())
     }
 
     pub(crate) fn parameter_count(&self) -> usize {

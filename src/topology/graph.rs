@@ -53,7 +53,7 @@ pub(crate) struct Topology {
     /// The tick by which a signal has also come the long way, through every hidden layer.
     pub ticks_through_all: usize,
     /// Whether any link has a mask or a twin.
-    pub(super) is_constrained: bool,
+    pub is_constrained: bool,
     /// For nets that lie [side by side](Self::side_by_side), their kernels.
     pub side_by_side: Option<&'static Catalogue>,
     pub(super) names: HashMap<String, usize>,

@@ -115,13 +115,16 @@ impl<T: Real> Training<Net<T>> for NetTraining<'_, T> {
     fn epoch(&mut self, net: &mut Net<T>) -> Result<Epoch> {
         let (first, mut error) = self.place.next.take().map_or_else(|| self.begin(net), Ok)?;
         let is_exact = self.place.blocks == 1 && !self.has_dropout;
+        let goal = self.stop.error.filter(|_| is_exact).unwrap_or(f64::NEG_INFINITY);
         for block in first..self.place.blocks {
-            error += self.optimizer.backward(net, self.source.block(block))?;
-            if is_exact && self.stop.is_solved_by(error) {
+            let cases = self.source.block(block);
+            error += self.optimizer.step_above(net, cases, goal)?;
+            if error < goal {
                 return Ok(Epoch::AlreadySolved(error));
             }
-            self.carry();
-            self.optimizer.update(net)?;
+            if cases.state.is_some() {
+                self.carry();
+            }
         }
         // An observer may be about to save the net.
         net.model.judge([error; 2], || self.error_of_zeros());

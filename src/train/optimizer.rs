@@ -48,10 +48,17 @@ pub trait Optimizer<T: Real = f64> {
     /// # Errors
     /// As for `backward`.
     fn step(&mut self, net: &mut Net<T>, cases: Cases<'_, T>) -> Result<f64> {
-        let error = self.backward(net, cases);
+        let error = self.step_above(net, cases, f64::NEG_INFINITY);
         let error = net.model.note(error)?;
         net.model.judge([error; 2], || cases.error_of_zeros());
-        self.update(net).map(|()| error)
+        Ok(error)
+    }
+
+    /// Both halves, unless the error is below the goal.
+    #[doc(hidden)]
+    fn step_above(&mut self, net: &mut Net<T>, cases: Cases<'_, T>, goal: f64) -> Result<f64> {
+        let error = self.backward(net, cases)?;
+        if error < goal { Ok(error) } else { self.update(net).map(|()| error) }
     }
 
     /// The error that `backward` would return if there were no dropout, for the cost of a forward pass. It changes
@@ -87,6 +94,10 @@ impl<T: Real, R: ?Sized> Optimizer<T> for Learner<T, R> {
         self.state().update(&mut net.model)
     }
 
+    fn step_above(&mut self, net: &mut Net<T>, cases: Cases<T>, goal: f64) -> Result<f64> {
+        self.state().step_above(&mut net.model, &cases, goal)
+    }
+
     fn state(&mut self) -> &mut OptimizerState<T> {
         self
     }
@@ -101,6 +112,10 @@ macro_rules! passes_on {
 
             fn update(&mut self, net: &mut Net<T>) -> Result<()> {
                 (**self).update(net)
+            }
+
+            fn step_above(&mut self, net: &mut Net<T>, cases: Cases<T>, goal: f64) -> Result<f64> {
+                (**self).step_above(net, cases, goal)
             }
 
             fn state(&mut self) -> &mut OptimizerState<T> {

@@ -1,6 +1,7 @@
 //! Different routes to one result.
 
 use ravine::nalgebra::DMatrix;
+use ravine::training::{Averaging, Learner};
 use ravine::*;
 
 use crate::support::{assert_close, assert_refused, at_every_level, random_dataset, uniform};
@@ -285,4 +286,39 @@ fn views_and_slices_in_any_layout_give_the_same_bits() -> Result<()> {
         assert_refused!(net.predict_rows(&bad, &mut [0.0; 38]), Error::NotFinite { row: 1, column: 2, .. });
         Ok(())
     })
+}
+
+/// `train` and `step` may fuse the update with the gradient. The two halves never do.
+#[test]
+fn a_whole_step_gives_the_bits_of_its_two_halves() -> Result<()> {
+    // One case, large links with a short last block, a frozen link, and sizes that threads share.
+    for (sizes, cases) in
+        [([54, 24, 2], 1), ([7, 70, 40], 1), ([301, 130, 3], 1), ([790, 128, 10], 64), ([500, 33, 500], 5)]
+    {
+        let numbers = |columns, phase: f32| {
+            DMatrix::from_fn(cases, columns, |i, j| (phase + (7 * i + j) as f32).sin().abs())
+        };
+        let data = Dataset::new(numbers(sizes[0], 0.5), numbers(sizes[2], 2.0))?;
+        let optimizers: [Learner<f32>; 5] = [
+            GradientDescent::new(0.01, 0.9)?.into_any(),
+            GradientDescent::new(0.01, 0.9)?.with_decay(0.01)?.with_averaging(Averaging::Cases).into_any(),
+            GradientDescent::new(0.1, 0.5)?.with_fan_in_steps().with_bounds(-0.1, 0.1)?.into_any(),
+            Adam::new(0.01)?.with_loss(CrossEntropy).into_any(),
+            DesiredStatePropagation::new(0.01, 0.9)?.into_any(),
+        ];
+        for (mut optimizer, is_frozen) in
+            optimizers.into_iter().flat_map(|one| [(one.clone(), false), (one, true)])
+        {
+            let mut net: Network<f32> =
+                Network::new(&Blueprint::layered(&sizes).connect("input", "output"), 3)?;
+            net.set_frozen("hidden", "output", is_frozen)?;
+            let (mut twin, mut by_halves) = (net.clone(), optimizer.clone());
+            for _ in 0..4 {
+                assert_eq!(optimizer.step(&mut net, data.cases())?, by_halves.backward(&twin, data.cases())?);
+                by_halves.update(&mut twin)?;
+            }
+            assert!(net.parameters() == twin.parameters(), "{sizes:?} with {cases} cases and {optimizer:?}");
+        }
+    }
+    Ok(())
 }
