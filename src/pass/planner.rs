@@ -11,9 +11,6 @@ use crate::kernel::{Apart, At, Base, Catalogue, Left, Product, Slot, Space};
 use crate::program::{Formula, Program, Term, Value};
 use crate::topology::{Kind, Node, Topology};
 
-/// Up to so many bytes of states in a tick, a step for each tick would cost more than a trip to a farther cache.
-const NARROW: usize = 8 << 10;
-
 pub(super) struct Planner<'a> {
     pub topology: &'a Topology,
     pub program: &'a Program,
@@ -139,10 +136,11 @@ impl<'a> Planner<'a> {
         self.key.rows == self.key.cases
     }
 
-    /// The operations in groups, each with whether it must go one tick at a time. In a narrow chunk only true loops
-    /// do, and the rest take many ticks in each step.
+    /// The operations in groups, each with whether it must go one tick at a time. Only true loops do if all the ticks
+    /// fit in cache, or if a tick is so little work that its steps would cost more than a trip to memory.
     pub(super) fn groups(&self) -> Vec<(Range<Value>, bool)> {
-        let is_narrow = self.key.cases * self.topology.breadth * self.topology.precision.size() <= NARROW;
+        let row = self.topology.breadth * self.topology.precision.size();
+        let is_narrow = self.key.rows * row <= 512 << 10 || self.key.cases * row <= 8 << 10;
         if is_narrow && !self.is_one_tick() {
             self.program.loops()
         } else {
