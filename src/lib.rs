@@ -31,10 +31,12 @@ pub mod tasks;
 mod topology;
 mod train;
 
-pub use activation::{LeakyRelu, Linear, Logistic, Relu, Softmax, Tanh, Threshold};
+pub use activation::{
+    Elu, Gelu, LeakyRelu, Linear, Logistic, Relu, Silu, Softmax, Softplus, Tanh, Threshold,
+};
 pub use data::{Dataset, Event, Split, State};
 pub use error::{Error, Result};
-pub use loss::{CrossEntropy, Radius, SquaredError};
+pub use loss::{ClassWeights, CrossEntropy, Huber, Losses, Quantile, Radius, SquaredError, SuppliedGradient};
 pub use net::{Damage, Group, IterativeNet, Net, Network, Unit};
 pub use optim::{Adam, DeltaBarDelta, DesiredStatePropagation, GradientDescent, Rprop};
 pub use random::Random;

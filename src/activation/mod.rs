@@ -2,6 +2,7 @@
 
 mod kind;
 mod pointwise;
+mod smooth;
 mod softmax;
 
 use std::any::{Any, TypeId, type_name};
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 pub use kind::ActivationKind;
 pub use pointwise::{LeakyRelu, Linear, Logistic, Relu, Tanh, Threshold};
+pub use smooth::{Elu, Gelu, Silu, Softplus};
 pub use softmax::Softmax;
 
 use crate::kernel::{View, ViewMut};
@@ -79,6 +81,10 @@ impl AnyActivation {
             TypeId::of::<Tanh>(),
             TypeId::of::<Relu>(),
             TypeId::of::<LeakyRelu>(),
+            TypeId::of::<Gelu>(),
+            TypeId::of::<Silu>(),
+            TypeId::of::<Elu>(),
+            TypeId::of::<Softplus>(),
         ];
         let is_pointwise = ours.contains(&TypeId::of::<A>());
         Self { name: double.name(), kind: double.kind(), range: double.range(), is_pointwise, single, double }
@@ -95,6 +101,10 @@ impl AnyActivation {
             ActivationKind::Tanh => Self::new(Tanh),
             ActivationKind::Relu => Self::new(Relu),
             ActivationKind::LeakyRelu { slope } => Self::new(LeakyRelu::new(slope).ok()?),
+            ActivationKind::Gelu => Self::new(Gelu),
+            ActivationKind::Silu => Self::new(Silu),
+            ActivationKind::Elu { alpha } => Self::new(Elu::new(alpha).ok()?),
+            ActivationKind::Softplus => Self::new(Softplus),
             ActivationKind::Softmax => Self::new(Softmax),
             ActivationKind::Custom => return None,
         })

@@ -4,7 +4,7 @@
 //! `eʳ ≈ (even + odd) / (even − odd)`. The logistic and tanh have to divide anyway, so each folds that
 //! quotient into its own and costs a single division.
 
-use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
+use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LOG2_E, SQRT_2};
 
 use fearless_simd::prelude::*;
 
@@ -93,6 +93,16 @@ impl<W: Width> Lanes<W> {
         (less.mul_add(even, more * odd) / more.mul_add(even, less * odd)).max(-1.0).min(1.0)
     }
 
+    /// The standard normal distribution function `Φ`, and its density.
+    #[inline(always)]
+    pub(crate) fn normal(self) -> (Self, Self) {
+        let (bell, t) = ((self * self * -0.5).exp(), 4.0 / (4.0 + self.abs()));
+        let u = t.mul_add(2.0, -1.0);
+        let tail =
+            bell * t * if Self::SINGLE { u.polynomial(TAIL_SINGLE) } else { u.polynomial(TAIL_DOUBLE) };
+        (self.if_above(0.0, 1.0 - tail, tail), bell * (FRAC_2_SQRT_PI * SQRT_2 / 4.0))
+    }
+
     /// The natural logarithm of a normal, positive number. Zero and subnormal numbers give minus infinity.
     #[inline(always)]
     pub fn ln(self) -> Self {
@@ -115,6 +125,44 @@ impl<W: Width> Lanes<W> {
         self.if_below(least, small, self.if_below(most, ln, self))
     }
 }
+
+/// Chebyshev fits of `Φ(−x)·e^(x²/2) / t` in `2t − 1`, where `t = 4 / (4 + x)`, as far as `Φ` is a normal number.
+const TAIL_SINGLE: [f64; 10] = [
+    0.18882128458069306,
+    0.1519741545705673,
+    0.09678417102144314,
+    0.04663067122749698,
+    0.015101672182451318,
+    0.0018823126757746566,
+    -0.0008815459250975092,
+    -0.00039307946986064075,
+    5.031543257101168e-05,
+    3.0046100275360904e-05,
+];
+const TAIL_DOUBLE: [f64; 22] = [
+    0.18882128260393788,
+    0.15197416049297274,
+    0.09678435018555112,
+    0.0466304644899434,
+    0.01509914372284383,
+    0.0018850472407764675,
+    -0.0008699230936025637,
+    -0.0004077046013979807,
+    3.3336090869307535e-05,
+    5.777363087424801e-05,
+    -4.771044063780186e-07,
+    -8.785682185583872e-06,
+    1.7915387047869368e-07,
+    1.4785950202586915e-06,
+    -1.5693555854244134e-07,
+    -2.5272891055186513e-07,
+    6.635897864914938e-08,
+    3.587518516939577e-08,
+    -1.8871021986326752e-08,
+    -1.8189548414198709e-09,
+    2.9446231454085126e-09,
+    -5.494082731493365e-10,
+];
 
 /// `2·atanh(s) / s` in powers of `s²`.
 const fn atanh_series<const N: usize>() -> [f64; N] {

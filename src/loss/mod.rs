@@ -1,14 +1,24 @@
 //! How far outputs are from their targets.
 
+mod by_layer;
 mod cross_entropy;
 mod radius;
+mod robust;
+mod supplied;
+mod weighted;
 
+pub use by_layer::Losses;
 pub use cross_entropy::CrossEntropy;
 pub use radius::Radius;
+pub use robust::{Huber, Quantile};
+pub use supplied::SuppliedGradient;
+pub use weighted::ClassWeights;
 
 use crate::activation::ActivationKind;
+use crate::error::{Error, Result};
 use crate::kernel::{Lanes, Tally, View, ViewMut, Width, tallied};
 use crate::real::Real;
+use crate::topology::Layer;
 
 /// What the task wants of one output layer: one row per case, one column per unit.
 #[derive(Clone, Copy, Debug)]
@@ -79,6 +89,26 @@ pub trait Loss<T: Real>: Send + Sync {
         (f64::NEG_INFINITY, f64::INFINITY)
     }
 
+    /// Whether the targets are states to reach. If so, those beyond a layer's [range](crate::extend::Activation::range)
+    /// are refused.
+    fn targets_are_states(&self) -> bool {
+        true
+    }
+
+    /// Refuses output layers that its settings do not fit.
+    ///
+    /// # Errors
+    /// They are returned from the call that was given the loss.
+    fn check(&self, _outputs: &[&Layer]) -> Result<()> {
+        Ok(())
+    }
+
+    /// The loss that stands in for this one on a layer.
+    #[doc(hidden)]
+    fn term_for(&self, _layer: &Layer) -> Option<&dyn Loss<T>> {
+        None
+    }
+
     /// What a checkpoint calls it, so that a run is not resumed with another. Include any fixed settings in it.
     /// The default is the path of its type.
     fn name(&self) -> &str {
@@ -118,7 +148,61 @@ macro_rules! evaluates_by_tally {
 }
 use evaluates_by_tally;
 
+/// Defines what a [`Loss`] with a `name` passes on to its `loss`.
+macro_rules! wraps {
+    () => {
+        fn fuses_with(&self, activation: crate::activation::ActivationKind) -> bool {
+            self.loss.fuses_with(activation)
+        }
+
+        fn suits(&self, activation: crate::activation::ActivationKind) -> bool {
+            self.loss.suits(activation)
+        }
+
+        fn target_range(&self) -> (f64, f64) {
+            self.loss.target_range()
+        }
+
+        fn targets_are_states(&self) -> bool {
+            self.loss.targets_are_states()
+        }
+
+        fn name(&self) -> &str {
+            &self.name
+        }
+    };
+}
+use wraps;
+
+fn check_wrapped<T: Real>(loss: &dyn Loss<T>, outputs: &[&Layer]) -> Result<()> {
+    match outputs.iter().any(|layer| loss.term_for(layer).is_some()) {
+        true => Err(Error::unsupported(
+            "Losses within another loss",
+            "that loss around each of its terms instead",
+        )),
+        false => loss.check(outputs),
+    }
+}
+
+/// The loss that counts on a layer.
+#[inline(always)]
+pub(crate) fn on_layer<'a, T: Real>(loss: &'a dyn Loss<T>, layer: &Layer) -> &'a dyn Loss<T> {
+    loss.term_for(layer).unwrap_or(loss)
+}
+
 impl<T: Real, L: Loss<T> + ?Sized> Loss<T> for &L {
+    fn targets_are_states(&self) -> bool {
+        (**self).targets_are_states()
+    }
+
+    fn check(&self, outputs: &[&Layer]) -> Result<()> {
+        (**self).check(outputs)
+    }
+
+    fn term_for(&self, layer: &Layer) -> Option<&dyn Loss<T>> {
+        (**self).term_for(layer)
+    }
+
     fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, gradient: ViewMut<T>) -> f64 {
         (**self).evaluate(outputs, targets, gradient)
     }

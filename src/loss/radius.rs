@@ -1,9 +1,9 @@
 //! Lens's target radius and zero-error radius.
 
-use super::{Loss, Outputs, Targets, evaluates_by_tally};
-use crate::activation::ActivationKind;
+use super::{Loss, Outputs, Targets, check_wrapped, evaluates_by_tally, wraps};
 use crate::error::{Allowed, Result};
 use crate::kernel::{Scratch, Tally, ViewMut, padded};
+use crate::topology::Layer;
 use crate::{Real, lanewise};
 
 /// A [`Loss`] that is content with outputs near their targets, so that weights need not grow without end.
@@ -42,6 +42,7 @@ impl<L: Loss<f64>> Radius<L> {
 
 impl<T: Real, L: Loss<T>> Loss<T> for Radius<L> {
     evaluates_by_tally!();
+    wraps!();
 
     fn can_tally(&self) -> bool {
         self.loss.can_tally()
@@ -67,19 +68,7 @@ impl<T: Real, L: Loss<T>> Loss<T> for Radius<L> {
         self.loss.tally(outputs, targets, gradient, tally)
     }
 
-    fn fuses_with(&self, activation: ActivationKind) -> bool {
-        self.loss.fuses_with(activation)
-    }
-
-    fn suits(&self, activation: ActivationKind) -> bool {
-        self.loss.suits(activation)
-    }
-
-    fn target_range(&self) -> (f64, f64) {
-        self.loss.target_range()
-    }
-
-    fn name(&self) -> &str {
-        &self.name
+    fn check(&self, outputs: &[&Layer]) -> Result<()> {
+        check_wrapped(&self.loss, outputs)
     }
 }

@@ -79,6 +79,18 @@ impl Graph {
         self.add(Self::NODE, node.field(4, operator), 2)
     }
 
+    /// With an attribute that is not a whole number.
+    pub(crate) fn apply_with_number(
+        &mut self,
+        operator: &str,
+        inputs: &[&str],
+        (name, value): (&str, f64),
+    ) -> String {
+        let node = inputs.iter().fold(Message::default(), |node, input| node.field(1, input));
+        let attribute = Message::default().field(1, name).float(2, value as f32).number(20, FLOAT);
+        self.add(Self::NODE, node.field(5, attribute).field(4, operator), 2)
+    }
+
     /// `value (operator) number`.
     pub(crate) fn with_number<T: Real>(&mut self, operator: &str, value: &str, number: f64) -> String {
         let number = self.numbers(&[], &[T::of(number)]);

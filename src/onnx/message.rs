@@ -14,6 +14,10 @@ impl Message {
         self.head(tag << 3, number)
     }
 
+    pub(super) fn float(self, tag: u32, number: f32) -> Self {
+        Self(postcard::to_extend(&(tag << 3 | 5, number), self.0).expect("a vector can grow"))
+    }
+
     /// Adds text, bytes or another message.
     pub(super) fn field(self, tag: u32, content: impl AsRef<[u8]>) -> Self {
         let mut message = self.head(tag << 3 | 2, content.as_ref().len());

@@ -105,6 +105,19 @@ fn activate<T: Real>(graph: &mut Graph, layer: &Layer, x: &str) -> Result<String
             let leak = graph.with_number::<T>("Mul", x, slope);
             graph.apply("Max", &[x, &leak])
         }
+        ActivationKind::Softplus => graph.apply("Softplus", &[x]),
+        ActivationKind::Elu { alpha } => graph.apply_with_number("Elu", &[x], ("alpha", alpha)),
+        ActivationKind::Silu => {
+            let gate = graph.apply("Sigmoid", &[x]);
+            graph.apply("Mul", &[x, &gate])
+        }
+        ActivationKind::Gelu => {
+            let scaled = graph.with_number::<T>("Div", x, std::f64::consts::SQRT_2);
+            let erf = graph.apply("Erf", &[&scaled]);
+            let twice_share = graph.with_number::<T>("Add", &erf, 1.0);
+            let twice = graph.apply("Mul", &[x, &twice_share]);
+            graph.with_number::<T>("Mul", &twice, 0.5)
+        }
         ActivationKind::Custom => {
             let (activation, name) = (layer.activation_name(), layer.name());
             let what = format!("exporting the activation {activation:?} of layer {name:?} to ONNX");

@@ -218,7 +218,7 @@ impl<T: Real> OptimizerState<T> {
 
     /// The targets that the rule and an output layer's activation both allow.
     fn target_range(&self, layer: &Layer) -> (f64, f64) {
-        overlap(self.backward_rule.target_range(), layer.activation.range)
+        crate::pass::target_range(&*self.backward_rule, layer, true)
     }
 
     /// Refuses a run in which no update could move a weight.

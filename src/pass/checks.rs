@@ -3,6 +3,7 @@
 use super::{BackwardRule, Feedback, check_state};
 use crate::data::{Cases, Dataset, State};
 use crate::error::{Error, Result, same_size};
+use crate::loss::{Loss, on_layer};
 use crate::model::{Model, check_ticks};
 use crate::real::Real;
 use crate::topology::{Kind, Layer, Link, Node, Topology};
@@ -86,10 +87,22 @@ pub(crate) fn check_rule<T: Real>(topology: &Topology, rule: &dyn BackwardRule<T
     if let Some(node) = topology.nodes.iter().find(|node| node.layer.is_lone_softmax()) {
         return Err(node.error("is a softmax over one unit, which is always 1; use Logistic"));
     }
+    let outputs: Vec<&Layer> = topology.output_nodes().map(|node| &node.layer).collect();
+    rule.loss().map_or(Ok(()), |loss| loss.check(&outputs))?;
     topology.output_nodes().find(|node| !rule.suits(&node.layer)).map_or(Ok(()), |node| {
         let what = format!("{} on {}", rule.name(), describe(node));
         Err(Error::unsupported(what, "another activation there, or another loss"))
     })
+}
+
+/// The targets that a rule can take on an output layer. For training, the layer must also be able to show them.
+pub(crate) fn target_range<T: Real>(rule: &dyn BackwardRule<T>, layer: &Layer, trains: bool) -> (f64, f64) {
+    let loss = rule.loss().map(|loss| on_layer(loss, layer));
+    let (least, greatest) = loss.map_or_else(|| rule.target_range(), Loss::target_range);
+    match trains && loss.is_none_or(Loss::targets_are_states) {
+        true => (least.max(layer.activation.range.0), greatest.min(layer.activation.range.1)),
+        false => (least, greatest),
+    }
 }
 
 /// Checks each output layer's targets against a range.

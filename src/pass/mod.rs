@@ -28,7 +28,7 @@ mod ticks;
 
 pub(crate) use cache::Cache;
 pub(crate) use carried::{Carried, check_state, prepare_state};
-pub(crate) use checks::{check_cases, check_rule, check_targets, check_window};
+pub(crate) use checks::{check_cases, check_rule, check_targets, check_window, target_range};
 pub(crate) use chunks::{chunks, for_each_chunk, threads_for_chunks, work};
 pub(crate) use execute::forward;
 pub(crate) use factors::{Factors, Leaves, can_leave_factors, with_factors};

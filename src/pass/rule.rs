@@ -3,7 +3,7 @@
 use super::feed::Feed;
 use crate::activation::Logistic;
 use crate::kernel::{Tally, View, ViewMut, tallied};
-use crate::loss::{Loss, Outputs, SquaredError, Targets};
+use crate::loss::{Loss, Outputs, SquaredError, Targets, on_layer};
 use crate::real::Real;
 use crate::topology::Layer;
 
@@ -55,6 +55,12 @@ pub trait BackwardRule<T: Real>: Send + Sync {
     #[doc(hidden)]
     fn can_tally(&self) -> bool {
         false
+    }
+
+    /// The loss, if this is back-propagation.
+    #[doc(hidden)]
+    fn loss(&self) -> Option<&dyn Loss<T>> {
+        None
     }
 
     #[doc(hidden)]
@@ -137,7 +143,9 @@ impl<T: Real> BackwardStep<'_, T> {
     /// Whether `loss` works from this layer's total inputs, so that its gradient belongs after the slope.
     #[inline]
     pub fn fuses(&self, loss: &dyn Loss<T>) -> bool {
-        self.targets.is_some() && self.has_slope && loss.fuses_with(self.layer.activation_kind())
+        self.targets.is_some()
+            && self.has_slope
+            && on_layer(loss, self.layer).fuses_with(self.layer.activation_kind())
     }
 
     /// Adds the gradient of `loss` to the signal, and returns the error. Without targets it does nothing.
@@ -146,7 +154,7 @@ impl<T: Real> BackwardStep<'_, T> {
         let Some(targets) = self.targets else { return 0.0 };
         let total_inputs = self.fuses(loss).then_some(self.total_inputs);
         let outputs = Outputs { activation: self.layer.activation_kind(), states: self.states, total_inputs };
-        loss.tally(outputs, targets, self.signal.reborrow(), self.tally.as_deref_mut())
+        on_layer(loss, self.layer).tally(outputs, targets, self.signal.reborrow(), self.tally.as_deref_mut())
     }
 
     /// Turns the signal from `∂E/∂y` into `∂E/∂x` (Eq. 4). Call it at most once.
@@ -183,7 +191,7 @@ impl<T: Real, L: Loss<T>> BackwardRule<T> for BackPropagation<L> {
     }
 
     fn suits(&self, output: &Layer) -> bool {
-        self.0.suits(output.activation_kind())
+        on_layer(&self.0, output).suits(output.activation_kind())
     }
 
     fn target_range(&self) -> (f64, f64) {
@@ -196,6 +204,10 @@ impl<T: Real, L: Loss<T>> BackwardRule<T> for BackPropagation<L> {
 
     fn can_tally(&self) -> bool {
         self.0.can_tally()
+    }
+
+    fn loss(&self) -> Option<&dyn Loss<T>> {
+        Some(&self.0)
     }
 
     fn shortcut(&self) -> Shortcut {

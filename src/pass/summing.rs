@@ -32,7 +32,7 @@ pub(crate) fn measure<T: Real>(
 ) -> Result<Gradient<T>> {
     check_rule(model.topology(), rule)?;
     let ticks = check_cases(model, cases)?;
-    check_targets(model.topology(), cases.dataset, |_| rule.target_range())?;
+    check_targets(model.topology(), cases.dataset, |layer| super::target_range(rule, layer, false))?;
     let mut gradient = Gradient::zeros(model, request.gradient);
     sum_over(model, rule, request, cases, ticks, &mut gradient);
     Ok(gradient)

@@ -79,9 +79,12 @@ impl Track {
     pub fn noisy(self, random: &mut Random) -> Spectrogram {
         // With ChaCha, drawing a case would cost several times as much as learning from it.
         let mut random = Xoshiro256PlusPlus::seed_from_u64(random.random());
-        self.draw(#[inline(always)] |Energy { mean, deviation, .. }| {
-            (mean + deviation * random.sample::<f64, _>(StandardNormal)).max(0.0)
-        })
+        self.draw(
+            #[inline(always)]
+            |Energy { mean, deviation, .. }| {
+                (mean + deviation * random.sample::<f64, _>(StandardNormal)).max(0.0)
+            },
+        )
     }
 }
 

@@ -21,12 +21,16 @@ fn random_layers(random: &mut Random, iterative: bool) -> Vec<Layer> {
         for _ in 0..random.random_range(counts) {
             let mut layer = role(&format!("l{}", layers.len()), *[1, 1, 2, 3, 4, 9].choose(random).unwrap());
             if layer.role() != Role::Input {
-                layer = match random.random_range(0..8) {
+                layer = match random.random_range(0..12) {
                     0 => layer.activation(Linear),
                     1 => layer.activation(Tanh),
                     2 => layer.activation(Relu),
                     3 => layer.activation(LeakyRelu::new(0.1).unwrap()),
                     4 | 5 if layer.size() > 1 => layer.activation(Softmax),
+                    6 => layer.activation(Gelu),
+                    7 => layer.activation(Silu),
+                    8 => layer.activation(Elu::default()),
+                    9 => layer.activation(Softplus),
                     _ => layer,
                 };
             }
@@ -113,10 +117,21 @@ pub fn random_sequences(net: &Net, random: &mut Random) -> Dataset {
     Dataset::from_sequences(&cases).unwrap().with_weights(&[0.5, 1.0, 2.0]).unwrap()
 }
 
-/// Checks squared error, and cross-entropy too if the outputs are probabilities. Returns the worse.
+/// Checks squared error, cross-entropy if the outputs are probabilities, and a loss for each output. Returns the worst.
 fn check_losses<'a>(net: &Net, cases: impl Into<Cases<'a>> + Copy) -> Result<GradientCheck> {
-    let squared = check_gradient(net, &SquaredError, cases)?;
-    Ok(check_gradient(net, &CrossEntropy, cases).ok().filter(|check| !check.passed()).unwrap_or(squared))
+    let mut each = Losses::default();
+    for (number, layer) in net.layers().enumerate().filter(|(_, layer)| layer.role() == Role::Output) {
+        let (name, ramp) = (layer.name(), |count| (1..=count).map(|at| at as f64 / 20.0).collect::<Vec<_>>());
+        each = match (number + layer.size()) % 4 {
+            0 => each.with(name, Huber::new(0.3)?, 0.7)?,
+            1 => each.with(name, Quantile::new(&ramp(layer.size()))?, 1.5)?,
+            2 => each.with(name, ClassWeights::new(SquaredError, &ramp(layer.size().max(2)))?, 1.0)?,
+            _ => each.with(name, SuppliedGradient, 2.0)?,
+        };
+    }
+    let (squared, each) = (check_gradient(net, &SquaredError, cases)?, check_gradient(net, &each, cases)?);
+    let mut others = check_gradient(net, &CrossEntropy, cases).into_iter().chain([each]);
+    Ok(others.find(|check| !check.passed()).unwrap_or(squared))
 }
 
 proptest! {

@@ -5,7 +5,7 @@ use ravine::nalgebra::DMatrix;
 use ravine::rand::{RngExt, SeedableRng};
 use ravine::*;
 
-use crate::support::{assert_refused, at_every_level};
+use crate::support::{assert_close, assert_refused, at_every_level};
 
 const SIZES: [usize; 12] = [1, 2, 3, 7, 8, 9, 15, 16, 17, 33, 64, 129];
 
@@ -165,6 +165,35 @@ fn the_first_value_that_is_not_finite_is_found_anywhere() -> Result<()> {
                 values[at] = bad;
                 assert_refused!(Dataset::from_pairs(&[(values, [0.0])]), Error::NotFinite { column, .. } if column == at);
             }
+        }
+        Ok(())
+    })
+}
+
+/// The values are from the C library's `erfc`, `expm1` and `log1p`.
+#[test]
+fn smooth_rectifiers_have_their_values() -> Result<()> {
+    fn check<T: Real>(output: Layer, expected: [f64; 5], tolerance: f64) -> Result<()> {
+        let mut net = Network::<T>::new(&Blueprint::chain([Layer::input("x", 1), output]), 0)?;
+        net.set_parameters(&[T::one(), T::zero()])?;
+        for (x, expected) in [-5.0, -1.0, 0.25, 3.0, 1e30].into_iter().zip(expected) {
+            assert_close(&[net.predict(&[T::of(x)])?[0].as_f64() / expected], &[1.0], tolerance);
+        }
+        assert!(net.predict(&[T::of(-1e30)])?[0].as_f64().abs() <= 0.5);
+        Ok(())
+    }
+    let unit = || Layer::output("y", 1);
+    at_every_level(|| {
+        for (layer, expected) in [
+            (unit().activation(Gelu), [-1.4332578594e-06, -0.15865525393, 0.14967658142, 2.9959503059, 1e30]),
+            (unit().activation(Silu), [-0.033464254621, -0.26894142137, 0.14054412522, 2.8577223805, 1e30]),
+            (unit().activation(Elu::new(0.5)?), [-0.4966310265, -0.31606027941, 0.25, 3.0, 1e30]),
+            (
+                unit().activation(Softplus),
+                [0.0067153484891, 0.31326168752, 0.82593941988, 3.0485873516, 1e30],
+            ),
+        ] {
+            check::<f32>(layer.clone(), expected, 2e-6).and(check::<f64>(layer, expected, 1e-9))?;
         }
         Ok(())
     })

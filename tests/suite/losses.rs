@@ -97,3 +97,65 @@ fn the_radii_give_cross_entropy_the_right_gradient() -> Result<()> {
     assert!(check_gradient(&net, &Radius::new(CrossEntropy, 0.1, 0.2)?, &data)?.passed());
     Ok(())
 }
+
+#[test]
+fn huber_and_quantile_losses_have_their_values_and_minima() -> Result<()> {
+    let layers = [Layer::input("in", 1), Layer::output("out", 2).activation(Linear)];
+    let mut net: Network = Network::new(&Blueprint::chain(layers).init(Init::Uniform(0.0)), 0)?;
+    let one = Dataset::from_pairs(&[([0.], [0.5, -4.0])])?;
+    assert_eq!(net.error_with(&Huber::new(2.0)?, &one)?, 0.125 + 2.0 * 3.0);
+    assert_eq!(net.error_with(&Quantile::new(&[0.25, 0.75])?, &one)?, 0.25 * 0.5 + 0.25 * 4.0);
+    assert_refused!(net.error_with(&Quantile::new(&[0.1, 0.5, 0.9])?, &one), Error::Size { .. }, "quantiles");
+    assert_refused!(Quantile::new(&[1.0]), Error::Range { .. });
+
+    let spread =
+        Dataset::from_pairs(&(0..=100).map(|at| ([0.], [f64::from(at) / 100.0; 2])).collect::<Vec<_>>())?;
+    net.train(&spread, &mut Rprop::new(0.1)?.with_loss(Quantile::new(&[0.1, 0.8])?), Stop::epochs(200))?;
+    assert_close(&net.predict(&[0.])?, &[0.1, 0.8], 0.011);
+    Ok(())
+}
+
+#[test]
+fn class_weights_equal_weights_on_the_cases() -> Result<()> {
+    let layers = [Layer::input("in", 2), Layer::output("out", 3).activation(Softmax)];
+    let net: Network = Network::new(&Blueprint::chain(layers), 1)?;
+    let data = Dataset::from_labels(dmatrix![0.1, 0.2; 0.9, -1.; 0.4, 0.4], &[2, 0, 2], 3)?;
+    let by_class = net.gradient(&ClassWeights::new(CrossEntropy, &[0.5, 9.0, 3.0])?, &data)?;
+    let by_case = net.gradient(&CrossEntropy, &data.clone().with_weights(&[3.0, 0.5, 3.0])?)?;
+    assert_eq!((by_class.error(), by_class.parameters()), (by_case.error(), by_case.parameters()));
+    assert_refused!(
+        net.error_with(&ClassWeights::new(CrossEntropy, &[1.0, 2.0])?, &data),
+        Error::Size { .. }
+    );
+    Ok(())
+}
+
+#[test]
+fn each_output_layer_has_its_own_loss_weight_and_range() -> Result<()> {
+    let blueprint = Blueprint::chain([Layer::input("in", 2), Layer::output("odds", 2).activation(Softmax)]);
+    let blueprint = blueprint.layer(Layer::output("value", 1).activation(Linear)).connect("in", "value");
+    let net: Network = Network::new(&blueprint, 1)?;
+    let (data, y) = (Dataset::from_pairs(&[([0.3, 0.7], [0., 1., 20.])])?, net.predict(&[0.3, 0.7])?);
+    let first = Losses::default().with("odds", CrossEntropy, 2.0)?;
+    let both = first.clone().with("value", SquaredError, 0.5)?;
+    assert_close(&[net.error_with(&both, &data)?], &[-2.0 * y[1].ln() + 0.25 * (y[2] - 20.0).powi(2)], 1e-14);
+    assert!(check_gradient(&net, &both, &data)?.passed());
+
+    assert_refused!(
+        net.error_with(&both, &Dataset::from_pairs(&[([0., 0.], [0., 2., 0.])])?),
+        Error::Range { .. },
+        "odds"
+    );
+    assert_refused!(net.error_with(&first, &data), Error::Layer { .. }, "value");
+    assert_refused!(
+        net.error_with(&both.clone().with("in", SquaredError, 1.0)?, &data),
+        Error::Layer { .. },
+        "in"
+    );
+    assert_refused!(
+        net.error_with(&first.with("value", CrossEntropy, 1.0)?, &data),
+        Error::Unsupported { .. }
+    );
+    assert_refused!(net.error_with(&Radius::new(both, 0.1, 0.0)?, &data), Error::Unsupported { .. });
+    Ok(())
+}
