@@ -42,6 +42,8 @@ fn the_rest<T: Real>(net: &mut crate::IterativeNet<T>, data: &Dataset<T>) -> cra
     black_box(Adam::<T>::new(1.0)?.with_loss(CrossEntropy));
     black_box(DeltaBarDelta::<T>::new(1.0, 0.0)?.with_loss(Radius::new(CrossEntropy, 0.0, 0.0)?));
     black_box(Dataset::new(net.predict_batch(&data.inputs())?, net.predict_dataset(data)?)?);
+    black_box([Layer::gru, Layer::lstm].map(|make| make("", 0).normalised()));
+    black_box(net.gradient_with_inputs(&SuppliedGradient, data)?);
     net.predict_into(&[], &mut [])?;
     net.tick(&mut State::default(), &[], &mut [])
 }

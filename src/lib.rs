@@ -2,6 +2,7 @@
 
 mod activation;
 pub mod analysis;
+mod cell;
 #[cfg(feature = "mpi")]
 pub mod cluster;
 mod data;
@@ -60,7 +61,7 @@ pub mod training {
 /// The types that a net's methods take and return.
 pub mod nets {
     pub use crate::net::{Iterative, Kind, Layered, Trajectory, UnitMut};
-    pub use crate::topology::Role;
+    pub use crate::topology::{LayerKind, PerUnit, Role};
 }
 
 /// The four traits for an activation, a loss or a rule of your own, and what [`lanewise!`] formulas work on.

@@ -70,10 +70,14 @@ fn a_small_step_and_a_prediction_allocate_nothing_after_the_first() -> Result<()
         Dataset::from_sequences(&[[Event::new([0.5; 10]), Event::new([0.0; 10]).target([0.9; 10])]])?;
     let layered = Network::new(&blueprint, 1)?;
     let iterative = IterativeNet::new(&blueprint.connect("hidden", "hidden"), 5, 1)?;
+    let gated = [Layer::input("in", 10), Layer::gru("a", 5), Layer::lstm("b", 5), Layer::output("out", 10)];
+    let gated = IterativeNet::new(&Blueprint::chain(gated), 1, 1)?;
     let descent = || GradientDescent::new(0.1, 0.9)?.with_fan_in_steps().with_gain_step(0.01);
     let runs = [
         (&*layered, &mut descent()? as &mut dyn Optimizer<f32>, plain.cases()),
         (&*layered, &mut descent()?, plain.pick(&[3, 1, 4])?),
+        (&*layered, &mut GradientDescent::new(0.1, 0.9)?, plain.pick(&[3])?),
+        (&*gated, &mut Adam::new(0.01)?, sequences.cases()),
         (&*layered, &mut DesiredStatePropagation::new(0.1, 0.9)?, plain.cases()),
         (&*iterative, &mut descent()?, plain.cases()),
         (&*iterative, &mut descent()?, sequences.cases()),

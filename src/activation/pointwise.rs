@@ -73,6 +73,13 @@ impl<T: Real> Activation<T> for Threshold {
 #[derive(Clone, Copy, Debug)]
 pub struct Tanh;
 
+impl Tanh {
+    #[inline(always)]
+    pub(crate) fn back<W: Width>(signal: Lanes<W>, y: Lanes<W>) -> Lanes<W> {
+        (signal * (1.0 - y * y)).flush()
+    }
+}
+
 impl<T: Real> Activation<T> for Tanh {
     fn kind(&self) -> ActivationKind {
         ActivationKind::Tanh
@@ -83,7 +90,7 @@ impl<T: Real> Activation<T> for Tanh {
     }
 
     fn backward(&self, _x: View<T>, y: View<T>, mut signal: ViewMut<T>) {
-        lanewise!(write = [signal], read = [y], { signal = (signal * (1.0 - y * y)).flush() });
+        lanewise!(write = [signal], read = [y], { signal = Tanh::back(signal, y) });
     }
 }
 

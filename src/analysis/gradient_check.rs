@@ -67,6 +67,7 @@ pub fn check_gradient<'a>(
     let mut probes = Vec::new();
     topology.for_each_parameter(|parameter, at| match parameter {
         Parameter::Weight { link, .. } if topology.links[link].frozen => {}
+        Parameter::Bias { node, .. } if topology.nodes[node].layer.is_frozen => {}
         _ => probes.push((Probe::Parameter(parameter, at), gradient.sum.values[at])),
     });
     probes.extend(gradient.gains().iter().enumerate().map(|(index, &slope)| (Probe::Gain(index), slope)));
@@ -137,8 +138,12 @@ impl Probe {
                     [topology.links[link].from, topology.links[link].to].map(|node| topology.name(node));
                 format!("the weight from {from}[{sender}] to {to}[{receiver}]")
             }
-            Self::Parameter(Parameter::Bias { node, unit }, _) => {
-                format!("the bias of {}[{unit}]", topology.name(node))
+            Self::Parameter(Parameter::Bias { node, which, unit }, _) => {
+                format!(
+                    "the {} of {}[{unit}]",
+                    format!("{which:?}").to_ascii_lowercase(),
+                    topology.name(node)
+                )
             }
             Self::Gain(index) => format!("the gain at tick {}", index + 1),
         }

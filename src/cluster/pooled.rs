@@ -72,6 +72,7 @@ impl<T: Real, O: Optimizer<T>> Optimizer<T> for Pooled<'_, O> {
         if let Some(gradient) = state.gradient() {
             gradient.sum.gains.copy_from_slice(&slopes[..gains]);
             gradient.sum.values.iter_mut().zip(&slopes[gains..]).for_each(|(own, &sum)| *own = T::of(sum));
+            gradient.find_rows_on();
             (gradient.sum.error, gradient.cases) = (totals[0], totals[1] as usize);
         }
         state.finite(totals[0])

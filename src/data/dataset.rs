@@ -1,6 +1,7 @@
 //! A set of cases, checked once and stored for fast passes.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use nalgebra::{DMatrix, DMatrixView, Dyn};
 
@@ -39,6 +40,7 @@ pub struct Dataset<T = f64> {
     pub(crate) timeline: Option<Timeline>,
     /// One per case.
     pub(crate) names: Option<Vec<String>>,
+    pub(super) greatest_indices: OnceLock<Vec<f64>>,
 }
 
 impl<T: Real> Dataset<T> {
@@ -78,10 +80,16 @@ impl<T: Real> Dataset<T> {
 
     #[inline(never)]
     pub(crate) fn from_records(inputs: Records<T>, targets: Records<T>) -> Result<Self> {
+        let columns = targets.columns;
+        let dataset = Self::with_any_targets(inputs, targets)?;
+        not_empty("number of targets", columns).map(|()| dataset)
+    }
+
+    /// Sequences that are only to be predicted need none.
+    pub(super) fn with_any_targets(inputs: Records<T>, targets: Records<T>) -> Result<Self> {
         not_empty("number of cases", inputs.rows)?;
         same_size("number of rows of targets, one for each row of inputs", inputs.rows, targets.rows)?;
         not_empty("number of inputs", inputs.columns)?;
-        not_empty("number of targets", targets.columns)?;
         Ok(Self {
             sparse_inputs: SparseMatrix::if_faster(inputs.view()),
             target_ranges: Vec::new(),
@@ -92,6 +100,7 @@ impl<T: Real> Dataset<T> {
             weights: None,
             timeline: None,
             names: None,
+            greatest_indices: OnceLock::new(),
         }
         .with_ranges())
     }
@@ -199,7 +208,7 @@ impl<T: Real> Dataset<T> {
             names: self.names.as_ref().map(|names| cases.iter().map(|&case| names[case].clone()).collect()),
             timeline: self.timeline.as_ref().map(|timeline| timeline.select(cases)),
             criticalities: self.criticalities.as_ref().map(|table| table.select(&rows)),
-            ..Self::from_records(self.inputs.select(&rows), self.targets.select(&rows))?
+            ..Self::with_any_targets(self.inputs.select(&rows), self.targets.select(&rows))?
         }
         .with_ranges())
     }
@@ -247,6 +256,25 @@ impl<T: Real> Dataset<T> {
     #[track_caller]
     pub fn target(&self, row: usize) -> &[T] {
         self.targets.view().row(row)
+    }
+
+    /// Each input's greatest value, or infinity if it has one that cannot be an index.
+    pub(crate) fn greatest_indices(&self) -> &[f64] {
+        self.greatest_indices.get_or_init(|| {
+            let mut greatest = vec![-1.0; self.inputs.columns];
+            for row in 0..self.inputs.rows {
+                for (most, index) in
+                    greatest.iter_mut().zip(self.inputs.row(row).iter().map(|index| index.as_f64()))
+                {
+                    *most = if index >= -1.0 && index == f64::from(index as i32) {
+                        index.max(*most)
+                    } else {
+                        f64::INFINITY
+                    };
+                }
+            }
+            greatest
+        })
     }
 
     /// Refuses cases of which none can give an error, since any net would seem to have solved them.

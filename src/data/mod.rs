@@ -7,6 +7,7 @@ mod fann;
 mod records;
 mod sampled;
 mod sequence;
+mod series;
 mod source;
 mod split;
 mod state;

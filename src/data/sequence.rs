@@ -82,13 +82,19 @@ impl Timeline {
         self.spans.push(span);
     }
 
-    pub(super) fn select(&self, cases: &[usize]) -> Self {
-        let mut selected = Self::new();
-        for &case in cases {
-            self.spans[self.rows_of(case)].iter().for_each(|&span| selected.push(span));
-            selected.starts.push(selected.spans.len());
+    /// Cases of these rows, which are to follow each other. Without a timeline each row lasts one tick.
+    pub(super) fn of_rows(old: Option<&Self>, cases: &[Range<usize>]) -> Self {
+        let mut new = Self::new();
+        for rows in cases {
+            rows.clone()
+                .for_each(|row| new.push(old.map_or(Span { ticks: 1, grace: 0 }, |old| old.spans[row])));
+            new.starts.push(new.spans.len());
         }
-        selected
+        new
+    }
+
+    pub(super) fn select(&self, cases: &[usize]) -> Self {
+        Self::of_rows(Some(self), &cases.iter().map(|&case| self.rows_of(case)).collect::<Vec<_>>())
     }
 
     pub(crate) fn cases(&self) -> usize {
@@ -154,7 +160,8 @@ impl<T: Real> Dataset<T> {
 
     /// Takes cases that are sequences of events, for an [`IterativeNet`](crate::IterativeNet).
     ///
-    /// Each case runs for as many ticks as its own events last, whatever the net's own number of ticks.
+    /// Each case runs for as many ticks as its own events last, whatever the net's own number of ticks. Sequences that
+    /// are only to be [predicted](crate::Net::predict_dataset) need no targets.
     ///
     /// ```
     /// use ravine::{Dataset, Event};
@@ -169,8 +176,8 @@ impl<T: Real> Dataset<T> {
     /// ```
     ///
     /// # Errors
-    /// If a sequence or an event is empty, if a grace time leaves its event no tick, if no event has a
-    /// target, if widths differ, if a value is not finite, or if a sequence lasts more than 2³¹ ticks.
+    /// If a sequence or an event is empty, if a grace time leaves its event no tick, if every target is
+    /// `None`, if widths differ, if a value is not finite, or if a sequence lasts more than 2³¹ ticks.
     pub fn from_sequences(sequences: &[impl AsRef<[Event<T>]>]) -> Result<Self> {
         not_empty("number of cases", sequences.len())?;
         let events = || sequences.iter().flat_map(AsRef::as_ref);
@@ -228,10 +235,12 @@ impl<T: Real> EventRows<T> {
 
     pub(crate) fn finish(self) -> Result<Dataset<T>> {
         let dataset =
-            Dataset::from_records(self.inputs.checked("inputs")?, self.targets.checked("targets")?)?;
+            Dataset::with_any_targets(self.inputs.checked("inputs")?, self.targets.checked("targets")?)?;
         let (criticalities, timeline) = (Some(self.criticalities), Some(self.timeline));
         let dataset = Dataset { criticalities, timeline, ..dataset }.with_ranges();
-        not_empty("number of targets", dataset.ends_of_scored_events().take(1).count())?;
+        if dataset.targets.columns > 0 {
+            not_empty("number of targets", dataset.ends_of_scored_events().take(1).count())?;
+        }
         Ok(dataset)
     }
 }

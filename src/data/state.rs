@@ -2,6 +2,12 @@
 
 use std::ops::Range;
 
+#[cfg(feature = "formats")]
+use crate::{
+    Real, Result,
+    files::{Archive, loads, saves},
+};
+
 /// The states at which an [`IterativeNet`](crate::IterativeNet) has arrived, for one case or for several side by
 /// side. The default stands for a net that has not yet run.
 ///
@@ -36,5 +42,29 @@ impl<T: Copy> State<T> {
             self.values.extend_from_slice(&other.values[cases.start * width..end * width]);
             self.ticks.extend_from_slice(&other.ticks[cases.start..end]);
         }
+    }
+}
+
+#[cfg(feature = "formats")]
+impl<T: Real> State<T> {
+    saves!();
+    loads!("State");
+
+    fn pack(&self) -> Archive {
+        let mut archive = Archive::new("State");
+        archive.describe("shape", &self.shape);
+        archive.describe("ticks", &self.ticks);
+        archive.put("values", &[self.ticks.len(), self.shape.iter().sum()], &self.values);
+        archive
+    }
+
+    fn unpack(archive: &Archive) -> Result<Self> {
+        let (shape, ticks): (Vec<usize>, Vec<usize>) =
+            (archive.description("shape")?, archive.description("ticks")?);
+        if let Some(ticks) = ticks.iter().find(|&&ticks| ticks > usize::MAX / 2) {
+            return Err(archive.error("a count of ticks that can go on", ticks));
+        }
+        let width = shape.iter().fold(0, |sum: usize, &units| sum.saturating_add(units));
+        Ok(Self { values: archive.take("values", &[ticks.len(), width])?, shape, ticks })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use flate2::Crc;
@@ -32,9 +33,13 @@ pub(crate) struct Archive {
     pub is_sound: bool,
 }
 
-/// A kind keeps its version until its own format changes, so that older programs can go on reading it.
-fn newest_version(kind: &str) -> u64 {
-    if matches!(kind, "Classifier" | "Regressor") { 2 } else { 1 }
+/// A file has the oldest version that can hold it, so that older programs can go on reading what they could.
+fn versions(kind: &str) -> RangeInclusive<u64> {
+    match kind {
+        "Classifier" | "Regressor" => 2..=2,
+        "Network" | "IterativeNet" => 1..=2,
+        _ => 1..=1,
+    }
 }
 
 fn dtype_of<T>() -> Dtype {
@@ -65,7 +70,7 @@ impl Archive {
     pub(crate) fn new(kind: &str) -> Self {
         let mut archive =
             Self { name: String::new(), description: Map::new(), tensors: BTreeMap::new(), is_sound: true };
-        archive.describe("version", newest_version(kind));
+        archive.describe("version", versions(kind).start());
         archive.describe("kind", kind);
         archive
     }
@@ -148,8 +153,8 @@ impl Archive {
         // First, since a later version may check itself in another way.
         let version: u64 = archive.description("version")?;
         let found: String = archive.description("kind")?;
-        if !(1..=newest_version(&found)).contains(&version) {
-            let expected = format!("format version {}", newest_version(&found));
+        if !(1..=*versions(&found).end()).contains(&version) {
+            let expected = format!("format version {}", versions(&found).end());
             return Err(archive.error(expected, format!("{version}, which needs a newer ravine")));
         }
         for (name, view) in file.iter() {

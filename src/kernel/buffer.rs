@@ -59,6 +59,17 @@ impl<N: Number> DerefMut for Buffer<N> {
     }
 }
 
+/// Starts fetching values that will soon be needed, so that the waits for several can overlap.
+#[inline(always)]
+#[allow(unused_variables, reason = "other processors have no stable way to ask")]
+pub(crate) fn prefetch<T>(values: &[T]) {
+    #[cfg(target_arch = "x86_64")]
+    for values in values.chunks(line::<T>()) {
+        // SAFETY: every x86-64 has the instruction, and it reads nothing.
+        unsafe { std::arch::x86_64::_mm_prefetch(values.as_ptr().cast(), std::arch::x86_64::_MM_HINT_T1) }
+    }
+}
+
 /// The same memory as values of another precision.
 #[inline(always)]
 pub(crate) fn reinterpret<T: Real, U: Real>(values: &mut [T]) -> &mut [U] {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::sparse::SparseView;
-use super::{Scratch, Strided, View, copy_rows, line, stride_for};
+use super::{Pair, Scratch, Strided, View, ViewMut, copy_rows, line, stride_for};
 use crate::real::Real;
 
 /// The left factor of a product.
@@ -31,6 +31,28 @@ impl<'a, T: Real> Factor<'a, T> {
         match self {
             Self::Dense(dense) => dense.rows,
             Self::Sparse(sparse) => sparse.rows.len(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, row: usize, column: usize) -> T {
+        match self {
+            Self::Dense(dense) => dense.get(row, column),
+            Self::Sparse(sparse) => sparse.get(row, column),
+        }
+    }
+
+    /// Copies the part that starts at this row and column.
+    #[inline(never)]
+    pub(crate) fn copy_to(&self, mut out: ViewMut<T>, (first, left): Pair) {
+        for row in 0..out.rows() {
+            let values = out.row_mut(row);
+            match self {
+                Self::Dense(dense) if dense.column_stride == 1 => values.copy_from_slice(
+                    dense.part(first + row..first + row + 1, left..left + values.len()).as_row(),
+                ),
+                _ => (left..).zip(values).for_each(|(column, value)| *value = self.get(first + row, column)),
+            }
         }
     }
 

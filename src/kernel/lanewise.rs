@@ -97,7 +97,7 @@ pub fn map<T: Real, F: Formula<WRITES, READS>, const WRITES: usize, const READS:
     writes: [&mut ViewMut<'_, T>; WRITES],
     reads: [&View<'_, T>; READS],
 ) -> f64 {
-    run(&job(formula, writes, reads))
+    run::<_, _, WRITES, READS, false>(&job(formula, writes, reads))
 }
 
 /// The job is to be run at once, while the views are still borrowed.
@@ -132,10 +132,10 @@ pub(super) fn job<T: Real, F, const WRITES: usize, const READS: usize>(
     job
 }
 
-/// Views of one shape, each as its first value and its stride. Only [`job`] makes one, from live borrows.
+/// Views of one shape, each as its first value and its stride. They are live borrows.
 pub(super) struct Job<T, F, const WRITES: usize, const READS: usize> {
-    formula: F,
-    rows: usize,
+    pub formula: F,
+    pub rows: usize,
     pub columns: usize,
     pub to: [(*mut T, usize); WRITES],
     pub from: [(*const T, usize); READS],
@@ -144,15 +144,29 @@ pub(super) struct Job<T, F, const WRITES: usize, const READS: usize> {
     pub sum: *mut T,
 }
 
+/// With `KEEPS`, what follows a row is left as it was.
 #[inline(never)]
-pub(super) fn run<T: Real, F: Formula<WRITES, READS>, const WRITES: usize, const READS: usize>(
+pub(super) fn run<
+    T: Real,
+    F: Formula<WRITES, READS>,
+    const WRITES: usize,
+    const READS: usize,
+    const KEEPS: bool,
+>(
     job: &Job<T, F, WRITES, READS>,
 ) -> f64 {
-    dispatch!(simd => run_with(simd, job))
+    dispatch!(simd => run_with::<_, _, _, WRITES, READS, KEEPS>(simd, job))
 }
 
 #[inline(always)]
-fn run_with<S: Simd, T: Real, F: Formula<WRITES, READS>, const WRITES: usize, const READS: usize>(
+fn run_with<
+    S: Simd,
+    T: Real,
+    F: Formula<WRITES, READS>,
+    const WRITES: usize,
+    const READS: usize,
+    const KEEPS: bool,
+>(
     simd: S,
     &Job { formula, rows, columns, mut to, mut from, sum: apart }: &Job<T, F, WRITES, READS>,
 ) -> f64 {
@@ -161,17 +175,18 @@ fn run_with<S: Simd, T: Real, F: Formula<WRITES, READS>, const WRITES: usize, co
     // One vector. `keep` blanks the lanes that are padding. Every formula is compiled for each level and each use of
     // this, so it has no iterators or closures, which would take longer to compile than all the rest.
     macro_rules! visit {
-        ($column:expr, |$lanes:ident| $keep:expr) => {{
+        ($column:expr, |$lanes:ident, $padding:ident| $keep:expr) => {{
             let (mut written, mut read) = ([zero; WRITES], [zero; READS]);
             // SAFETY: the vector starts within a row of each view, so it ends within that row's padding.
             unsafe {
                 count!(i < WRITES, 1, written[i] = Lanes::load(simd, to[i].0.add($column)));
                 count!(i < READS, 1, read[i] = Lanes::load(simd, from[i].0.add($column)));
+                let (old, $padding) = (written, zero);
                 if let Some($lanes) = formula.apply(&mut written, read) {
                     (sum, has_sum) = (sum + $keep, true);
                 }
                 count!(i < WRITES, 1, {
-                    let $lanes = written[i];
+                    let ($lanes, $padding) = (written[i], if KEEPS { old[i] } else { zero });
                     $keep.store(to[i].0.add($column));
                 });
             }
@@ -184,10 +199,10 @@ fn run_with<S: Simd, T: Real, F: Formula<WRITES, READS>, const WRITES: usize, co
         count!(
             column < whole,
             if has_sum && !apart.is_null() { width * width } else { width },
-            visit!(column, |lanes| lanes)
+            visit!(column, |lanes, _padding| lanes)
         );
         if whole < columns {
-            visit!(whole, |lanes| Lanes::<(S, T)>(is_real.select(lanes.0, zero.0)));
+            visit!(whole, |lanes, padding| Lanes::<(S, T)>(is_real.select(lanes.0, padding.0)));
         }
         count!(i < WRITES, 1, to[i].0 = to[i].0.wrapping_add(to[i].1));
         count!(i < READS, 1, from[i].0 = from[i].0.wrapping_add(from[i].1));

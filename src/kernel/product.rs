@@ -195,6 +195,22 @@ impl Product {
         goes_on: bool,
     ) {
         let (cases, units) = (span.map_or(self.whole.0, Span::rows), self.whole.1);
+        let ((out, right), left) = (
+            self.begin(arena, span, goes_on),
+            left.part(corner.0..corner.0 + cases, corner.1..corner.1 + units),
+        );
+        sparse::add_product(out, if self.is_transposed { left.transposed() } else { left }, right);
+    }
+
+    /// Writes the base, and lends `out` and `right`, for a caller that adds the product itself.
+    #[inline(never)]
+    pub(crate) fn begin<'a, T: Real>(
+        &self,
+        arena: &'a mut Arena<T>,
+        span: Option<&Span>,
+        goes_on: bool,
+    ) -> (ViewMut<'a, T>, View<'a, T>) {
+        let (cases, units) = (span.map_or(self.whole.0, Span::rows), self.whole.1);
         let ((out_rows, right_rows), columns) =
             (if self.is_transposed { (units, cases) } else { (cases, units) }, self.tiling.columns);
         let view = |slot: &Slot, rows: usize| {
@@ -221,11 +237,6 @@ impl Product {
             Base::Zero if !(goes_on && self.is_transposed) => out.fill(T::zero()),
             _ => {}
         }
-        let left = left.part(corner.0..corner.0 + cases, corner.1..corner.1 + units);
-        sparse::add_product(
-            out,
-            if self.is_transposed { left.transposed() } else { left },
-            read(&self.right, right_rows),
-        );
+        (out, read(&self.right, right_rows))
     }
 }

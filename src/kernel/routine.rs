@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::level::dispatch;
-use super::{Lanes, View, Width};
+use super::{Lanes, View, ViewMut, Width};
 use crate::real::Real;
 
 /// Code that is written once and compiled for every vector width. All that it calls on lanes must be
@@ -50,6 +50,24 @@ impl<W: Width> Lanes<W> {
         let len = self.vectors(values).len();
         // SAFETY: as in `vectors`.
         unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), len) }
+    }
+
+    /// [`vectors_of_row`](Self::vectors_of_row) to write.
+    #[inline(always)]
+    pub(crate) fn vectors_of_row_mut<'a>(self, view: &'a mut ViewMut<W::Real>, row: usize) -> &'a mut [Self] {
+        self.vectors_mut(&mut view.values[row * view.stride..][..view.columns.next_multiple_of(Self::LEN)])
+    }
+
+    /// 1 in the lanes of a row's last vector that hold values, and 0 in its padding.
+    #[inline(always)]
+    pub(crate) fn last_of(self, columns: usize) -> Self {
+        Self(SimdBase::from_fn(self.0.token(), |lane| Real::of(f64::from(lane <= (columns - 1) % Self::LEN))))
+    }
+
+    /// The sum of the lanes, in every lane.
+    #[inline(always)]
+    pub(crate) fn total(self) -> Self {
+        self.all(self.0.reduce_sum())
     }
 
     #[inline(always)]

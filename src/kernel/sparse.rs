@@ -146,6 +146,13 @@ impl<T: Real> SparseView<'_, T> {
         &self.entries[self.starts[row]..self.starts[row + 1]]
     }
 
+    #[inline(never)]
+    pub(super) fn get(&self, position: usize, column: usize) -> T {
+        let entry =
+            self.entries(position).iter().find(|entry| entry.0 as usize == self.first_column + column);
+        entry.map_or(T::zero(), |entry| entry.1)
+    }
+
     #[inline(always)]
     pub(super) fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
         let (rows, columns) = if self.transposed { (columns, rows) } else { (rows, columns) };

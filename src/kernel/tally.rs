@@ -28,7 +28,7 @@ pub(crate) fn map_into<T: Real, F: Formula<WRITES, READS>, const WRITES: usize, 
     reads: [&View<'_, T>; READS],
 ) -> f64 {
     let mut job = job(formula, writes, reads);
-    let Some(tally) = tally else { return run(&job) };
+    let Some(tally) = tally else { return run::<_, _, WRITES, READS, false>(&job) };
     // A net that is alone has a sum in each lane, which takes one unit from each of its vectors. Here each is a pass of its own.
     let (width, mut sums) =
         (Catalogue::width::<T>(), Sums([const { std::mem::MaybeUninit::uninit() }; MOST_LANES]));
@@ -36,7 +36,7 @@ pub(crate) fn map_into<T: Real, F: Formula<WRITES, READS>, const WRITES: usize, 
     let passes = width.min(job.columns / width);
     count!(pass < passes, 1, {
         job.sum = sums.0[pass].as_mut_ptr().cast();
-        run(&job);
+        run::<_, _, WRITES, READS, false>(&job);
         job.columns -= width;
         count!(i < WRITES, 1, job.to[i].0 = job.to[i].0.wrapping_add(width));
         count!(i < READS, 1, job.from[i].0 = job.from[i].0.wrapping_add(width));

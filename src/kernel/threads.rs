@@ -55,7 +55,12 @@ fn on_threads(helpers: usize, work: &(dyn Fn() + Sync)) {
 
     let (help, done) = (super::Workspace::lend_to_helpers(), AtomicUsize::new(0));
     rayon_core::in_place_scope(|scope| {
-        (0..helpers).for_each(|_| scope.spawn(|_| (help(work), _ = done.fetch_add(1, Relaxed)).0));
+        (0..helpers).for_each(|_| {
+            scope.spawn(|_| {
+                help(work);
+                done.fetch_add(1, Relaxed);
+            })
+        });
         work();
         // The end of the scope sleeps until they are done, and waking takes longer than they usually do.
         (0..1_000)

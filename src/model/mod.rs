@@ -13,7 +13,7 @@ use crate::error::{Error, Result, same_size};
 use crate::kernel::Buffer;
 use crate::program::Program;
 use crate::real::{Precision, Real};
-use crate::topology::{Blueprint, Kind, Node, Topology};
+use crate::topology::{Blueprint, Kind, PerUnit, Topology};
 
 /// The growth of the error that counts as divergence.
 const SPOILT: f64 = 1e6;
@@ -142,10 +142,10 @@ impl<T: Real> Model<T> {
         self.revision += 1;
     }
 
-    pub(crate) fn biases_mut(&mut self, layer: &str) -> Result<&mut [T]> {
-        let node: &Node = self.topology.computed_node(layer)?;
+    pub(crate) fn vector_mut(&mut self, layer: &str, which: PerUnit) -> Result<&mut [T]> {
+        let range = self.topology.computed_node(layer)?.vector(which)?;
         self.revision += 1;
-        Ok(&mut self.parameters[node.biases..][..node.size()])
+        Ok(&mut self.parameters[range])
     }
 
     pub(crate) fn revision(&self) -> u64 {

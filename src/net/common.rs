@@ -6,10 +6,12 @@ use nalgebra::{DMatrix, DMatrixView};
 
 use super::kind::Kind;
 use crate::data::{check_finite, check_finite_row};
-use crate::error::{Result, same_size};
+use crate::error::{Allowed, Error, Result, same_size};
+use crate::kernel::{View, ViewMut};
+use crate::lanewise;
 use crate::model::Model;
 use crate::real::Real;
-use crate::topology::{Blueprint, Layer, Link, Topology};
+use crate::topology::{Blueprint, Layer, Link, PerUnit, Topology};
 
 /// Everything that a [`Network`](crate::Network) and an [`IterativeNet`](crate::IterativeNet) have in common.
 ///
@@ -72,7 +74,7 @@ impl<T: Real> Net<T> {
         topology.links.iter().map(|link| (topology.name(link.from), topology.name(link.to)))
     }
 
-    /// The number of input units.
+    /// The number of inputs in a case: one for each input unit, or for each [index](Layer::indices) and its weight.
     pub fn input_count(&self) -> usize {
         self.topology().inputs
     }
@@ -88,7 +90,7 @@ impl<T: Real> Net<T> {
     }
 
     /// Every weight and bias, each once: the connections as declared, each by sending unit and then by
-    /// receiving unit, followed by the layers' biases.
+    /// receiving unit, followed by each layer's biases and [other vectors](PerUnit).
     pub fn parameters(&self) -> Vec<T> {
         self.topology().gather(self.model.parameters())
     }
@@ -151,8 +153,15 @@ impl<T: Real> Net<T> {
     /// # Errors
     /// If there is no such hidden or output layer.
     pub fn biases(&self, layer: &str) -> Result<&[T]> {
-        let node = self.topology().computed_node(layer)?;
-        Ok(&self.model.parameters()[node.biases..][..node.size()])
+        self.per_unit(layer, PerUnit::Bias)
+    }
+
+    /// One of the vectors that a layer learns beside its weights.
+    ///
+    /// # Errors
+    /// If there is no such layer or vector.
+    pub fn per_unit(&self, layer: &str, which: PerUnit) -> Result<&[T]> {
+        Ok(&self.model.parameters()[self.topology().computed_node(layer)?.vector(which)?])
     }
 
     /// Replaces the biases of a layer.
@@ -160,10 +169,53 @@ impl<T: Real> Net<T> {
     /// # Errors
     /// If there is no such hidden or output layer, or unless there is one finite value per unit.
     pub fn set_biases(&mut self, layer: &str, biases: &[T]) -> Result<()> {
-        let own = self.model.biases_mut(layer)?;
-        same_size(format_args!("number of biases in layer {layer:?}"), own.len(), biases.len())?;
-        check_finite_row("biases", biases)?;
-        own.copy_from_slice(biases);
+        self.set_per_unit(layer, PerUnit::Bias, biases)
+    }
+
+    /// Replaces a [`per_unit`](Self::per_unit) vector.
+    ///
+    /// # Errors
+    /// If there is no such layer or vector, or unless there is one finite value for each entry.
+    pub fn set_per_unit(&mut self, layer: &str, which: PerUnit, values: &[T]) -> Result<()> {
+        let (own, what) = (
+            self.model.vector_mut(layer, which)?,
+            match which {
+                PerUnit::Bias | PerUnit::SecondBias => "biases",
+                PerUnit::Scale => "scales",
+                PerUnit::Shift => "shifts",
+            },
+        );
+        same_size(format_args!("number of {what} in layer {layer:?}"), own.len(), values.len())?;
+        check_finite_row(what, values)?;
+        own.copy_from_slice(values);
+        Ok(())
+    }
+
+    /// Moves every weight, bias and gain a share of the way to another net's, as a target net follows the one that learns.
+    ///
+    /// # Errors
+    /// Unless the share is from 0 to 1, and the nets have the same layers, connections and ticks.
+    pub fn blend_toward(&mut self, other: &Self, share: f64) -> Result<()> {
+        Allowed::ZeroToOne.check("share of the other net", share)?;
+        if !self.topology().same_layout(other.topology())
+            || self.model.clock().ticks() != other.model.clock().ticks()
+        {
+            return Err(Error::unsupported(
+                "blending two nets",
+                "the same layers, connections and ticks in both",
+            ));
+        }
+        self.model.edit_parameters(|_, parameters, gains| {
+            let (mut w, goal) = (ViewMut::flat(parameters), View::flat(other.model.parameters()));
+            lanewise!(write = [w], read = [goal], given = [share], {
+                w = goal.mul_add(share, w * (1.0 - share))
+            });
+            gains
+                .iter_mut()
+                .zip(&other.model.clock().gains)
+                .filter(|(own, goal)| **own != **goal)
+                .for_each(|(own, goal)| *own = share * goal + (1.0 - share) * *own);
+        });
         Ok(())
     }
 
@@ -173,12 +225,30 @@ impl<T: Real> Net<T> {
     }
 
     /// Keeps training from changing a connection's weights, or lets it again. Signals still pass through, and
-    /// the biases still learn unless their [step factor](crate::training::Learner::with_bias_step_factor) is 0.
+    /// the biases still learn unless the [whole layer](Self::set_layer_frozen) is frozen.
     pub fn set_frozen(&mut self, from: &str, to: &str, frozen: bool) -> Result<()> {
         let index = self.topology().link_index(from, to)?;
         self.model.edit_topology(|Topology { links, .. }| {
             links[index].frozen = frozen;
             links[index].twin.inspect(|&twin| links[twin].frozen = frozen);
+        });
+        Ok(())
+    }
+
+    /// [`set_frozen`](Self::set_frozen) for every connection into a layer, and for its biases, scales and shifts.
+    ///
+    /// # Errors
+    /// If there is no such hidden or output layer.
+    pub fn set_layer_frozen(&mut self, layer: &str, frozen: bool) -> Result<()> {
+        let node = self.topology().computed_node(layer).and(self.topology().node_index(layer))?;
+        self.model.edit_topology(|Topology { nodes, links, .. }| {
+            nodes[node].layer.is_frozen = frozen;
+            for &link in &nodes[node].incoming {
+                [Some(link), links[link].twin]
+                    .into_iter()
+                    .flatten()
+                    .for_each(|link| links[link].frozen = frozen);
+            }
         });
         Ok(())
     }

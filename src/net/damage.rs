@@ -109,7 +109,8 @@ impl<T: Real> Net<T> {
         let units = || chosen.iter().map(|place| left[place]);
         for &link in &node.incoming {
             let senders = self.topology().links[link].senders;
-            self.cut(link, units().flat_map(|unit| (0..senders).map(move |sender| (sender, unit))));
+            let gates = units().flat_map(|unit| (unit..node.layer.width()).step_by(node.size()));
+            self.cut(link, gates.flat_map(|unit| (0..senders).map(move |sender| (sender, unit))));
         }
         for &link in &node.outgoing {
             let receivers = self.topology().links[link].receivers;

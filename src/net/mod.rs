@@ -2,6 +2,8 @@
 
 mod common;
 mod damage;
+#[cfg(feature = "onnx")]
+mod export;
 mod group;
 mod iterative;
 mod kind;

@@ -8,7 +8,9 @@ use super::Net;
 use crate::data::{Dataset, check_finite_row, check_finite_strided};
 use crate::error::{Result, same_size};
 use crate::kernel::{Factor, Strided, StridedMut, Threads, View, copy_out, first_not_finite};
-use crate::pass::{Feed, States, chunks, forward, repeats, threads_for_chunks};
+use crate::pass::{
+    Feed, States, check_dataset_indices, check_indices, chunks, forward, repeats, threads_for_chunks,
+};
 use crate::real::Real;
 use crate::topology::Role;
 
@@ -38,6 +40,7 @@ impl<T: Real> Net<T> {
     #[inline(always)]
     pub(super) fn run_one(&self, input: &[T], mut read: impl FnMut(&States<T>)) -> Result<()> {
         same_size("number of inputs", self.input_count(), input.len())?;
+        check_indices(self.topology(), &Factor::of_row(input))?;
         let (feed, mut finite) = (Feed::clamped(Factor::of_row(input), 1, self.model.clock().ticks()), true);
         forward(&self.model, &feed, None, Threads::One, |ran| {
             // A finite input can overflow a sum too, and that is no error.
@@ -167,6 +170,7 @@ impl<T: Real> Net<T> {
     #[inline(never)]
     fn run_dataset(&self, dataset: &Dataset<T>, wanted: &[usize]) -> Result<DMatrix<T>> {
         same_size("number of inputs per case", self.input_count(), dataset.inputs.columns)?;
+        check_dataset_indices(self.topology(), dataset)?;
         let mut states = DMatrix::zeros(dataset.inputs.rows, self.units_in(wanted));
         let (out, sparse) = (StridedMut::of_matrix(&mut states), dataset.sparse_inputs.as_ref());
         let inputs = sparse.map_or(dataset.inputs.view().into(), |sparse| sparse.all());
@@ -187,6 +191,7 @@ impl<T: Real> Net<T> {
         same_size("number of inputs per case", self.input_count(), inputs.shape().1)?;
         same_size("number of rows of outputs, one per case", inputs.shape().0, states.shape().0)?;
         same_size("number of outputs per case", self.units_in(wanted), states.shape().1)?;
+        check_indices(self.topology(), &Factor::Dense(inputs))?;
         let is_finite = self.run_many(Factor::Dense(inputs), wanted, states);
         if is_finite { Ok(()) } else { check_finite_strided("inputs", inputs) }
     }

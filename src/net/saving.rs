@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Kind, Net};
 use crate::activation::{Activation, ActivationKind, AnyActivation};
 use crate::files::{Archive, loads, saves};
-use crate::topology::{Blueprint, Connection, Init, Integration, Layer, Role, Wiring};
+use crate::topology::{Blueprint, Connection, Init, Integration, Layer, LayerKind, PerUnit, Role, Wiring};
 use crate::{Real, Result};
 
 /// Your own activations, for loading a net that uses them. A file can name an activation, but not rebuild it.
@@ -36,6 +36,89 @@ struct SavedLayer {
     integration: Integration,
     dropout: f64,
     noise: f64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    kind: LayerKind,
+    #[serde(default, skip_serializing_if = "is_default")]
+    normalised: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    frozen: bool,
+}
+
+fn is_default<V: Default + PartialEq>(value: &V) -> bool {
+    *value == V::default()
+}
+
+fn tensor_name(which: PerUnit) -> &'static str {
+    match which {
+        PerUnit::Bias => "biases",
+        PerUnit::SecondBias => "second_biases",
+        PerUnit::Scale => "scales",
+        PerUnit::Shift => "shifts",
+    }
+}
+
+impl SavedLayer {
+    #[inline]
+    fn of(layer: Layer) -> Self {
+        let Layer { name, size, role, initial_state, integration, dropout, noise, kind, .. } = layer;
+        let (activation, normalised, frozen) = (layer.activation.name, layer.is_normalised, layer.is_frozen);
+        Self {
+            name,
+            size,
+            role,
+            activation,
+            initial_state,
+            integration,
+            dropout,
+            noise,
+            kind,
+            normalised,
+            frozen,
+        }
+    }
+
+    #[inline]
+    fn is_in_version_1(&self) -> bool {
+        (self.kind, self.normalised, self.frozen) == Default::default()
+            && ActivationKind::named(&self.activation).is_in_version_1()
+            && (self.role != Role::Input || self.dropout == 0.0)
+    }
+
+    #[inline]
+    fn into_layer(self, archive: &Archive, own: &Activations) -> Result<Layer> {
+        let Self {
+            name,
+            size,
+            role,
+            activation,
+            initial_state,
+            integration,
+            dropout,
+            noise,
+            kind,
+            normalised,
+            frozen,
+        } = self;
+        let own = own.0.iter().find(|own| own.name == activation).cloned();
+        let known = own.or_else(|| AnyActivation::built_in(ActivationKind::named(&activation)));
+        let expected = "a built-in activation, or one given to load_with";
+        let activation =
+            known.ok_or_else(|| archive.error(expected, format!("{activation:?} in layer {name:?}")))?;
+        let made = match kind {
+            LayerKind::Plain => Layer { role, ..Layer::hidden(&name, size) },
+            LayerKind::Recurrent => Layer::recurrent(&name, size),
+            LayerKind::Gru => Layer::gru(&name, size),
+            LayerKind::Lstm => Layer::lstm(&name, size),
+            LayerKind::Product => Layer::product(&name, size),
+            LayerKind::Indices { count } => Layer::indices(&name, size, count),
+            LayerKind::WeightedIndices { count } => Layer::weighted_indices(&name, size, count),
+        };
+        if made.role != role || size > u32::MAX as usize / 4 {
+            return Err(archive.error("a layer that could have been built", format!("{made:?}")));
+        }
+        let made = if normalised { made.normalised() } else { made };
+        Ok(Layer { activation, initial_state, integration, dropout, noise, is_frozen: frozen, ..made })
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -71,14 +154,16 @@ impl<T: Real> Net<T> {
         archive.is_sound &= !self.model.has_diverged();
         let Blueprint { layers, connections, .. } = self.topology().blueprint();
         let layers = layers.into_iter().enumerate().map(|(number, layer)| {
-            if let Ok(biases) = self.biases(&layer.name) {
-                archive.put(format_args!("biases.{number}"), &[layer.size], biases);
+            for which in layer.vectors() {
+                let values = self.per_unit(&layer.name, which).expect("the blueprint is this net's");
+                archive.put(format_args!("{}.{number}", tensor_name(which)), &[values.len()], values);
             }
-            let Layer { name, size, role, activation, initial_state, integration, dropout, noise } = layer;
-            let activation = activation.name;
-            SavedLayer { name, size, role, activation, initial_state, integration, dropout, noise }
+            SavedLayer::of(layer)
         });
         let layers: Vec<_> = layers.collect();
+        if !layers.iter().all(SavedLayer::is_in_version_1) {
+            archive.describe("version", 2);
+        }
         let connections = connections.into_iter().enumerate().map(|(number, connection)| {
             let Connection { from, to, wiring, symmetric, immediate, frozen, .. } = connection;
             let weights = self.weights(&from, &to).expect("the blueprint is this net's");
@@ -87,7 +172,14 @@ impl<T: Real> Net<T> {
             if let Wiring::Mask(mask) = &wiring {
                 archive.put_flags(format_args!("mask.{number}"), &shape, mask.as_slice());
             }
-            SavedConnection { from, to, masked: wiring != Wiring::Full, symmetric, immediate, frozen }
+            SavedConnection {
+                from,
+                to,
+                masked: wiring != Wiring::Full,
+                symmetric,
+                immediate: immediate == Some(true),
+                frozen,
+            }
         });
         let connections: Vec<_> = connections.collect();
         archive.describe("layers", layers);
@@ -107,70 +199,62 @@ struct Parts<T> {
     blueprint: Blueprint,
     seed: u64,
     weights: Vec<DMatrix<T>>,
-    biases: Vec<(String, Vec<T>)>,
+    vectors: Vec<(String, PerUnit, Vec<T>)>,
 }
 
 impl<T: Real> Parts<T> {
     fn read(archive: &Archive, own: &Activations) -> Result<Self> {
-        let (mut layers, mut biases) = (Vec::new(), Vec::new());
+        let (mut layers, mut vectors) = (Vec::new(), Vec::new());
         for (number, layer) in archive.description::<Vec<SavedLayer>>("layers")?.into_iter().enumerate() {
-            let SavedLayer { name, size, role, activation, initial_state, integration, dropout, noise } =
-                layer;
-            let own = own.0.iter().find(|own| own.name == activation).cloned();
-            let known = own.or_else(|| AnyActivation::built_in(ActivationKind::named(&activation)));
-            let expected = "a built-in activation, or one given to load_with";
-            let unknown = || archive.error(expected, format!("{activation:?} in layer {name:?}"));
-            let activation = known.ok_or_else(unknown)?;
-            if role != Role::Input {
-                biases.push((name.clone(), archive.take(format_args!("biases.{number}"), &[size])?));
+            let layer = layer.into_layer(archive, own)?;
+            for which in layer.vectors() {
+                let values =
+                    archive.take(format_args!("{}.{number}", tensor_name(which)), &[layer.width()])?;
+                vectors.push((layer.name.clone(), which, values));
             }
-            layers.push(Layer { name, size, role, activation, initial_state, integration, dropout, noise });
+            layers.push(layer);
         }
         let (mut connections, mut weights) = (Vec::new(), Vec::new());
         for (number, connection) in (0..).zip(archive.description::<Vec<SavedConnection>>("connections")?) {
             let SavedConnection { from, to, masked, symmetric, immediate, frozen } = connection;
-            let shape @ [senders, receivers] = [&from, &to]
-                .map(|name| layers.iter().find(|layer| layer.name == *name).map_or(0, Layer::size));
+            let layer = |name: &str| layers.iter().find(|layer| layer.name == name);
+            let shape @ [senders, receivers] =
+                [layer(&from).map_or(0, Layer::size), layer(&to).map_or(0, Layer::width)];
             let values = archive.take(format_args!("weights.{number}"), &shape)?;
             weights.push(DMatrix::from_vec(receivers, senders, values));
             let mask =
                 masked.then(|| archive.take_flags(format_args!("mask.{number}"), &shape)).transpose()?;
             let wiring =
                 mask.map_or(Wiring::Full, |mask| Wiring::Mask(DMatrix::from_vec(receivers, senders, mask)));
-            connections.push(Connection { from, to, wiring, symmetric, immediate, frozen, init: None });
+            connections.push(Connection {
+                from,
+                to,
+                wiring,
+                symmetric,
+                immediate: Some(immediate),
+                frozen,
+                init: None,
+            });
+        }
+        let is_looped =
+            |layer: &Layer| connections.iter().any(|own| own.from == layer.name && own.to == layer.name);
+        if let Some(layer) = layers.iter().find(|layer| layer.kind.is_recurrent() && !is_looped(layer)) {
+            return Err(archive.error(format!("the weights within layer {:?}", layer.name), "none"));
         }
         let blueprint = Blueprint { layers, connections, init: Init::Uniform(0.0) };
-        Ok(Self { blueprint, seed: archive.description("seed")?, weights, biases })
+        Ok(Self { blueprint, seed: archive.description("seed")?, weights, vectors })
     }
 
     fn fill(&self, net: &mut Net<T>) -> Result<()> {
         for (connection, weights) in self.blueprint.connections.iter().zip(&self.weights) {
             net.set_weights(&connection.from, &connection.to, weights)?;
         }
-        self.biases.iter().try_for_each(|(layer, biases)| net.set_biases(layer, biases))
+        self.vectors.iter().try_for_each(|(layer, which, values)| net.set_per_unit(layer, *which, values))
     }
 }
 
 impl<T: Real> Net<T> {
     saves!();
-
-    /// An ONNX model that computes [`predict_batch`](Self::predict_batch) in `f32`, which every runtime can load.
-    ///
-    /// Its input is named `inputs` and its output `outputs`, each with one row per case.
-    ///
-    /// # Errors
-    /// If a layer has an activation of your own or noisy states, if a weight is too large for the precision, or if
-    /// the model would exceed ONNX's 2 GiB.
-    #[cfg(feature = "onnx")]
-    pub fn to_onnx(&self) -> Result<Vec<u8>> {
-        self.to_onnx_as::<f32>()
-    }
-
-    /// [`to_onnx`](Self::to_onnx) in the precision `U`. Few runtimes have every operator in `f64`. It fails in the same ways.
-    #[cfg(feature = "onnx")]
-    pub fn to_onnx_as<U: Real>(&self) -> Result<Vec<u8>> {
-        crate::onnx::export(&self.model.cast::<U>()?)
-    }
 }
 
 impl<T: Real, K: Kind> Net<T, K> {

@@ -4,7 +4,7 @@ use super::Net;
 use crate::data::{Cases, Dataset, State, Timeline};
 use crate::kernel::{Rows, StridedMut};
 use crate::pass::{
-    Carried, States, check_cases, chunks, forward, prepare_state, repeats, threads_for_chunks, with_feed,
+    Carried, States, check_inputs, chunks, forward, prepare_state, repeats, threads_for_chunks, with_feed,
 };
 use crate::{Real, Result};
 
@@ -27,7 +27,7 @@ impl<T: Real> Net<T> {
         let mut order: Vec<usize> = (0..dataset.len()).collect();
         timeline.sort(&mut order);
         // The cases differ only in length, so the longest and the shortest stand for all.
-        check_cases(model, &dataset.pick(&order[..1])?.window(0, WINDOW).starting_from(&State::default()))?;
+        check_inputs(model, &dataset.pick(&order[..1])?.window(0, WINDOW).starting_from(&State::default()))?;
         topology.check_ticks(timeline.ticks_of(order[order.len() - 1]))?;
 
         let repeats = repeats(model.program(), dataset.len(), &|case| dataset.cases().inputs_of(case));

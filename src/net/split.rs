@@ -63,7 +63,9 @@ pub(crate) fn spread<T: Real>(old: &Topology, new: &Topology, values: &[T]) -> V
                 values[link.at(sender / copies(link.from), receiver / copies(link.to))]
                     / T::of(copies(link.from) as f64)
             }
-            Parameter::Bias { node, unit } => values[old.nodes[node].biases + unit / copies(node)],
+            Parameter::Bias { node, which, unit } => {
+                values[old.nodes[node].vector(which).expect("it has the same vectors")][unit / copies(node)]
+            }
         });
     });
     spread

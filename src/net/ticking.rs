@@ -5,7 +5,8 @@ use crate::data::{Cases, Event, State, check_finite_row};
 use crate::error::{Allowed, Result, same_size};
 use crate::kernel::{Factor, Threads};
 use crate::pass::{
-    Carried, Feed, check_cases, check_state, for_each_chunk, forward, prepare_state, repeats, with_feed,
+    Carried, Feed, check_indices, check_inputs, check_state, for_each_chunk, forward, prepare_state, repeats,
+    with_feed,
 };
 use crate::real::Real;
 use crate::topology::Role;
@@ -33,6 +34,7 @@ impl<T: Real> IterativeNet<T> {
         same_size("number of inputs", self.input_count(), input.len())?;
         same_size("number of outputs", self.output_count(), output.len())?;
         check_finite_row("inputs", input)?;
+        check_indices(self.topology(), &Factor::of_row(input))?;
         check_state(self.model.program(), state, 1)?;
         prepare_state(self.model.program(), state, 1);
         let (feed, carried) = (Feed::clamped(Factor::of_row(input), 1, 1), Carried { state, first: 0 });
@@ -46,7 +48,7 @@ impl<T: Real> IterativeNet<T> {
     /// If the cases do not fit the net, or the state has run with other layers or another number of cases.
     pub fn advance<'a>(&self, state: &mut State<T>, cases: impl Into<Cases<'a, T>>) -> Result<()> {
         let (model, cases, fresh) = (&self.model, cases.into(), State::default());
-        let ticks = check_cases(model, &cases.starting_from(state))?;
+        let ticks = check_inputs(model, &cases.starting_from(state))?;
         prepare_state(model.program(), state, cases.len());
         let repeats = &repeats(model.program(), cases.len(), &|position| cases.inputs_of(position));
         // Any state keeps the cases in their order.
@@ -107,7 +109,7 @@ impl<T: Real> IterativeNet<T> {
         let (mut input, mut target) = (vec![T::zero(); self.input_count()], vec![None; self.output_count()]);
         for &(name, values) in layers {
             let node = &self.topology().nodes[self.topology().node_index(name)?];
-            same_size(format_args!("number of values for layer {name:?}"), node.size(), values.len())?;
+            same_size(format_args!("number of values for layer {name:?}"), node.columns.len(), values.len())?;
             match node.layer.role {
                 Role::Input => input[node.columns.clone()].copy_from_slice(values),
                 Role::Output => node.columns.clone().zip(values).for_each(|(at, &d)| target[at] = Some(d)),

@@ -8,7 +8,7 @@ use nalgebra::DMatrix;
 use super::IterativeNet;
 use crate::data::Dataset;
 use crate::kernel::Threads;
-use crate::pass::{States, check_cases, forward, with_feed};
+use crate::pass::{States, check_inputs, forward, with_feed};
 use crate::topology::Topology;
 use crate::{Real, Result};
 
@@ -73,7 +73,7 @@ impl<T: Real> IterativeNet<T> {
     pub fn trajectory_of(&self, dataset: &Dataset<T>, case: usize) -> Result<Trajectory<T>> {
         let (model, chosen) = (&self.model, [case]);
         let cases = dataset.pick(&chosen)?;
-        let ticks = check_cases(model, &cases)?;
+        let ticks = check_inputs(model, &cases)?;
         let mut trajectory = None;
         let record =
             &mut |states: &States<T>| trajectory = Some(Trajectory::record(model.topology(), states, ticks));

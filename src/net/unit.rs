@@ -5,7 +5,7 @@ use std::fmt;
 use super::Net;
 use crate::error::{Allowed, Result, index_below};
 use crate::real::Real;
-use crate::topology::Node;
+use crate::topology::{Node, PerUnit};
 
 /// A view of one unit: its bias and the weights that reach and leave it. A call fails if it names a layer that is not
 /// connected to it in that direction.
@@ -71,7 +71,7 @@ impl<T: Real> UnitMut<'_, T> {
     pub fn set_bias(&mut self, bias: T) -> Result<()> {
         Allowed::Finite.check("bias", bias.as_f64())?;
         let layer = self.net.topology().name(self.node).to_owned();
-        self.net.model.biases_mut(&layer)?[self.index] = bias;
+        self.net.model.vector_mut(&layer, PerUnit::Bias)?[self.index] = bias;
         Ok(())
     }
 
@@ -81,7 +81,7 @@ impl<T: Real> UnitMut<'_, T> {
     /// If the two units are not joined, or the value is not finite.
     pub fn set_incoming(&mut self, from: &str, sender: usize, weight: T) -> Result<()> {
         let link = self.net.topology().link_index(from, self.net.topology().name(self.node))?;
-        self.net.unit(from, sender)?;
+        index_below(format_args!("unit of layer {from:?}"), self.net.topology().links[link].senders, sender)?;
         self.set(link, sender, self.index, weight)
     }
 
@@ -105,9 +105,15 @@ impl<T: Real> UnitMut<'_, T> {
 
 impl<T: Real> Net<T> {
     /// Unit number `index` of a layer, counted from 0.
+    ///
+    /// # Errors
+    /// If there is none, or the layer is gated, so that a unit has several biases and weights from each sender.
     pub fn unit(&self, layer: &str, index: usize) -> Result<Unit<'_, T>> {
         let node = &self.topology().nodes[self.topology().node_index(layer)?];
         index_below(format_args!("unit of layer {layer:?}"), node.size(), index)?;
+        if node.layer.kind.is_gated() {
+            return Err(node.error("is gated, so read and set it through weights and per_unit"));
+        }
         Ok(Unit { net: self, node, index })
     }
 

@@ -1,5 +1,7 @@
 //! Building an ONNX graph, one operator at a time. The tags are those of `onnx.proto`.
 
+use std::ops::Range;
+
 use super::message::Message;
 use crate::error::{Result, within_limit};
 use crate::files::little_endian;
@@ -7,7 +9,7 @@ use crate::real::Real;
 
 /// `TensorProto.DataType`.
 pub(crate) const FLOAT: usize = 1;
-const INT64: usize = 7;
+pub(super) const INT64: usize = 7;
 pub(crate) const STRING: usize = 8;
 pub(crate) const DOUBLE: usize = 11;
 
@@ -95,6 +97,21 @@ impl Graph {
     pub(crate) fn with_number<T: Real>(&mut self, operator: &str, value: &str, number: f64) -> String {
         let number = self.numbers(&[], &[T::of(number)]);
         self.apply(operator, &[value, &number])
+    }
+
+    /// `a·b + c`.
+    pub(super) fn multiply_add(&mut self, a: &str, b: &str, c: &str) -> String {
+        let product = self.apply("Mul", &[a, b]);
+        self.apply("Add", &[&product, c])
+    }
+
+    pub(super) fn columns(&mut self, matrix: &str, range: Range<usize>) -> String {
+        self.columns_apart(matrix, range, 1)
+    }
+
+    pub(super) fn columns_apart(&mut self, matrix: &str, range: Range<usize>, step: usize) -> String {
+        let [first, end, axis, step] = [range.start, range.end, 1, step].map(|index| self.index(index));
+        self.apply("Slice", &[matrix, &first, &end, &axis, &step])
     }
 
     fn constant(&mut self, shape: &[usize], element: usize, data: Message) -> String {

@@ -12,7 +12,7 @@ use super::update::{MOST_MEMORY, Updater};
 use crate::data::Cases;
 use crate::kernel::{Buffer, Strided, Threads, View, ViewMut, line, multiply_by_blocks, run_routine};
 use crate::model::Model;
-use crate::pass::{Factors, Leaves, can_leave_factors, with_factors};
+use crate::pass::{Factors, Gradient, Leaves, can_leave_factors, plan_factors, with_factors};
 use crate::topology::{Link, Topology};
 use crate::{Real, Result};
 
@@ -23,70 +23,69 @@ impl<T: Real> OptimizerState<T> {
     /// Returns the error, and updates the net unless that is below the goal.
     #[inline(never)]
     pub(crate) fn step_above(&mut self, model: &mut Model<T>, cases: &Cases<T>, goal: f64) -> Result<f64> {
-        if !self.can_fuse(model, cases) {
-            let error = self.backward(model, cases)?;
-            return if error < goal { Ok(error) } else { self.update(model).map(|()| error) };
-        }
+        let Some(leaves) = self.leaves(model, cases) else { return self.by_halves(model, cases, goal) };
         let Self { gradient: Some(gradient), fitted: Some((_, steps)), settings, memory, updates, .. } = self
         else {
             unreachable!("it has made an update")
         };
-        let is_simple = self.rule_type == TypeId::of::<GradientDescentRule>()
-            && (cases.len(), self.rule_settings[1], settings.bounds) == (1, 0.0, None)
-            && settings.step_rule.is_plain();
-        let (leaves, rule) =
-            (if is_simple { Leaves::All } else { Leaves::Large }, (&*self.backward_rule, *updates));
-        with_factors(
-            model,
-            rule,
-            (cases, leaves),
-            gradient,
-            #[inline(always)]
-            |model, gradient, factors| {
-                if !(goal..f64::INFINITY).contains(&gradient.error()) {
-                    return;
-                }
-                let scale = 1.0 / settings.averaging.divisors(1, cases.len()).1 as f64;
-                let steps = steps.at(settings.step_size_after(*updates));
-                *updates += 1;
-                model.edit_parameters(|topology, weights, _| {
-                    for range in factors.finished().iter().filter(|_| scale != 1.0) {
-                        ViewMut::flat(&mut gradient.sum.values[range.clone()]).scale(scale);
-                    }
-                    let (rule, gradient, bounds) =
-                        (&*self.update_rule, &gradient.sum.values, settings.bounds);
-                    let updater = Updater {
-                        rule,
-                        settings: &self.rule_settings,
-                        gradient,
-                        steps,
-                        number: *updates,
-                        bounds,
-                    };
-                    factors
-                        .finished()
-                        .iter()
-                        .for_each(|range| updater.run_over(range.clone(), weights, memory));
-                    updater.finish(topology, factors, (is_simple, scale), weights, memory);
-                });
-            },
-        );
+        let rule = (&*self.backward_rule, *updates);
+        let update = |model: &mut Model<T>, gradient: &mut Gradient<T>, factors: &Factors<T>| {
+            if !gradient.error().is_finite() || gradient.error() < goal {
+                return;
+            }
+            let (scale, gradient) =
+                (1.0 / settings.averaging.divisors(1, cases.len()).1 as f64, &mut gradient.sum.values);
+            for stretch in factors.finished().iter().filter(|_| scale != 1.0) {
+                ViewMut::flat(&mut gradient[stretch.clone()]).scale(scale);
+            }
+            steps.set(settings.step_size_after(*updates), model.topology());
+            *updates += 1;
+            let (rule, steps, number, bounds) = (&*self.update_rule, &steps.steps, *updates, settings.bounds);
+            let updater = Updater { rule, settings: &self.rule_settings, gradient, steps, number, bounds };
+            model.edit_parameters(|topology, weights, _| {
+                factors
+                    .finished()
+                    .iter()
+                    .for_each(|stretch| updater.run_over(stretch.clone(), weights, memory));
+                updater.finish(topology, factors, (leaves, scale), weights, memory);
+            });
+        };
+        with_factors(model, rule, (cases, leaves), gradient, update);
         let error = gradient.error();
         (self.is_pending, self.ended) = (false, None);
         self.finite(error)
     }
 
-    /// The first steps, and any that might be refused, take the usual way.
+    #[inline(never)]
+    fn by_halves(&mut self, model: &mut Model<T>, cases: &Cases<T>, goal: f64) -> Result<f64> {
+        let error = self.backward(model, cases)?;
+        if error >= goal {
+            self.update(model)?;
+            self.leaves(model, cases)
+                .inspect(|&leaves| plan_factors(model, &*self.backward_rule, cases.len(), leaves));
+        }
+        Ok(error)
+    }
+
+    /// The gradients to leave for the update. The first steps, and any that might be refused, go by halves.
     #[inline(always)]
-    fn can_fuse(&self, model: &Model<T>, Cases { dataset, state, chosen, .. }: &Cases<T>) -> bool {
-        let topology = model.topology();
-        self.is_fitted_to(model)
+    fn leaves(&self, model: &Model<T>, Cases { dataset, state, chosen, .. }: &Cases<T>) -> Option<Leaves> {
+        let (topology, settings) = (model.topology(), &self.settings);
+        let can_fuse = self.is_fitted_to(model)
+            && can_leave_factors(model, chosen.len())
             && matches!(self.reach, Reach::Reached)
-            && (self.settings.clipping.is_none() && !topology.is_constrained)
+            && (settings.clipping.is_none() && !topology.is_constrained)
             && (dataset.timeline.is_none() && state.is_none())
             && (dataset.inputs.columns, dataset.targets.columns) == (topology.inputs, topology.outputs)
-            && dataset.target_outside(0..topology.outputs, self.safe_targets).is_none()
-            && can_leave_factors(model, chosen.len())
+            && dataset.target_outside(0..topology.outputs, self.safe_targets).is_none();
+        let is_one_case = chosen.len() == 1
+            && self.rule_type == TypeId::of::<GradientDescentRule>()
+            && (self.rule_settings[1] == 0.0 && settings.bounds.is_none() && settings.step_rule.is_plain());
+        can_fuse.then_some(match &dataset.sparse_inputs {
+            Some(_) => Leaves::None,
+            None if is_one_case => Leaves::All,
+            None => Leaves::Large,
+        })
     }
 }
 
@@ -97,13 +96,13 @@ impl<T: Real> Updater<'_, T> {
         &self,
         topology: &Topology,
         factors: &Factors<T>,
-        (is_simple, scale): (bool, f64),
+        (leaves, scale): (Leaves, f64),
         weights: &mut [T],
         memory: &mut [Buffer<T>],
     ) {
         for (link, sent, deltas) in factors.unfinished(topology, self.gradient) {
             let weights = &mut weights[link.range()];
-            if is_simple {
+            if leaves == Leaves::All {
                 let (velocities, sent) = (&mut memory[0][link.range()], sent.as_row());
                 run_routine(OneCase {
                     weights,

@@ -10,7 +10,8 @@ use super::steps::{Averaging, Group};
 use super::{OptimizerState, Schedule, UpdateRule};
 use crate::error::{Allowed, Result};
 use crate::loss::Loss;
-use crate::pass::{BackPropagation, BackwardRule};
+use crate::net::Net;
+use crate::pass::{BackPropagation, BackwardRule, Gradient};
 use crate::real::Real;
 
 /// The [`Optimizer`](crate::Optimizer) that joins any [`BackwardRule`] to any [`UpdateRule`].
@@ -78,6 +79,15 @@ impl<T: Real, R: ?Sized> Learner<T, R> {
         self.0.set_momentum(momentum)
     }
 
+    /// Makes one update from a gradient that was [found elsewhere](Net::backward_from).
+    ///
+    /// # Errors
+    /// If it is for a net of another shape, or is not finite.
+    pub fn apply(&mut self, net: &mut Net<T>, gradient: &Gradient<T>) -> Result<()> {
+        self.0.take(&net.model, gradient)?;
+        self.0.update(&mut net.model)
+    }
+
     /// Moves the weights in the direction that this rule finds.
     pub fn with_backward_rule(mut self, rule: impl BackwardRule<T> + 'static) -> Self {
         (self.0.backward_rule, self.0.fitted) = (Arc::new(rule), None);
@@ -105,7 +115,7 @@ impl<T: Real, R: ?Sized> Learner<T, R> {
         self.with_factor(Group::Weights { from: from.into(), to: to.into() }, factor)
     }
 
-    /// Multiplies the step of one layer's biases. The name is checked at the next step.
+    /// Multiplies the step of one layer's biases, scales and shifts. The name is checked at the next step.
     pub fn with_bias_step_factor(self, layer: &str, factor: f64) -> Result<Self> {
         self.with_factor(Group::Biases { layer: layer.into() }, factor)
     }

@@ -10,6 +10,7 @@ mod lanes;
 mod learner;
 mod momentum;
 mod reach;
+mod rows;
 mod rprop;
 mod schedule;
 mod split;

@@ -250,7 +250,7 @@ impl<T: Real> OptimizerState<T> {
 
     #[inline(never)]
     pub(crate) fn evaluate(&mut self, model: &Model<T>, cases: &Cases<T>) -> Result<f64> {
-        let sum = measure(model, &*self.backward_rule, Request::default(), cases)?.sum;
+        let sum = measure(model, &*self.backward_rule, Request::ERROR, cases)?.sum;
         self.ended = cases.state.map(|_| sum.ended);
         self.finite(sum.error)
     }
@@ -268,8 +268,12 @@ impl<T: Real> OptimizerState<T> {
         }
         self.fit_to(model)?;
         let gradient = self.gradient.as_mut().expect("fitted above");
-        let request =
-            Request { gradient: true, gains: self.settings.gain_step > 0.0, draw: Some(self.updates) };
+        let request = Request {
+            gradient: true,
+            gains: self.settings.gain_step > 0.0,
+            draw: Some(self.updates),
+            after_chunk: None,
+        };
         sum_over(model, &*self.backward_rule, request, cases, ticks, gradient);
         match cases.state {
             Some(_) => std::mem::swap(self.ended.get_or_insert_with(State::default), &mut gradient.sum.ended),
@@ -278,6 +282,32 @@ impl<T: Real> OptimizerState<T> {
         self.is_pending = true;
         let error = gradient.error();
         self.finite(error)
+    }
+
+    /// Takes a gradient for the next update.
+    pub(super) fn take(&mut self, model: &Model<T>, gradient: &Gradient<T>) -> Result<()> {
+        if !gradient.topology.same_layout(model.topology())
+            || gradient.gains().len() != model.clock().gains.len()
+        {
+            return Err(Error::unsupported(
+                "a gradient of a net with other layers, connections or ticks",
+                "one of this net",
+            ));
+        }
+        self.finite(gradient.error() + gradient.norm())?;
+        self.fit_to(model)?;
+        let own = self.gradient.as_mut().expect("fitted above");
+        (own.cases, self.is_pending) = (gradient.cases, true);
+        own.sum.gains.copy_from_slice(gradient.gains());
+        own.sum.error = gradient.error();
+        // This net may have frozen what that one had not.
+        own.sum.rows_on.clear(&mut own.sum.values);
+        let lookups = model.topology().links.iter().filter(|link| link.is_lookup && !link.frozen);
+        for stretch in model.topology().stretches_without(|_| false).chain(lookups.map(|link| link.range())) {
+            own.sum.values[stretch.clone()].copy_from_slice(&gradient.sum.values[stretch]);
+        }
+        own.find_rows_on();
+        Ok(())
     }
 
     #[inline(never)]
@@ -301,17 +331,26 @@ impl<T: Real> OptimizerState<T> {
         }
         let step_size = settings.step_size_after(self.updates);
         (self.updates, self.is_pending) = (self.updates + 1, false);
+        steps.set(step_size, model.topology());
         let updater = Updater {
             rule: &*self.update_rule,
             settings: &self.rule_settings,
             gradient: &gradient.sum.values,
-            steps: steps.at(step_size),
+            steps: &steps.steps,
             number: self.updates,
             bounds: settings.bounds,
         };
         model.edit_parameters(|topology, weights, gains| {
             settings.move_gains(gains, gradient.gains().iter().copied(), cases);
             updater.run(topology, weights, &mut self.memory);
+            if topology.has_lookups {
+                updater.run_over_rows(
+                    &gradient.sum.rows_on,
+                    (&steps.factors, step_size),
+                    weights,
+                    &mut self.memory,
+                );
+            }
         });
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! The step size of each weight.
 
+use std::ops::Range;
+
 use crate::kernel::{Buffer, View, ViewMut};
 use crate::topology::Topology;
 use crate::{Real, Result};
@@ -61,7 +63,8 @@ impl StepRule {
 pub(super) struct Steps<T> {
     /// Laid out like the parameters, or a few cache lines that hold for all.
     pub factors: Buffer<T>,
-    steps: Buffer<T>,
+    /// The same times the step size, except in lookups.
+    pub steps: Buffer<T>,
     step_size: f64,
     /// Among the weights and biases that are not frozen.
     pub greatest_factor: f64,
@@ -74,9 +77,12 @@ impl<T: Real> Steps<T> {
         let mut factors = Buffer::zeros(alike.unwrap_or(topology.len));
         factors.fill(T::one());
         for node in topology.nodes.iter().filter(|node| rule.by_fan_in && !node.is_input()) {
-            let row: Vec<T> =
-                (0..node.size()).map(|unit| T::of(1.0 / topology.fan_in(node, unit).max(1) as f64)).collect();
-            factors[node.biases..][..row.len()].copy_from_slice(&row);
+            let row: Vec<T> = (0..node.layer.width())
+                .map(|unit| T::of(1.0 / topology.fan_in(node, unit).max(1) as f64))
+                .collect();
+            factors[node.range()]
+                .chunks_mut(node.stride)
+                .for_each(|own| own[..row.len()].copy_from_slice(&row));
             for link in node.incoming.iter().map(|&link| &topology.links[link]) {
                 (0..link.senders).for_each(|i| factors[link.at(i, 0)..][..row.len()].copy_from_slice(&row));
             }
@@ -84,14 +90,18 @@ impl<T: Real> Steps<T> {
         for (group, factor) in &rule.factors {
             let range = match group {
                 Group::Weights { from, to } => topology.links[topology.holder_index(from, to)?].range(),
-                Group::Biases { layer } => {
-                    topology.computed_node(layer).map(|node| node.biases..node.biases + node.size())?
-                }
+                Group::Biases { layer } => topology.computed_node(layer)?.range(),
             };
             factors[range].iter_mut().for_each(|value| *value *= T::of(*factor));
         }
         let weights = topology.links.iter().filter(|link| !link.frozen).map(|link| link.start);
-        let firsts = weights.chain(topology.order.iter().map(|&node| topology.nodes[node].biases));
+        let firsts = weights.chain(
+            topology
+                .nodes
+                .iter()
+                .filter(|node| !(node.is_input() || node.layer.is_frozen))
+                .map(|node| node.biases),
+        );
         let steps = Self { steps: factors.clone(), factors, step_size: 1.0, greatest_factor: 0.0 };
         Ok(Self { greatest_factor: firsts.map(|at| steps.factor(at)).fold(0.0, f64::max), ..steps })
     }
@@ -100,13 +110,25 @@ impl<T: Real> Steps<T> {
         self.factors[at % self.factors.len()].as_f64()
     }
 
-    /// Every weight's step, at a common step size.
+    /// Follows the common step size.
     #[inline]
-    pub(super) fn at(&mut self, step_size: f64) -> &[T] {
+    pub(super) fn set(&mut self, step_size: f64, topology: &Topology) {
         if step_size != self.step_size {
-            ViewMut::flat(&mut self.steps).scaled_from(step_size, View::flat(&self.factors));
-            self.step_size = step_size;
+            self.rescale(step_size, topology);
         }
-        &self.steps
+    }
+
+    #[inline(never)]
+    fn rescale(&mut self, step_size: f64, topology: &Topology) {
+        let (len, Self { steps, factors, .. }) = (self.steps.len(), &mut *self);
+        let mut scale = |stretch: Range<usize>| {
+            ViewMut::flat(&mut steps[stretch.clone()]).scaled_from(step_size, View::flat(&factors[stretch]))
+        };
+        if len < topology.len {
+            scale(0..len)
+        } else {
+            topology.stretches_without(|_| false).for_each(scale)
+        }
+        self.step_size = step_size;
     }
 }

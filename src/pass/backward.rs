@@ -1,13 +1,12 @@
-//! The backward pass: each operation's derivative in reverse order, and then the gradient of every weight.
+//! The backward pass: each operation's derivative in reverse order.
 
-use super::factors::Unfinished;
 use super::plan::Reach;
 use super::planner::Planner;
 use super::rule::{Feedback, Shortcut};
 use super::slots::Slots;
 use super::steps::{Action, Equation, Pace, Step, Visit};
 use crate::activation::ActivationKind::{Linear, Logistic, Relu, Tanh};
-use crate::kernel::{Apart, Base, Left, RowSum, Slot, Space};
+use crate::kernel::{Apart, Base, Left, Slot, Space};
 use crate::program::{Formula, Term, Value};
 use crate::topology::Role;
 
@@ -26,8 +25,10 @@ type Reader<'a> = (Value, &'a Term);
 
 impl<'a> Planner<'a> {
     /// A lone case's deltas are the gradient of the biases, so they are computed in its place.
-    fn deltas_are_biases(&self) -> bool {
-        self.key.rows == 1 && self.key.goal.reach == Reach::Gradient && !self.key.goal.adds
+    pub(super) fn deltas_are_biases(&self, value: Value) -> bool {
+        let layer = &self.node(value).layer;
+        let is_plain = layer.kind.bias_rows() == 1 && !layer.is_frozen;
+        is_plain && self.key.rows == 1 && self.key.goal.reach == Reach::Gradient && !self.key.goal.adds
     }
 
     /// Whether this is an activation whose slope does not need `x`, and nothing else reads that again.
@@ -52,15 +53,18 @@ impl<'a> Planner<'a> {
             for (value, operation) in operations.iter().enumerate() {
                 let own = self.values[value];
                 // Signals take the place of total inputs where they can, to keep more of a chunk in cache.
-                let activation = (value..operations.len())
-                    .find(|&later| matches!(operations[later].formula, Formula::Activate(_)));
-                let spent = activation
-                    .filter(|&later| self.is_done_with_x(later))
-                    .and_then(|later| operations[later].formula.operand());
+                let mut later = operations[value + 1..]
+                    .iter()
+                    .zip(value + 1..)
+                    .take_while(|(operation, _)| operation.formula.operand().is_some());
+                let spent = later
+                    .find(|&(_, later)| self.is_done_with_x(later))
+                    .and_then(|(operation, _)| operation.formula.operand());
                 signals.push(match (operation.formula.operand(), &operation.formula, spent) {
                     (Some(operand), ..) => signals[operand],
-                    (_, Formula::Inputs, _) => own,
-                    _ if are_deltas && self.deltas_are_biases() => Slots {
+                    (_, Formula::Inputs | Formula::Memory, _) => own,
+                    (_, Formula::Sum(_), _) if self.node(value).layer.kind.is_gated() => own,
+                    _ if are_deltas && self.deltas_are_biases(value) => Slots {
                         space: Space::Gradient,
                         start: self.node(value).biases,
                         skipped: cases,
@@ -81,31 +85,35 @@ impl<'a> Planner<'a> {
         Signals { deltas, messages }
     }
 
-    /// For each value, the sums that read it. One that is an operand has no list.
-    fn readers(&self) -> Vec<Option<Vec<Reader<'a>>>> {
-        let mut readers = vec![Some(Vec::new()); self.values.len()];
-        for (value, operation) in self.program.operations.iter().enumerate() {
-            match &operation.formula {
-                Formula::Inputs => readers[value] = None,
-                Formula::Sum(terms) => {
-                    let arrive = terms.iter().filter(|term| term.delay == 0 || !self.is_one_tick());
-                    arrive.for_each(|term| {
-                        readers[term.sent].iter_mut().for_each(|list| list.push((value, term)))
-                    });
-                }
-                formula => readers[formula.operand().expect("it is element-wise")] = None,
-            }
+    /// For each value, the sums that read it.
+    fn readers(&self) -> Vec<Vec<Reader<'a>>> {
+        let mut readers = vec![Vec::new(); self.values.len()];
+        for sum in 0..self.values.len() {
+            let arrive = self.terms(sum).iter().filter(|term| term.delay == 0 || !self.is_one_tick());
+            arrive
+                .filter(|term| !self.node(term.sent).is_input())
+                .for_each(|term| readers[term.sent].push((sum, term)));
         }
         readers
+    }
+
+    /// What the messages about a value start from. Within a layer, each operation leaves those of what it reads.
+    fn base_of(&self, value: Value) -> Base {
+        let is_last = self
+            .program
+            .operations
+            .get(value + 1)
+            .is_none_or(|next| next.node != self.program.operations[value].node);
+        if is_last { Base::Zero } else { Base::Existing }
     }
 
     /// `base` is what the gradient starts from.
     pub(super) fn backward(&mut self, base: Base) {
         let (signals, readers) = (self.signals(), self.readers());
-        // For a value that trails, the signal that it passes to its own past.
+        // For a value that trails or has gates, the signal that it passes to its own past.
         let mut carried = vec![Slot::EMPTY; self.values.len()];
         for (value, operation) in self.program.operations.iter().enumerate() {
-            if let Formula::Trail { .. } = operation.formula {
+            if let Formula::Trail { .. } | Formula::Gru { .. } | Formula::Lstm { .. } = operation.formula {
                 carried[value] = self.allocate_tick(value).all();
                 self.push(Action::Zero(Apart::new(&[carried[value]], &[])), value, Pace::Once { tick: 1 });
             }
@@ -113,34 +121,31 @@ impl<'a> Planner<'a> {
         self.direction = Pace::Backwards;
         for (values, is_loop) in self.groups().into_iter().rev() {
             // What comes back to a loop from outside is summed before it starts.
-            let mut bases = vec![Base::Zero; values.len()];
+            let mut bases: Vec<_> = values.clone().map(|value| self.base_of(value)).collect();
             let is_outside = |reader: &&Reader| !values.contains(&reader.0);
             for (value, base) in values.clone().zip(&mut bases) {
-                self.pull(&signals, value, &mut readers[value].iter().flatten().filter(is_outside), base);
+                self.pull(&signals, value, &mut readers[value].iter().filter(is_outside), base);
             }
             self.in_loop = is_loop.then(|| values.clone());
             for (value, mut base) in values.clone().zip(bases).rev() {
-                if let Some(readers) = &readers[value] {
-                    self.pull(
-                        &signals,
-                        value,
-                        &mut readers.iter().filter(|reader| !is_outside(reader)),
-                        &mut base,
-                    );
-                    if let Base::Zero = base {
-                        self.clear(&signals, value);
-                    }
+                if self.node(value).is_input() {
+                    continue;
+                }
+                self.pull(
+                    &signals,
+                    value,
+                    &mut readers[value].iter().filter(|reader| !is_outside(reader)),
+                    &mut base,
+                );
+                if let Base::Zero = base {
+                    self.clear(&signals, value);
                 }
                 self.visit(&signals, value);
                 self.step_back(&signals, value, carried[value]);
             }
             self.in_loop = None;
         }
-        for value in 0..self.values.len() {
-            if !self.terms(value).is_empty() {
-                self.weight_gradients(signals.deltas[value], value, base);
-            }
-        }
+        self.gradients(&signals.deltas, base);
     }
 
     /// Shows the rule the outputs, for their error, and sends nothing back.
@@ -263,7 +268,40 @@ impl<'a> Planner<'a> {
 
     /// Turns the messages about a value into those about its operand.
     fn step_back(&mut self, signals: &Signals, value: Value, carried: Slot) {
+        let (now, signal) = (|of: Value| self.now(self.values[of]), self.now(signals.deltas[value]));
         let (equation, from, pace) = match (&self.program.operations[value].formula, self.kept[value]) {
+            (&Formula::Gru { sum, own_sum }, _) => {
+                let reads = [signal, self.rows(self.values[value], 1)];
+                return self.cell(
+                    value,
+                    false,
+                    (&[self.gates(sum), self.gates(own_sum), carried], &reads),
+                    self.direction,
+                );
+            }
+            (&Formula::Lstm { sum, memory }, _) => {
+                let reads = [signal, now(memory), self.rows(self.values[memory], 1)];
+                return self.cell(value, false, (&[self.gates(sum), carried], &reads), self.direction);
+            }
+            (&Formula::Normalise(sum), _) => {
+                let reads = [now(sum), self.vector(Space::Parameters, (value, 0), self.key.rows)];
+                let terms = [self.allocate(value), self.allocate(value)];
+                self.vector_terms.push((value, terms));
+                return self.cell(
+                    value,
+                    false,
+                    (&[signal, self.now(terms[0]), self.now(terms[1])], &reads),
+                    Pace::Blocks,
+                );
+            }
+            (&Formula::Multiply(a, b), _) => {
+                for (out, other) in
+                    [(a, b), (b, a)].map(|(own, other)| (self.now(signals.deltas[own]), now(other)))
+                {
+                    self.equation(Equation::Multiply, &[out], &[signal, other], value, Pace::Blocks);
+                }
+                return;
+            }
             _ if self.changes_nothing(value) || self.settles_back(value + 1).is_some() => return,
             (&Formula::Gain(sum), _) => (Equation::GainBack, self.now(self.values[sum]), self.direction),
             (Formula::Trail { .. }, _) => (Equation::TrailBack, Slot::EMPTY, self.direction),
@@ -272,46 +310,6 @@ impl<'a> Planner<'a> {
         };
         for messages in &signals.messages {
             self.equation(equation, &[self.now(messages[value]), carried], &[from], value, pace);
-        }
-    }
-
-    /// Eq. 5, summed over cases and ticks, for the biases and weights of a sum.
-    fn weight_gradients(&mut self, deltas: Slots, sum: Value, base: Base) {
-        // Clamped inputs are the same at every tick, so their deltas are summed first.
-        let (input_deltas, input_pace) = match self.kept[sum] {
-            Some(clamped) => {
-                let (cases, once) = (self.key.cases, Pace::Once { tick: 1 });
-                let ticks = (self.key.rows / cases).saturating_sub(self.idle(sum)).max(1);
-                let over_ticks = RowSum::new(clamped.by_tick(cases, 1), deltas.by_tick(cases, ticks), false);
-                self.push(Action::SumRows(over_ticks), sum, once);
-                (clamped.all(), once)
-            }
-            None => (self.now(deltas), Pace::Blocks),
-        };
-        if !self.deltas_are_biases() {
-            let biases = RowSum::new(self.biases(Space::Gradient, sum, 1), input_deltas, self.key.goal.adds);
-            self.push(Action::SumRows(biases), sum, input_pace);
-        }
-        for term in self.terms(sum).iter().filter(|term| !self.topology.links[term.link].frozen) {
-            let out = self.weights(Space::Gradient, term);
-            if self.key.goal.leaves.includes(self.topology, term.link, self.key.cases) {
-                let sent = if self.is_input(term) {
-                    Err(self.node(term.sent).columns.start)
-                } else {
-                    Ok(self.values[term.sent])
-                };
-                self.unfinished[term.link] = Some(Unfinished { link: term.link, sent, deltas });
-            } else if self.is_input(term) {
-                self.push(
-                    self.input_product(out, base, (term, Left::GivenTransposed), input_deltas),
-                    sum,
-                    input_pace,
-                );
-            } else {
-                let sent = Left::Transposed(self.rows(self.values[term.sent], term.delay));
-                let pace = if term.delay > 0 { Pace::Runs { first: 1 } } else { Pace::Blocks };
-                self.push(self.product(out, base, sent, self.now(deltas)), sum, pace);
-            }
         }
     }
 }

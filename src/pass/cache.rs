@@ -1,7 +1,8 @@
 //! A workspace's store of recent plans.
 
 use super::plan::{Key, Plan};
-use crate::kernel::{Buffer, Catalogue, take_cache};
+use super::{Feed, States};
+use crate::kernel::{Buffer, Catalogue, reinterpret, take_cache};
 use crate::model::Model;
 use crate::real::Real;
 
@@ -25,6 +26,12 @@ pub(super) fn cache_for<T: Real>(model: &Model<T>, key: Key) -> Box<Cache> {
 }
 
 impl Cache {
+    /// What the latest pass has left.
+    #[inline(always)]
+    pub(super) fn states<'a, T: Real>(&'a mut self, feed: &'a Feed<T>) -> States<'a, T> {
+        States { plan: &self.plans[0], scratch: reinterpret(&mut self.scratch), ticks: &feed.ticks }
+    }
+
     #[inline(never)]
     fn bring_forward<T: Real>(&mut self, model: &Model<T>, key: Key) {
         if let Some(position) = self.plans.iter().position(|plan| plan.key == key) {

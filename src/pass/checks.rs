@@ -1,18 +1,26 @@
 //! Whether a net, its cases and a rule go together. Passes rely on these checks.
 
-use super::{BackwardRule, Feedback, check_state};
+use super::{BackwardRule, Feedback, check_dataset_indices, check_state};
 use crate::data::{Cases, Dataset, State};
 use crate::error::{Error, Result, same_size};
 use crate::loss::{Loss, on_layer};
 use crate::model::{Model, check_ticks};
 use crate::real::Real;
-use crate::topology::{Kind, Layer, Link, Node, Topology};
+use crate::topology::{Kind, Layer, LayerKind, Link, Node, Topology};
 
 /// Checks that the cases fit the net, and returns the ticks that the longest of them takes.
 #[inline]
 pub(crate) fn check_cases<T: Real>(model: &Model<T>, cases: &Cases<T>) -> Result<usize> {
+    let ticks = check_inputs(model, cases)?;
+    same_size("number of targets per case", model.topology().outputs, cases.dataset.targets.columns)
+        .map(|()| ticks)
+}
+
+/// The same for cases whose targets are not needed.
+#[inline]
+pub(crate) fn check_inputs<T: Real>(model: &Model<T>, cases: &Cases<T>) -> Result<usize> {
     same_size("number of inputs per case", model.topology().inputs, cases.dataset.inputs.columns)?;
-    same_size("number of targets per case", model.topology().outputs, cases.dataset.targets.columns)?;
+    check_dataset_indices(model.topology(), cases.dataset)?;
     if cases.dataset.timeline.is_none() && cases.state.is_none() {
         return Ok(model.clock().ticks());
     }
@@ -83,6 +91,13 @@ pub(crate) fn check_window(topology: &Topology, ticks: usize) -> Result<()> {
 pub(crate) fn check_rule<T: Real>(topology: &Topology, rule: &dyn BackwardRule<T>) -> Result<()> {
     if topology.kind == Kind::Iterative && rule.feedback() == Feedback::Votes {
         return Err(Error::unsupported("propagating desired states", "a layered Network"));
+    }
+    let is_modern = |node: &Node| node.layer.is_normalised || node.layer.kind == LayerKind::Product;
+    if rule.feedback() == Feedback::Votes && topology.nodes.iter().any(is_modern) {
+        return Err(Error::unsupported(
+            "propagating desired states",
+            "layers that neither multiply nor normalise",
+        ));
     }
     if let Some(node) = topology.nodes.iter().find(|node| node.layer.is_lone_softmax()) {
         return Err(node.error("is a softmax over one unit, which is always 1; use Logistic"));

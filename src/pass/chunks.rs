@@ -14,7 +14,7 @@ const LEAST_IN_PART: usize = 12;
 /// The vector multiply-adds of one forward pass, at the widest level.
 #[inline]
 pub(crate) fn work(topology: &Topology, cases: usize, ticks: usize) -> usize {
-    (topology.len * topology.precision.size() / 64).saturating_mul(cases).saturating_mul(ticks)
+    (topology.read_len * topology.precision.size() / 64).saturating_mul(cases).saturating_mul(ticks)
 }
 
 /// Cuts cases into chunks whose states stay in cache, so that memory does not grow with their number.
@@ -29,7 +29,7 @@ pub(crate) fn chunks(
         return even_ranges(cases, 1);
     }
     // Each chunk reads all the weights once, so a net that overflows the cache needs longer chunks.
-    let weights = topology.len * topology.precision.size();
+    let weights = topology.read_len * topology.precision.size();
     let most = if weights > 1 << 19 { 384 } else { 120 };
     let in_cache = (weights.max(1 << 17) / bytes_per_case).clamp(48, most);
     let in_memory = ((1 << 24) / bytes_per_case).max(1);
@@ -93,12 +93,13 @@ pub(super) fn threads_for_sums(topology: &Topology, cases: usize, ticks: usize) 
 /// added in order. The count depends on shapes alone, so the bits do not depend on the threads.
 pub(super) fn parts(topology: &Topology, cases: usize, ticks: usize) -> usize {
     // For large nets that addition would cost too much, so their products are shared by panels instead.
-    if topology.len * topology.precision.size() > 1 << 20 {
+    if topology.read_len * topology.precision.size() > 1 << 20 {
         return 1;
     }
     let most = (cases * ticks / 320)
         .min(cases / LEAST_IN_PART)
         .min(work(topology, cases, ticks) >> 17)
+        .min((1 << 28) / (topology.len * topology.precision.size()))
         .clamp(1, MOST_PARTS);
     1 << most.ilog2()
 }

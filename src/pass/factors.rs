@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use super::cache::cache_for;
 use super::execute::{Backward, execute};
-use super::plan::{Goal, Plan};
+use super::plan::{Goal, Key, Plan};
 use super::slots::Slots;
 use super::summing::transpose_weights;
-use super::{BackwardRule, Feed, Feedback, Gradient, chunks, with_feed};
+use super::{BackwardRule, Feed, Feedback, Gradient, States, chunks, with_feed};
 use crate::data::Cases;
-use crate::kernel::{Factor, Space, Strided, Threads, View, ViewMut, keep_cache, reinterpret, transpose};
+use crate::kernel::{Factor, Space, Strided, Threads, View, ViewMut, keep_cache, transpose};
 use crate::model::Model;
 use crate::real::Real;
 use crate::topology::{Link, Topology};
@@ -78,10 +79,24 @@ impl<'a, T: Real> Factors<'a, T> {
     }
 }
 
-/// Whether [`with_factors`] can take so many cases of a layered net: they are one chunk, and draw no noise.
+/// Whether [`with_factors`] can take so many cases of a layered net: they are one chunk, with no noise or indices.
 #[inline(always)]
 pub(crate) fn can_leave_factors<T: Real>(model: &Model<T>, cases: usize) -> bool {
-    !model.is_iterative() && !model.program().is_noisy && chunks(model.topology(), cases, 1).len() == 1
+    !(model.is_iterative() || model.program().is_noisy || model.topology().has_lookups)
+        && chunks(model.topology(), cases, 1).len() == 1
+}
+
+/// Makes the plan that [`with_factors`] will need, so that it has nothing to allocate.
+#[inline(never)]
+pub(crate) fn plan_factors<T: Real>(
+    model: &Model<T>,
+    rule: &dyn BackwardRule<T>,
+    cases: usize,
+    leaves: Leaves,
+) {
+    let (feed, goal) =
+        (Feed::clamped(Factor::of_row(&[]), cases, 1), Goal { leaves, ..Goal::of(rule, true, true) });
+    keep_cache(cache_for(model, Key::new(model, &feed, goal)));
 }
 
 /// As [`sum_over`](super::sum_over), with dropout by the number `draw`. Then it lends the net and what is left.
@@ -93,7 +108,6 @@ pub(crate) fn with_factors<T: Real>(
     gradient: &mut Gradient<T>,
     mut update: impl FnMut(&mut Model<T>, &mut Gradient<T>, &Factors<T>),
 ) {
-    let leaves = if cases.dataset.sparse_inputs.is_some() { Leaves::None } else { leaves };
     let goal = Goal { leaves, ..Goal::of(rule, true, true) };
     let threads = Threads::Awake.if_worth(super::work(model.topology(), cases.len(), 1));
     let by_squares = |out: ViewMut<T>, view: View<T>| transpose(out, view, threads);
@@ -108,12 +122,13 @@ pub(crate) fn with_factors<T: Real>(
             draw,
             transposed,
             gradient: values,
+            rows_on: None,
             gains: &mut [],
             tallies: &mut [],
         };
         let mut cache;
         (gradient.sum.error, cache) = execute(model, feed, None, threads, Some(back));
-        let (plan, scratch) = (&cache.plans[0], reinterpret(&mut cache.scratch));
+        let States { plan, scratch, .. } = cache.states(feed);
         update(model, gradient, &Factors { plan, scratch, feed, threads });
         keep_cache(cache);
     });

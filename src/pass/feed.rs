@@ -21,6 +21,8 @@ pub(crate) struct Feed<'a, T> {
     pub(super) targets: Option<Targets<'a, T>>,
     /// Nets side by side have no cases in common.
     pub(super) cases: Option<&'a Cases<'a, T>>,
+    /// For sequences, the row of the dataset that each row comes from.
+    pub(super) rows: Option<&'a Rows<'a>>,
     /// Each case's [`repeats`](super::repeats).
     pub repeats: &'a [usize],
 }
@@ -30,7 +32,16 @@ impl<'a, T: Real> Feed<'a, T> {
     #[inline(always)]
     pub(crate) fn clamped(inputs: Factor<'a, T>, cases: usize, ticks: usize) -> Self {
         let ticks = Ticks::even(cases, ticks);
-        Self { ticks, clamped: true, is_sequence: false, inputs, targets: None, cases: None, repeats: &[] }
+        Self {
+            ticks,
+            clamped: true,
+            is_sequence: false,
+            inputs,
+            targets: None,
+            cases: None,
+            rows: None,
+            repeats: &[],
+        }
     }
 
     /// The tick at which a case ends. The others in its chunk may run longer.
@@ -77,6 +88,12 @@ impl<'a, T: Real> Feed<'a, T> {
         Some(Targets { values: part(targets.values), criticalities: part(targets.criticalities) })
     }
 
+    /// The row of the dataset that is in force at one of the rows after tick 0.
+    pub(super) fn row_of(&self, at: usize) -> usize {
+        let plain = || self.cases.expect("it is from a dataset").chosen.get(at % self.ticks.cases);
+        self.rows.map_or_else(plain, |rows| rows.get(at))
+    }
+
     /// The place of this chunk's first case among the cases of the step.
     pub(super) fn first_case(&self) -> usize {
         self.cases.map_or(0, |cases| cases.first)
@@ -116,7 +133,16 @@ fn with_gathered_feed<T: Real>(ticks: usize, cases: &Cases<T>, work: &mut dyn Fn
     let values = rows_of(&dataset.targets, choice.rows, &mut room);
     let targets = Some(Targets { values, criticalities: choice.criticalities(cases, &mut room) });
     let (Choice { ticks, clamped, .. }, is_sequence) = (choice, choice.counted.is_some());
-    work(&Feed { ticks, clamped, is_sequence, inputs, targets, cases: Some(cases), repeats: cases.repeats })
+    work(&Feed {
+        ticks,
+        clamped,
+        is_sequence,
+        inputs,
+        targets,
+        cases: Some(cases),
+        rows: Some(&choice.rows).filter(|_| is_sequence),
+        repeats: cases.repeats,
+    })
 }
 
 /// Which rows of the dataset a feed is made of.

@@ -1,8 +1,11 @@
 //! The forward pass: each operation in order.
 
+use std::ops::Range;
+
 use super::planner::Planner;
+use super::slots::Slots;
 use super::steps::{Action, Equation, Pace};
-use crate::kernel::{Apart, Base, Left, Slot, Space};
+use crate::kernel::{Apart, Base, Left, RowSum, Slot, Space};
 use crate::program::{Formula, Term, Value};
 use crate::topology::Kind;
 
@@ -29,7 +32,7 @@ impl<'a> Planner<'a> {
         let operation = &self.program.operations[value];
         match (&operation.formula, operation.initial, self.kept[value]) {
             (Formula::Sum(terms), _, Some(clamped)) => {
-                let mut base = Base::Slot(self.biases(Space::Parameters, value, self.key.cases));
+                let mut base = self.biases(value, self.key.cases);
                 for term in terms {
                     if self.is_input(term) {
                         let weights = self.weights(Space::Parameters, term);
@@ -39,6 +42,7 @@ impl<'a> Planner<'a> {
                     }
                 }
             }
+            _ if self.node(value).is_input() => {}
             (Formula::Drop { .. } | Formula::Noise { .. }, ..) => self.alter(value, true),
             (_, Some(initial), _) if !self.key.continues => {
                 let out = self.tick(self.values[value], 0);
@@ -53,7 +57,13 @@ impl<'a> Planner<'a> {
         let operation = &self.program.operations[value];
         let slots = |of: Value| [value, of].map(|value| self.now(self.values[value]));
         match operation.formula {
-            Formula::Inputs => {}
+            Formula::Memory => {}
+            Formula::Inputs if self.is_in_feed(value) => {}
+            Formula::Inputs => {
+                let (out, column) =
+                    (Apart::new(&[self.now(self.values[value])], &[]), self.node(value).columns.start);
+                self.push(Action::Load { out, column }, value, self.direction);
+            }
             _ if self.changes_nothing(value) => {}
             Formula::Sum(_) => {
                 if let (_, Base::Slot(from)) = self.sum(value, Some(done), usize::MAX) {
@@ -65,6 +75,30 @@ impl<'a> Planner<'a> {
                         self.direction,
                     );
                 }
+            }
+            Formula::Multiply(a, b) => {
+                let ([out, a], [_, b]) = (slots(a), slots(b));
+                self.equation(Equation::Multiply, &[out], &[a, b], value, Pace::Blocks);
+            }
+            Formula::Normalise(sum) => {
+                let ([x, sum], [scales, shifts]) = (
+                    slots(sum),
+                    [0, 1].map(|place| self.vector(Space::Parameters, (value, place), self.key.rows)),
+                );
+                self.cell(value, true, (&[x], &[sum, scales, shifts]), Pace::Blocks);
+            }
+            Formula::Gru { sum, own_sum } => {
+                let (h, before) = (self.now(self.values[value]), self.rows(self.values[value], 1));
+                self.cell(
+                    value,
+                    true,
+                    (&[self.gates(sum), h], &[self.gates(own_sum), before]),
+                    self.direction,
+                );
+            }
+            Formula::Lstm { sum, memory } => {
+                let ([h, c], before) = (slots(memory), self.rows(self.values[memory], 1));
+                self.cell(value, true, (&[self.gates(sum), h, c], &[before]), self.direction);
             }
             Formula::Gain(_) if self.settles(value + 1).is_some() => {}
             Formula::Gain(sum) => {
@@ -118,6 +152,19 @@ impl<'a> Planner<'a> {
         }
     }
 
+    /// What a sum starts from, for so many rows. If it has two vectors of biases, they are added first.
+    fn biases(&mut self, sum: Value, rows: usize) -> Base {
+        let (Range { start, end }, node) = (self.program.operations[sum].vectors.clone(), self.node(sum));
+        if end - start == 1 {
+            return Base::Slot(self.vector(Space::Parameters, (sum, 0), rows));
+        }
+        let added = self.take(sum, 0, 1);
+        let both =
+            Slots { space: Space::Parameters, start: node.biases, rows: end, stride: node.stride, ..added };
+        self.push(Action::SumRows(RowSum::new(added.all(), both.all(), false)), sum, Pace::Once { tick: 1 });
+        Base::Slot(added.repeated(rows))
+    }
+
     /// Eq. 1. It goes on from the terms that are `done`, up to the first that reads the value `known` or a later one.
     /// Returns how many terms are then done, and what the next is to be added to.
     fn sum(&mut self, value: Value, done: Option<(usize, Base)>, known: Value) -> (usize, Base) {
@@ -127,7 +174,7 @@ impl<'a> Planner<'a> {
             Some(clamped) => {
                 (terms.iter().filter(|term| self.is_input(term)).count(), Base::Slot(clamped.all()))
             }
-            None => (0, Base::Slot(self.biases(Space::Parameters, value, self.key.rows))),
+            None => (0, self.biases(value, self.key.rows)),
         });
         for term in terms[count..].iter().take_while(|term| term.sent < known) {
             let (sum, weights) = (self.now(self.values[value]), self.weights(Space::Parameters, term));

@@ -210,10 +210,11 @@ impl<T: Real> LaneSums<T> {
                 draw: 0,
                 transposed,
                 gradient,
+                rows_on: None,
                 gains: &mut [],
                 tallies,
             };
-            learn(model, &feed, None, &mut back);
+            learn(model, &feed, None, &mut back, None);
             self.errors
                 .iter_mut()
                 .zip(std::mem::take(&mut tallies[0]).0)

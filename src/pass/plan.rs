@@ -5,12 +5,14 @@
 
 use std::ops::Range;
 
+use super::Feed;
 use super::factors::{Leaves, Unfinished};
 use super::planner::Planner;
 use super::rule::{BackwardRule, Feedback, Shortcut};
 use super::slots::Slots;
 use super::steps::Stage;
 use crate::kernel::{Base, Catalogue, SimdLevel};
+use crate::model::Model;
 use crate::program::Program;
 use crate::real::Real;
 use crate::topology::{Role, Topology};
@@ -72,6 +74,25 @@ pub(super) struct Key {
     pub level: SimdLevel,
 }
 
+impl Key {
+    /// For a pass from the initial states, without gains.
+    #[inline(always)]
+    pub(super) fn new<T: Real>(
+        model: &Model<T>,
+        &Feed { ticks, clamped, is_sequence, .. }: &Feed<T>,
+        goal: Goal,
+    ) -> Self {
+        let rows = match ticks.last {
+            1 => ticks.cases,
+            _ if clamped => ticks.rows(),
+            // Sequences of many lengths share a few plans.
+            _ => ticks.rows().next_multiple_of((ticks.rows().next_power_of_two() / 8).max(1)),
+        };
+        let (model, cases, level) = (model.id(), ticks.cases, SimdLevel::current());
+        Self { model, cases, rows, goal, clamped, is_sequence, continues: false, has_gains: false, level }
+    }
+}
+
 pub(super) struct Plan {
     pub key: Key,
     pub stages: Vec<Stage>,
@@ -84,8 +105,10 @@ pub(super) struct Plan {
     pub states: Vec<Slots>,
     /// Those of [`Program::carried`].
     pub carried: Vec<Slots>,
-    /// The start and the stride of each sum that inputs feed, at the first tick.
-    pub fed_sums: Vec<(usize, usize)>,
+    /// The start and the stride of each sum that inputs feed, at the first tick, unless gates overwrite any.
+    pub fed_sums: Option<Vec<(usize, usize)>>,
+    /// As in the [`Planner`].
+    pub from_inputs: Vec<(usize, Slots, usize)>,
     /// The first case's states in each output layer, at the last tick of clamped inputs.
     pub first_outputs: Vec<Range<usize>>,
 }
@@ -101,18 +124,21 @@ impl Plan {
         }
         let states: Vec<Slots> = program.states.iter().map(|&value| planner.values[value]).collect();
         let outputs = topology.nodes.iter().zip(&states).filter(|(node, _)| node.layer.role == Role::Output);
-        let fed = (0..planner.values.len())
-            .filter(|&value| planner.is_fed(value))
-            .map(|value| planner.values[value]);
+        let fed = (0..planner.values.len()).filter(|&value| planner.is_fed(value));
+        let place = |value: usize| {
+            let sums = planner.values[value];
+            (!planner.node(value).layer.kind.is_gated()).then(|| (sums.row(key.cases).start, sums.stride))
+        };
         Self {
             key,
             room: planner.room,
             carried: program.carried().map(|(value, _)| planner.values[value]).collect(),
-            fed_sums: fed.map(|sums| (sums.row(key.cases).start, sums.stride)).collect(),
+            fed_sums: fed.map(place).collect(),
             first_outputs: outputs.map(|(_, slots)| slots.row(key.rows)).collect(),
             states,
             finished: topology.stretches_without(|link| planner.unfinished[link].is_some()).collect(),
             unfinished: planner.unfinished.into_iter().flatten().collect(),
+            from_inputs: planner.from_inputs,
             stages: planner.stages,
         }
     }

@@ -19,6 +19,10 @@ pub(super) struct Planner<'a> {
     pub stages: Vec<Stage>,
     /// For each link.
     pub unfinished: Vec<Option<Unfinished>>,
+    /// Each link from inputs, with its deltas and their idle ticks.
+    pub from_inputs: Vec<(usize, Slots, usize)>,
+    /// For each normalisation, the terms of the gradient of its scales and of its shifts.
+    pub vector_terms: Vec<(Value, [Slots; 2])>,
     pub room: usize,
     /// For each operation, its value.
     pub values: Vec<Slots>,
@@ -47,6 +51,8 @@ impl<'a> Planner<'a> {
             key,
             stages,
             unfinished,
+            from_inputs: Vec::new(),
+            vector_terms: Vec::new(),
             room: 0,
             values,
             kept,
@@ -58,12 +64,35 @@ impl<'a> Planner<'a> {
     }
 
     /// Takes room for a number for each unit of an operation, in so many rows after those that are skipped.
-    fn take(&mut self, value: Value, skipped: usize, rows: usize) -> Slots {
+    pub(super) fn take(&mut self, value: Value, skipped: usize, rows: usize) -> Slots {
         let (precision, units) =
             (self.topology.precision, self.program.operations[value].units * self.topology.lanes());
-        let (start, stride) = (self.room, precision.stride_for(units));
+        let (start, stride) = (self.room, precision.stride_for(self.reach(value)));
         self.room += rows * stride;
         Slots { precision, space: Space::Scratch, start, skipped, rows, units, stride }
+    }
+
+    /// The columns that a value's formulas touch. Those of a gated layer's sums end with the last gate's own padding.
+    fn reach(&self, value: Value) -> usize {
+        let [all, last] = [self.program.operations[value].units, self.node(value).size()]
+            .map(|units| units * self.topology.lanes());
+        all - last + if all == last { last } else { self.topology.precision.padded(last) }
+    }
+
+    /// A gated layer's sum, as its cell takes it.
+    pub(super) fn gates(&self, sum: Value) -> Slot {
+        self.now(Slots { units: self.reach(sum), ..self.values[sum] })
+    }
+
+    pub(super) fn cell(
+        &mut self,
+        value: Value,
+        is_forward: bool,
+        (writes, reads): (&[Slot], &[Slot]),
+        pace: Pace,
+    ) {
+        let node = self.program.operations[value].node;
+        self.push(Action::Cell { slots: Apart::new(writes, reads), node, is_forward }, value, pace);
     }
 
     /// Room for every tick.
@@ -86,7 +115,7 @@ impl<'a> Planner<'a> {
         let slots = match formula.operand().filter(|_| self.changes_nothing(value)) {
             Some(operand) => self.values[operand],
             // The feed holds them.
-            None if matches!(formula, Formula::Inputs) => self.take(value, 0, 0),
+            None if self.is_in_feed(value) => self.take(value, 0, 0),
             None => self.allocate(value),
         };
         let kept = match formula {
@@ -149,7 +178,12 @@ impl<'a> Planner<'a> {
     }
 
     pub(super) fn is_input(&self, term: &Term) -> bool {
-        matches!(self.program.operations[term.sent].formula, Formula::Inputs)
+        self.is_in_feed(term.sent)
+    }
+
+    /// Whether a value is inputs that are used as they are given.
+    pub(super) fn is_in_feed(&self, value: Value) -> bool {
+        self.node(value).is_input() && !(self.key.goal.drops && self.node(value).layer.dropout > 0.0)
     }
 
     pub(super) fn is_fed(&self, value: Value) -> bool {
@@ -191,19 +225,19 @@ impl<'a> Planner<'a> {
 
     /// `Wᵀ` is copy 0, and its magnitudes are copy 1.
     pub(super) fn transposed_weights(&self, term: &Term, copy: usize) -> Slot {
-        let (Topology { precision, transposed_len, nodes, .. }, link) =
+        let (Topology { precision, transposed_len, .. }, link) =
             (self.topology, &self.topology.links[term.link]);
         let (start, shape) = (
             copy * transposed_len + link.transposed_start,
             (link.receivers, link.senders * self.topology.lanes()),
         );
-        Slot::new(*precision, Space::Transposed, start, shape, nodes[link.from].stride)
+        Slot::new(*precision, Space::Transposed, start, shape, link.transposed_stride)
     }
 
-    /// A sum's biases, as if there were so many rows of them.
-    pub(super) fn biases(&self, space: Space, sum: Value, rows: usize) -> Slot {
-        let (node, Slots { precision, units, .. }) = (self.node(sum), self.values[sum]);
-        Slot::new(precision, space, node.biases, (rows, units), if rows == 1 { node.stride } else { 0 })
+    /// One of the vectors that an operation takes, as if there were so many rows of it.
+    pub(super) fn vector(&self, space: Space, (value, place): (Value, usize), rows: usize) -> Slot {
+        let (node, row) = (self.node(value), self.program.operations[value].vectors.start + place);
+        Slots { space, start: node.biases + row * node.stride, ..self.values[value] }.repeated(rows)
     }
 
     /// Adds a step that has the idle ticks of a value. `pace` is the quickest that it can have outside a loop.
@@ -256,7 +290,13 @@ impl<'a> Planner<'a> {
         (term, left): (&Term, Left),
         right: Slot,
     ) -> Action {
-        let column = self.node(term.sent).columns.start;
-        Action::InputProduct { product: Product::new(self.kernels, out, base, left, right), column }
+        let (link, is_gradient) = (&self.topology.links[term.link], matches!(left, Left::GivenTransposed));
+        // A lookup's gradient is kept at zero, but for the rows that have been noted.
+        let base = if link.is_lookup && is_gradient { Base::Existing } else { base };
+        let product = Product::new(self.kernels, out, base, left, right);
+        match link.is_lookup {
+            true => Action::Lookup { product, node: link.from, link: is_gradient.then_some(term.link) },
+            false => Action::InputProduct { product, column: self.node(term.sent).columns.start },
+        }
     }
 }

@@ -1,10 +1,12 @@
 //! Running a plan's steps.
 
+use super::gradient::RowsOn;
+use super::lookup::Lookup;
 use super::noise::{add_noise, draw_mask};
 use super::rule::score;
 use super::steps::{Action, Equation, Pace, Stage, Step, Visit};
 use super::{BackwardRule, BackwardStep, Feed, Votes};
-use crate::kernel::{Apart, Arena, Span, Tally, Threads};
+use crate::kernel::{Apart, Arena, Product, Span, Tally, Threads, run_routine};
 use crate::model::Model;
 use crate::topology::Node;
 use crate::{Logistic, Real, lanewise};
@@ -20,6 +22,7 @@ pub(super) struct Pass<'a, T> {
     pub rule: Option<&'a dyn BackwardRule<T>>,
     pub gains: &'a mut [f64],
     pub tallies: &'a mut [Tally],
+    pub rows_on: Option<&'a mut RowsOn>,
     pub draw: u64,
     /// The ticks that the cases have already run.
     pub ticks_before: usize,
@@ -78,6 +81,18 @@ impl<T: Real> Pass<'_, T> {
                 let corner = (span.map_or(0, |span| span.now() - ticks.cases), *column);
                 product.run_with(&mut self.arena, (&self.feed.inputs, corner), span, goes_on, self.threads)
             }
+            Action::Lookup { product, node, link } => self.look_up(product, &nodes[*node], *link, span),
+            Action::Load { out, column } => {
+                let first = span.filter(|_| !self.feed.clamped).map_or(0, |span| span.now() - ticks.cases);
+                let ([out], []) = self.arena.borrow(out, span);
+                self.feed.inputs.copy_to(out, (first, *column));
+            }
+            Action::Cell { slots, node, is_forward } => {
+                let ((writes, reads), cell) =
+                    (self.arena.borrow(slots, span), nodes[*node].layer.cell.as_ref());
+                let cell = cell.expect("its operations say that it has one").get();
+                if *is_forward { cell.forward(writes, reads) } else { cell.backward(writes, reads) }
+            }
             Action::Activate { slots, node } => {
                 let ([y], [x]) = self.arena.borrow(slots, span);
                 nodes[*node].layer.activation.get().forward(x, y);
@@ -126,6 +141,17 @@ impl<T: Real> Pass<'_, T> {
             }
             Action::Equation { equation, slots, node } => self.equation(equation, slots, *node, span, tick),
         }
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, product: &Product, node: &Node, link: Option<usize>, span: Option<&Span>) {
+        let ((out, right), links) =
+            (product.begin(&mut self.arena, span, false), &self.model.topology().links);
+        let (inputs, first) = (&self.feed.inputs, span.map_or(0, |span| span.now() - self.feed.ticks.cases));
+        let mut note = link
+            .zip(self.rows_on.as_deref_mut())
+            .map(|(link, rows)| move |unit| rows.note(&links[link], unit));
+        run_routine(Lookup { out, right, inputs, first, node, note: note.as_mut().map(|note| note as _) });
     }
 
     #[inline(never)]

@@ -42,6 +42,12 @@ impl Slots {
         self.part(self.skipped..self.skipped + self.rows)
     }
 
+    /// Its first row, so many times over.
+    pub(super) fn repeated(&self, rows: usize) -> Slot {
+        let stride = if rows == 1 { self.precision.padded(self.units) } else { 0 };
+        Slot::new(self.precision, self.space, self.start, (rows, self.units), stride)
+    }
+
     /// So many ticks from the first on, with one long row for each.
     pub(super) fn by_tick(&self, cases: usize, ticks: usize) -> Slot {
         let (start, whole) = (self.row(cases).start, cases * self.stride);
@@ -59,12 +65,13 @@ pub(crate) struct States<'a, T> {
 impl<'a, T: Real> States<'a, T> {
     /// `false` if any dense input was a NaN or an infinity. Such a value spoils the sum of every unit that its
     /// layer feeds, even through a weight of 0, so one unit per layer tells, and the inputs need no second pass.
+    /// With gates it is always `false`.
     #[inline(always)]
     pub(crate) fn inputs_were_finite(&self, cases: usize) -> bool {
         let is_finite = |&(start, stride): &(usize, usize)| {
             (0..cases).all(|case| self.scratch[start + case * stride].is_finite())
         };
-        self.plan.fed_sums.iter().all(is_finite)
+        self.plan.fed_sums.as_ref().is_some_and(|sums| sums.iter().all(is_finite))
     }
 
     /// For inputs that are clamped: the first case's outputs at the last tick, layer by layer.

@@ -39,6 +39,24 @@ pub(super) enum Action {
         product: Product,
         column: usize,
     },
+    /// The same where the inputs are this layer's indices.
+    Lookup {
+        product: Product,
+        node: usize,
+        /// For a weight's gradient, its link.
+        link: Option<usize>,
+    },
+    /// Copies the inputs from this column on.
+    Load {
+        out: Apart<1, 0>,
+        column: usize,
+    },
+    /// The layer's [`Cell`](crate::cell::Cell), one way or the other.
+    Cell {
+        slots: Apart<3, 3>,
+        node: usize,
+        is_forward: bool,
+    },
     /// It writes `y`, and reads `x`.
     Activate {
         slots: Apart<1, 1>,

@@ -1,7 +1,7 @@
 //! Errors and gradients summed over any number of cases, on any number of threads.
 
 use super::chunks::{for_each_chunk, parts, threads_for_sums, with_parts};
-use super::execute::{Backward, learn};
+use super::execute::{AfterChunk, Backward, learn};
 use super::gradient::{Gradient, Subtotal};
 use super::plan::Goal;
 use super::{
@@ -11,15 +11,22 @@ use super::{
 use crate::data::Cases;
 use crate::kernel::{Buffer, Threads, View, ViewMut, transpose};
 use crate::model::Model;
+use crate::topology::Topology;
 use crate::{Real, Result};
 
 /// What is to be summed beside the error.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Request {
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a, T> {
     pub gradient: bool,
     pub gains: bool,
     /// The number of the update, which turns dropout on.
     pub draw: Option<u64>,
+    /// With this, the chunks are taken in order.
+    pub after_chunk: Option<&'a AfterChunk<'a, T>>,
+}
+
+impl<T> Request<'_, T> {
+    pub(crate) const ERROR: Self = Self { gradient: false, gains: false, draw: None, after_chunk: None };
 }
 
 /// Checks the rule and the cases, and sums over them. For an error alone, the gradient has no entries.
@@ -27,7 +34,7 @@ pub(crate) struct Request {
 pub(crate) fn measure<T: Real>(
     model: &Model<T>,
     rule: &dyn BackwardRule<T>,
-    request: Request,
+    request: Request<T>,
     cases: &Cases<T>,
 ) -> Result<Gradient<T>> {
     check_rule(model.topology(), rule)?;
@@ -43,7 +50,7 @@ pub(crate) fn measure<T: Real>(
 pub(crate) fn sum_over<T: Real>(
     model: &Model<T>,
     rule: &dyn BackwardRule<T>,
-    request: Request,
+    request: Request<T>,
     cases: &Cases<T>,
     ticks: usize,
     gradient: &mut Gradient<T>,
@@ -62,50 +69,60 @@ pub(crate) fn sum_over<T: Real>(
     let repeats = &repeats(model.program(), cases.len(), &|position| cases.inputs_of(position));
 
     // Overwrites a subtotal with what some of the cases contribute.
-    let compute =
-        |part: &Cases<T>, threads: Threads, Subtotal { values, gains, error, ended }: &mut Subtotal<T>| {
-            *error = 0.0;
-            gains.iter_mut().for_each(|slope| *slope = 0.0);
-            ended.reset();
-            if let Some(start) = part.state {
-                ended.append(start, part.first..part.first + part.len());
-                prepare_state(model.program(), ended, part.len());
-            }
-            let gains = if request.gains { &mut gains[..] } else { &mut [] };
-            let back = &mut Backward {
-                rule,
-                goal,
-                threads,
-                draw,
-                transposed,
-                gradient: values,
-                gains,
-                tallies: &mut [],
-            };
-            for_each_chunk(
-                topology,
-                part,
-                ticks,
-                #[inline(always)]
-                |chunk| {
-                    with_feed(model.clock().ticks(), chunk, &mut |feed| {
-                        let carried =
-                            part.state.map(|_| Carried { state: ended, first: chunk.first - part.first });
-                        *error += learn(model, feed, carried, back);
-                    });
-                    back.goal.adds = request.gradient;
-                },
-            );
+    let compute = |part: &Cases<T>,
+                   threads: Threads,
+                   Subtotal { values, rows_on, gains, error, ended }: &mut Subtotal<T>| {
+        *error = 0.0;
+        gains.iter_mut().for_each(|slope| *slope = 0.0);
+        ended.reset();
+        rows_on.clear(values);
+        if let Some(start) = part.state {
+            ended.append(start, part.first..part.first + part.len());
+            prepare_state(model.program(), ended, part.len());
+        }
+        let gains = if request.gains { &mut gains[..] } else { &mut [] };
+        let back = &mut Backward {
+            rule,
+            goal,
+            threads,
+            draw,
+            transposed,
+            gradient: values,
+            rows_on: Some(rows_on),
+            gains,
+            tallies: &mut [],
         };
+        for_each_chunk(
+            topology,
+            part,
+            ticks,
+            #[inline(always)]
+            |chunk| {
+                with_feed(model.clock().ticks(), chunk, &mut |feed| {
+                    let carried =
+                        part.state.map(|_| Carried { state: ended, first: chunk.first - part.first });
+                    *error += learn(model, feed, carried, back, request.after_chunk);
+                });
+                back.goal.adds = request.gradient;
+            },
+        );
+    };
     let cases = if repeats.is_empty() { cases } else { &Cases { repeats, ..*cases } };
-    match if threads == Threads::All { parts(topology, cases.len(), ticks) } else { 1 } {
+    match if threads == Threads::All && request.after_chunk.is_none() {
+        parts(topology, cases.len(), ticks)
+    } else {
+        1
+    } {
         1 => compute(cases, threads, sum),
         parts => with_parts(cases, parts, &mut |cases, ends| {
-            in_parts(cases, ends, sum, spare, &|part, subtotal| compute(part, Threads::One, subtotal))
+            in_parts((cases, topology), ends, sum, spare, &|part, subtotal| {
+                compute(part, Threads::One, subtotal)
+            })
         }),
     }
     gradient.cases = cases.len();
     if request.gradient {
+        gradient.sum.rows_on.settle();
         topology.constrain_gradient(&mut gradient.sum.values);
     }
 }
@@ -130,7 +147,7 @@ pub(super) fn transpose_weights<T: Real>(
                 &mut buffer[link.transposed_start..],
                 link.receivers,
                 link.senders * lanes,
-                source.stride,
+                link.transposed_stride,
             );
             transpose(
                 out,
@@ -153,7 +170,7 @@ type Compute<'a, T> = dyn Fn(&Cases<T>, &mut Subtotal<T>) + Sync + 'a;
 
 #[inline(never)]
 fn in_parts<T: Real>(
-    cases: &Cases<T>,
+    (cases, topology): (&Cases<T>, &Topology),
     ends: &[usize],
     sum: &mut Subtotal<T>,
     spare: &mut Vec<Subtotal<T>>,
@@ -169,6 +186,6 @@ fn in_parts<T: Real>(
         let mut jobs = std::iter::once(&mut *sum).take(own).chain(&mut spare[..others]).zip(&mut ranges);
         let jobs = (0..own + others).map(|_| jobs.next().expect("one range for each subtotal"));
         Threads::All.for_each(jobs, |(subtotal, range)| compute(&cases.part(range), subtotal));
-        spare[..others].iter().for_each(|subtotal| sum.add(subtotal));
+        spare[..others].iter_mut().for_each(|subtotal| sum.add(subtotal, topology));
     }
 }

@@ -1,13 +1,14 @@
 //! A net as one list of operations, which says what a tick computes and nothing about how.
 //!
-//! The CPU's planner and each exporter translate this list. A kind of layer is a function that adds to it, as the one
-//! in `units` does.
+//! The CPU's planner and each exporter translate this list. A kind of layer is a function that adds to it, as those
+//! in `units` and `gated` do.
 
+mod gated;
 mod units;
 
 use std::ops::Range;
 
-use crate::topology::{Kind, Topology};
+use crate::topology::{Kind, Layer, Topology};
 
 /// What the operation in this place of the list computes: a number for each unit of its layer, for each case and tick.
 pub(crate) type Value = usize;
@@ -26,24 +27,53 @@ pub(crate) enum Formula {
     Inputs,
     /// `b + Σ W·sent`, with the layer's biases (Eq. 1).
     Sum(Vec<Term>),
+    /// `a·b`, unit by unit.
+    Multiply(Value, Value),
+    /// `γ·ŝ + β`, where `ŝ` has mean 0 and variance 1 over the units.
+    Normalise(Value),
+    /// A gated recurrent unit, from the sum of what others send and that of its own past.
+    Gru {
+        sum: Value,
+        own_sum: Value,
+    },
+    /// Long short-term memory, which also computes the value `memory`.
+    Lstm {
+        sum: Value,
+        memory: Value,
+    },
+    Memory,
     /// `G·s`, with the tick's gain (§7).
     Gain(Value),
     /// `f(x)`, with the layer's activation (Eq. 2).
     Activate(Value),
     /// `before + dt·(goal − before)`, where `before` is this very value at the last tick.
-    Trail { goal: Value },
+    Trail {
+        goal: Value,
+    },
     /// In training, drops this share of the units. Otherwise it changes nothing.
-    Drop { of: Value, rate: f64 },
+    Drop {
+        of: Value,
+        rate: f64,
+    },
     /// Adds Gaussian noise.
-    Noise { of: Value, deviation: f64 },
+    Noise {
+        of: Value,
+        deviation: f64,
+    },
 }
 
 impl Formula {
-    /// The value that it transforms unit by unit, which nothing else in the list reads.
+    /// The value that it transforms unit by unit, which nothing else reads but its layer's link to itself.
     pub(crate) fn operand(&self) -> Option<Value> {
         match *self {
-            Self::Inputs | Self::Sum(_) => None,
+            Self::Inputs
+            | Self::Sum(_)
+            | Self::Multiply(..)
+            | Self::Gru { .. }
+            | Self::Lstm { .. }
+            | Self::Memory => None,
             Self::Gain(of)
+            | Self::Normalise(of)
             | Self::Activate(of)
             | Self::Trail { goal: of }
             | Self::Drop { of, .. }
@@ -57,6 +87,8 @@ pub(crate) struct Operation {
     pub node: usize,
     pub units: usize,
     pub formula: Formula,
+    /// Which of its layer's [vectors](crate::Layer::vectors) it takes: a sum's biases, or the scales and shifts.
+    pub vectors: Range<usize>,
     /// For a value that is carried from tick to tick: what it is before the first.
     pub initial: Option<f64>,
 }
@@ -74,24 +106,30 @@ impl Program {
         let layers = topology.nodes.len();
         let is_noisy = topology.nodes.iter().any(|node| node.layer.noise > 0.0);
         let mut program = Self { operations: Vec::new(), states: vec![0; layers], is_noisy };
-        let mut sent = vec![0; layers];
+        // What each layer sends to others, and to itself.
+        let mut sent = vec![[0; 2]; layers];
         let inputs = (0..layers).filter(|&node| topology.nodes[node].is_input());
         for node in inputs.chain(topology.order.iter().copied()) {
-            (program.states[node], sent[node]) = units::add(&mut program, topology, node);
+            let mut layer = Builder { operations: &mut program.operations, topology, node };
+            let states =
+                if layer.layer().kind.is_gated() { gated::add(&mut layer) } else { units::add(&mut layer) };
+            (program.states[node], sent[node]) = (states, layer.send(states));
         }
-        for (value, operation) in program.operations.iter_mut().enumerate() {
-            let Formula::Sum(terms) = &mut operation.formula else { continue };
+        for (value, Operation { node, formula, .. }) in program.operations.iter_mut().enumerate() {
+            let Formula::Sum(terms) = formula else { continue };
             let sender = |term: &Term| topology.links[term.link].from;
-            terms.iter_mut().for_each(|term| term.sent = sent[sender(term)]);
+            terms
+                .iter_mut()
+                .for_each(|term| term.sent = sent[sender(term)][usize::from(sender(term) == *node)]);
             // What is known soonest comes first, so that it can be summed in advance without changing a bit.
-            if topology.kind == Kind::Iterative {
-                let rank = |term: &Term| {
-                    usize::from(!topology.nodes[sender(term)].is_input()) + usize::from(term.sent > value)
-                };
-                *terms = (0..3)
-                    .flat_map(|next| terms.iter().copied().filter(move |term| rank(term) == next))
-                    .collect();
-            }
+            let rank = |term: &Term| match &topology.nodes[sender(term)] {
+                _ if topology.kind == Kind::Layered => 0,
+                source if source.is_input() => usize::from(source.layer.dropout > 0.0),
+                _ => 2 + usize::from(term.sent > value),
+            };
+            *terms = (0..4)
+                .flat_map(|next| terms.iter().copied().filter(move |term| rank(term) == next))
+                .collect();
         }
         program
     }
@@ -103,7 +141,7 @@ impl Program {
         for (value, operation) in self.operations.iter().enumerate() {
             let latest = match &operation.formula {
                 Formula::Sum(terms) => terms.iter().map(|term| term.sent).filter(|&sent| sent > value).max(),
-                Formula::Trail { .. } => Some(value),
+                Formula::Trail { .. } | Formula::Gru { .. } | Formula::Lstm { .. } => Some(value),
                 _ => None,
             };
             let end = latest.unwrap_or(value) + 1;
@@ -118,5 +156,65 @@ impl Program {
     /// The values that a [`State`](crate::State) holds for each case, in order.
     pub(crate) fn carried(&self) -> impl Iterator<Item = (Value, &Operation)> + Clone {
         self.operations.iter().enumerate().filter(|(_, operation)| operation.initial.is_some())
+    }
+}
+
+/// Adds one layer's operations.
+struct Builder<'a> {
+    operations: &'a mut Vec<Operation>,
+    topology: &'a Topology,
+    node: usize,
+}
+
+impl<'a> Builder<'a> {
+    fn layer(&self) -> &'a Layer {
+        &self.topology.nodes[self.node].layer
+    }
+
+    fn add(&mut self, formula: Formula, initial: Option<f64>) -> Value {
+        self.operations.push(Operation {
+            node: self.node,
+            units: self.layer().size,
+            formula,
+            vectors: 0..0,
+            initial,
+        });
+        self.operations.len() - 1
+    }
+
+    fn add_with(&mut self, formula: Formula, vectors: Range<usize>) -> Value {
+        self.operations.push(Operation {
+            node: self.node,
+            units: self.layer().width(),
+            formula,
+            vectors,
+            initial: None,
+        });
+        self.operations.len() - 1
+    }
+
+    /// A sum over the incoming links that are chosen by their place and their sender. What each term reads is filled in
+    /// once all the layers are there.
+    fn sum(&mut self, biases: Range<usize>, is_chosen: &dyn Fn(usize, usize) -> bool) -> Value {
+        let links = self.topology.nodes[self.node].incoming.iter().enumerate();
+        let chosen = links.filter(|&(place, &link)| is_chosen(place, self.topology.links[link].from));
+        let terms = chosen.map(|(_, &link)| Term { link, sent: 0, delay: self.topology.links[link].delay });
+        self.add_with(Formula::Sum(terms.collect()), biases)
+    }
+
+    /// Adds dropout and noise. Returns what the layer sends to others, and to itself.
+    fn send(&mut self, states: Value) -> [Value; 2] {
+        let &Layer { dropout: rate, noise: deviation, kind, .. } = self.layer();
+        let drop =
+            |layer: &mut Self, of| if rate > 0.0 { layer.add(Formula::Drop { of, rate }, None) } else { of };
+        let blur = |layer: &mut Self, of| {
+            if deviation > 0.0 { layer.add(Formula::Noise { of, deviation }, None) } else { of }
+        };
+        if kind.is_recurrent() {
+            let noisy = blur(self, states);
+            return [drop(self, noisy), noisy];
+        }
+        let dropped = drop(self, states);
+        [blur(self, dropped); 2]
     }
 }

@@ -20,7 +20,8 @@ pub enum Wiring {
     Groups(usize),
     /// This share of all possible connections, rounded, chosen from the net's seed.
     Random(f64),
-    /// One row per receiving unit and one column per sending unit, `true` where they are joined.
+    /// One row per receiving unit and one column per sending unit, `true` where they are joined. A gated layer has
+    /// rows for each gate.
     Mask(DMatrix<bool>),
 }
 
@@ -43,7 +44,8 @@ pub struct Connection {
     pub(crate) to: String,
     pub(crate) wiring: Wiring,
     pub(crate) symmetric: bool,
-    pub(crate) immediate: bool,
+    /// `None` leaves it to the net.
+    pub(crate) immediate: Option<bool>,
     pub(crate) frozen: bool,
     pub(crate) init: Option<Init>,
 }
@@ -52,7 +54,7 @@ impl Connection {
     /// Joins every unit of the layer named `from` to every unit of `to`.
     pub fn new(from: &str, to: &str) -> Self {
         let (from, to) = (from.into(), to.into());
-        Self { from, to, wiring: Wiring::Full, symmetric: false, immediate: false, frozen: false, init: None }
+        Self { from, to, wiring: Wiring::Full, symmetric: false, immediate: None, frozen: false, init: None }
     }
 
     /// Joins only some of the units. The other weights stay at zero, whatever the optimizer does.
@@ -69,7 +71,13 @@ impl Connection {
     /// In an iterative net, carries this tick's states, not the last tick's. The way back of a
     /// [symmetric](Self::symmetric) connection keeps its delay. Inputs always arrive at once.
     pub fn immediate(self) -> Self {
-        Self { immediate: true, ..self }
+        Self { immediate: Some(true), ..self }
+    }
+
+    /// In an iterative net, carries the last tick's states. That is the default, unless the net has a
+    /// [recurrent](crate::Layer::recurrent) or gated layer.
+    pub fn delayed(self) -> Self {
+        Self { immediate: Some(false), ..self }
     }
 
     /// Keeps training from changing these weights. See [`Net::set_frozen`](crate::Net::set_frozen).
@@ -87,22 +95,28 @@ impl Connection {
     }
 
     /// The wiring as a [`Wiring::Mask`], or `None` if it is full.
-    pub(crate) fn mask(&self, link: &Link, random: &mut Random) -> Result<Option<DMatrix<bool>>> {
+    pub(crate) fn mask(
+        &self,
+        link: &Link,
+        gates: usize,
+        random: &mut Random,
+    ) -> Result<Option<DMatrix<bool>>> {
         let what = |part: &str| format!("{part} of the connection from {:?} to {:?}", self.from, self.to);
         let (&Link { senders, receivers, .. }, mirrored) = (link, self.symmetric && self.from == self.to);
+        let units = receivers / gates;
         let mask = match &self.wiring {
             Wiring::Full => return Ok(None),
             Wiring::Others if self.from != self.to => {
                 return Err(self.error("needs one layer for Wiring::Others"));
             }
-            Wiring::Others => DMatrix::from_fn(receivers, senders, |j, i| i != j),
+            Wiring::Others => DMatrix::from_fn(receivers, senders, |j, i| i != j % units),
             &Wiring::Groups(groups) => {
-                if !(senders.is_multiple_of(groups) && receivers.is_multiple_of(groups)) {
-                    let expected = format!("a number that divides both {senders} and {receivers}");
+                if !(senders.is_multiple_of(groups) && units.is_multiple_of(groups)) {
+                    let expected = format!("a number that divides both {senders} and {units}");
                     return Err(Error::range(what("groups"), expected, groups as f64));
                 }
                 DMatrix::from_fn(receivers, senders, |j, i| {
-                    i / (senders / groups) == j / (receivers / groups)
+                    i / (senders / groups) == j % units / (units / groups)
                 })
             }
             &Wiring::Random(density) => {

@@ -22,24 +22,32 @@ impl Topology {
                 }
             }
         }
-        for (index, node) in self.nodes.iter().enumerate().filter(|(_, node)| !node.is_input()) {
-            (0..node.size())
-                .for_each(|unit| visit(Parameter::Bias { node: index, unit }, node.biases + unit));
+        for (index, node) in self.nodes.iter().enumerate() {
+            for (row, which) in node.layer.vectors().enumerate() {
+                let start = node.biases + row * node.stride;
+                (0..node.layer.width())
+                    .for_each(|unit| visit(Parameter::Bias { node: index, which, unit }, start + unit));
+            }
         }
     }
 
-    /// The stretches of the buffer that are neither frozen nor in the links that are left out.
+    /// The stretches of the buffer without what is frozen, lookups, and the links that are left out.
     #[inline(always)]
     pub(crate) fn stretches_without(
         &self,
         is_left: impl Fn(usize) -> bool,
     ) -> impl Iterator<Item = Range<usize>> {
-        let mut gaps =
-            self.links.iter().enumerate().filter(move |(index, link)| link.frozen || is_left(*index));
+        let links = self
+            .links
+            .iter()
+            .enumerate()
+            .filter(move |(index, link)| link.frozen || link.is_lookup || is_left(*index));
+        let nodes = self.nodes.iter().filter(|node| node.layer.is_frozen);
+        let mut gaps = nodes.map(Node::range).chain(links.map(|(_, link)| link.range()));
         // Only padding follows the last link.
         let (mut first, end) = (0, self.links.last().map_or(0, |link| link.range().end));
         let next = move || {
-            let gap = gaps.next().map_or(self.len..self.len, |(_, link)| link.range());
+            let gap = gaps.next().unwrap_or(self.len..self.len);
             (first < end).then(|| std::mem::replace(&mut first, gap.end)..gap.start)
         };
         std::iter::from_fn(next).filter(|stretch| !stretch.is_empty())
@@ -67,13 +75,15 @@ impl Topology {
         });
     }
 
-    /// How many units send to one unit of a layer.
+    /// How many units send to one unit of a layer. Of indices, only as many count as can be on.
     pub(crate) fn fan_in(&self, node: &Node, unit: usize) -> usize {
         let senders = |link: &Link| match link.mask {
             None => link.senders,
             Some(_) => (0..link.senders).filter(|&sender| link.joins(sender, unit)).count(),
         };
-        node.incoming.iter().map(|&link| senders(&self.links[link])).sum()
+        let most =
+            |link: &Link| self.nodes[link.from].layer.kind.indices().map_or(usize::MAX, |indices| indices.0);
+        node.incoming.iter().map(|&link| &self.links[link]).map(|link| senders(link).min(most(link))).sum()
     }
 
     #[inline(always)]

@@ -9,15 +9,14 @@ use std::collections::HashMap;
 use nalgebra::DMatrix;
 
 use super::paths::Crossing;
-use super::{Blueprint, Connection, Init, Integration, Layer, Link, Node, Role, Wiring};
-use crate::activation::ActivationKind;
-use crate::error::{Allowed, Error, Result, check_names, not_empty, within_limit};
+use super::{Blueprint, Connection, Init, Layer, Link, Node, PerUnit, Role, Wiring};
+use crate::error::{Error, Result, check_names, not_empty, within_limit};
 use crate::kernel::Catalogue;
 use crate::random::{Purpose, stream};
 use crate::real::Precision;
 
 /// The most values in a net's parameter buffer, padding included: 2 GiB in `f64`.
-const MOST_PARAMETERS: usize = 1 << 28;
+pub(super) const MOST_PARAMETERS: usize = 1 << 28;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -30,7 +29,7 @@ pub(crate) enum Kind {
 #[derive(Clone, Copy)]
 pub(crate) enum Parameter {
     Weight { link: usize, sender: usize, receiver: usize },
-    Bias { node: usize, unit: usize },
+    Bias { node: usize, which: PerUnit, unit: usize },
 }
 
 #[derive(Clone, Default)]
@@ -45,6 +44,8 @@ pub(crate) struct Topology {
     pub outputs: usize,
     /// The length of the parameter buffer.
     pub len: usize,
+    /// How much of that one case reads.
+    pub read_len: usize,
     pub transposed_len: usize,
     /// The sum of the computed layers' strides.
     pub breadth: usize,
@@ -54,6 +55,7 @@ pub(crate) struct Topology {
     pub ticks_through_all: usize,
     /// Whether any link has a mask or a twin.
     pub is_constrained: bool,
+    pub has_lookups: bool,
     /// For nets that lie [side by side](Self::side_by_side), their kernels.
     pub side_by_side: Option<&'static Catalogue>,
     pub(super) names: HashMap<String, usize>,
@@ -73,13 +75,24 @@ impl Topology {
         let links = (blueprint.connections.iter())
             .map(|connection| topology.add_connection(connection))
             .collect::<Result<Vec<_>>>()?;
+        if topology.add_own_loops()? {
+            topology.hasten(&blueprint.connections, &links);
+        }
+        topology.check_products()?;
         for (number, (connection, link)) in blueprint.connections.iter().zip(links).enumerate() {
+            let gates = topology.nodes[topology.links[link].to].layer.kind.gates();
             let mut random = stream(seed, Purpose::Wiring, number as u64);
-            if let Some(mask) = connection.mask(&topology.links[link], &mut random)? {
+            if let Some(mask) = connection.mask(&topology.links[link], gates, &mut random)? {
                 topology.set_mask(link, &mask);
             }
         }
         topology.len = topology.len.next_multiple_of(topology.update_row().unwrap_or(1));
+        let unread = |link: &Link| {
+            let count =
+                topology.nodes[link.from].layer.kind.indices().map_or(link.senders, |indices| indices.0);
+            link.senders.saturating_sub(count) * link.stride
+        };
+        topology.read_len = topology.len - topology.links.iter().map(unread).sum::<usize>();
         topology.order = topology.order_of_computing()?;
         topology.trace_paths()?;
         Ok(topology)
@@ -97,57 +110,53 @@ impl Topology {
     }
 
     fn add_layer(&mut self, layer: &Layer) -> Result<()> {
-        let refuse = |problem| Err(Error::Layer { name: layer.name.clone(), problem });
-        not_empty(format_args!("number of units in layer {:?}", layer.name), layer.size)?;
-        within_limit("units in a layer", MOST_PARAMETERS, layer.size as u128)?;
-        let initial_state = self.precision.round(layer.initial_state);
-        Allowed::Finite.check(format_args!("initial state of layer {:?}", layer.name), initial_state)?;
+        self.check_layer(layer)?;
         if self.names.insert(layer.name.clone(), self.nodes.len()).is_some() {
-            return refuse("is declared twice");
+            return Err(Error::Layer { name: layer.name.clone(), problem: "is declared twice" });
         }
-        Allowed::ZeroToBelowOne.check(format_args!("dropout of layer {:?}", layer.name), layer.dropout)?;
-        if layer.dropout > 0.0 && layer.role != Role::Hidden {
-            return refuse("is not hidden, so it takes no dropout");
-        }
-        Allowed::NotNegative.check(format_args!("noise of layer {:?}", layer.name), layer.noise)?;
-        if ActivationKind::named(layer.activation_name()) != layer.activation_kind() {
-            return refuse(
-                "has an activation whose name and kind disagree; leave the built-in names to their kinds",
-            );
-        }
-        let integrates = layer.integration != Integration::None;
-        if layer.role == Role::Input && (integrates || layer.activation_kind() != ActivationKind::Linear) {
-            return refuse("is clamped to the inputs, so it takes no activation or integration");
-        }
-        if integrates && self.kind == Kind::Layered {
-            return refuse("integrates over time, which needs an IterativeNet");
-        }
-
-        let stride = self.precision.stride_for(layer.size);
+        let stride = self.precision.stride_for(layer.width());
+        self.has_lookups |= layer.kind.indices().is_some();
         let taken = match layer.role {
             Role::Input => &mut self.inputs,
             Role::Hidden => &mut 0,
             Role::Output => &mut self.outputs,
         };
-        let columns = *taken..*taken + layer.size;
+        let columns = *taken..*taken + layer.kind.indices().map_or(layer.size, |(count, each)| count * each);
         *taken = columns.end;
-        let computed = usize::from(layer.role != Role::Input);
-        let biases = self.reserve(computed, stride)?;
-        self.breadth += computed * stride;
+        let biases = self.reserve(layer.vectors().count(), stride)?;
+        self.breadth += if layer.role != Role::Input || layer.dropout > 0.0 { stride } else { 0 };
         let (layer, incoming, outgoing) = (layer.clone(), Vec::new(), Vec::new());
         self.nodes.push(Node { layer, stride, biases, columns, incoming, outgoing, delay_to_output: 0 });
         Ok(())
     }
 
+    /// Joins each recurrent layer to itself, if it is not yet. Returns whether there are any.
+    fn add_own_loops(&mut self) -> Result<bool> {
+        for node in 0..self.nodes.len() {
+            let Node { layer, incoming, .. } = &self.nodes[node];
+            if layer.kind.is_recurrent() && incoming.iter().all(|&link| self.links[link].from != node) {
+                self.add_link(node, node, 1, false)?;
+            }
+        }
+        Ok(self.nodes.iter().any(|node| node.layer.kind.is_recurrent()))
+    }
+
     /// Returns the link in the connection's own direction.
     fn add_connection(&mut self, connection: &Connection) -> Result<usize> {
         let (from, to) = (self.node_index(&connection.from)?, self.node_index(&connection.to)?);
-        let delayed = self.kind == Kind::Iterative && !connection.immediate && !self.nodes[from].is_input();
+        let delayed = self.kind == Kind::Iterative
+            && connection.immediate != Some(true)
+            && !self.nodes[from].is_input();
         let link = self.add_link(from, to, usize::from(delayed), connection.frozen)?;
         if connection.symmetric {
             if self.kind == Kind::Layered || self.nodes[from].is_input() {
                 return Err(
                     connection.error("can be symmetric only in an IterativeNet, and not from an input")
+                );
+            }
+            if [from, to].iter().any(|&node| self.nodes[node].layer.kind.is_gated()) {
+                return Err(
+                    connection.error("cannot be symmetric, since a gated layer has weights for each gate")
                 );
             }
             let twin = if from == to { link } else { self.add_link(to, from, 1, connection.frozen)? };
@@ -165,14 +174,25 @@ impl Topology {
             return Err(self.link_error(from, to, "is declared twice"));
         }
         let (senders, receivers, stride) =
-            (self.nodes[from].size(), self.nodes[to].size(), self.nodes[to].stride);
+            (self.nodes[from].size(), self.nodes[to].layer.width(), self.nodes[to].stride);
         let start = self.reserve(senders, stride)?;
         let (link, transposed_start) = (self.links.len(), self.transposed_len);
+        let (transposed_stride, is_lookup) =
+            (self.precision.stride_for(senders), self.nodes[from].layer.kind.indices().is_some());
         if !self.nodes[from].is_input() {
-            self.transposed_len += receivers * self.nodes[from].stride;
+            self.transposed_len += receivers * transposed_stride;
         }
         let plain = Link { from, to, delay, frozen, ..Link::default() };
-        self.links.push(Link { senders, receivers, stride, start, transposed_start, ..plain });
+        self.links.push(Link {
+            senders,
+            receivers,
+            stride,
+            start,
+            transposed_start,
+            transposed_stride,
+            is_lookup,
+            ..plain
+        });
         self.nodes[from].outgoing.push(link);
         self.nodes[to].incoming.push(link);
         Ok(link)
@@ -234,7 +254,7 @@ impl Topology {
                 blueprint.connections.push(Connection {
                     wiring: link.mask.as_ref().map_or(Wiring::Full, |_| Wiring::Mask(link.joined())),
                     symmetric: link.twin.is_some(),
-                    immediate: link.delay == 0,
+                    immediate: Some(link.delay == 0),
                     frozen: link.frozen,
                     ..Connection::new(self.name(link.from), self.name(link.to))
                 });
@@ -245,7 +265,7 @@ impl Topology {
 
     /// Whether every parameter has the same meaning and place in both.
     pub(crate) fn same_layout(&self, other: &Self) -> bool {
-        let node = |node: &Node| (node.size(), node.layer.role);
+        let node = |node: &Node| (node.size(), node.layer.role, node.layer.kind, node.layer.is_normalised);
         let link = |link: &Link| (link.from, link.to, link.twin);
         self.kind == other.kind
             && self.nodes.iter().map(node).eq(other.nodes.iter().map(node))

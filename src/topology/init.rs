@@ -3,7 +3,7 @@
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::{Blueprint, Parameter, Topology};
+use super::{Blueprint, LayerKind, Parameter, PerUnit, Topology};
 use crate::error::{Allowed, Result};
 use crate::random::{Purpose, Random, stream};
 use crate::real::Precision;
@@ -13,7 +13,8 @@ use crate::real::Precision;
 #[non_exhaustive]
 pub enum Init {
     /// Uniform, in a [range](crate::extend::Activation::initial_range) that suits each layer's size, mean fan-in and
-    /// activation. Biases are zero.
+    /// activation. Biases are zero. A gated layer's range is `1 / √size`, as in PyTorch, and an LSTM's forget gate has
+    /// a bias of 1, so that it starts by remembering.
     #[default]
     Scaled,
     /// Weights and biases are uniform within plus and minus this bound.
@@ -61,14 +62,20 @@ impl Topology {
                 let units = node.size() as f64;
                 let fan_in =
                     (0..node.size()).map(|unit| self.fan_in(node, unit)).sum::<usize>() as f64 / units;
-                node.layer.activation.get::<f64>().initial_range(fan_in.max(1.0), units)
+                let own = node.layer.activation.get::<f64>().initial_range(fan_in.max(1.0), units);
+                if node.layer.kind.is_gated() { units.sqrt().recip() } else { own }
             })
             .collect();
 
         let mut random = stream(seed, Purpose::Weights, 0);
         let mut draw = |parameter| match parameter {
             Parameter::Weight { link, .. } => inits[link].draw(ranges[self.links[link].to], &mut random),
-            Parameter::Bias { .. } if blueprint.init == Init::Scaled => 0.0,
+            Parameter::Bias { which: PerUnit::Scale, .. } => 1.0,
+            Parameter::Bias { which: PerUnit::Shift, .. } => 0.0,
+            Parameter::Bias { node, which, unit } if blueprint.init == Init::Scaled => {
+                let layer = &self.nodes[node].layer;
+                f64::from((layer.kind, which, unit / layer.size) == (LayerKind::Lstm, PerUnit::Bias, 1))
+            }
             Parameter::Bias { .. } => blueprint.init.draw(0.0, &mut random),
         };
         self.for_each_parameter(|parameter, at| set(at, draw(parameter)));

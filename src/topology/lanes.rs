@@ -27,15 +27,18 @@ impl Topology {
     #[inline]
     pub(crate) fn suits_lanes(&self) -> bool {
         self.nodes.iter().all(|Node { layer, .. }| {
-            layer.activation.is_pointwise && layer.dropout == 0.0 && layer.noise == 0.0
-        })
+            layer.activation.is_pointwise
+                && layer.dropout == 0.0
+                && layer.noise == 0.0
+                && !layer.is_normalised
+        }) && !self.has_lookups
     }
 
     /// Whether both compute by the same steps. Their masks may cut different weights.
     #[inline]
     pub(crate) fn is_like(&self, other: &Self) -> bool {
         let node = |Node { layer, .. }: &Node| {
-            (layer.activation_kind(), layer.integration, layer.initial_state.to_bits())
+            (layer.activation_kind(), layer.integration, layer.initial_state.to_bits(), layer.is_frozen)
         };
         let link = |link: &Link| (link.delay, link.frozen, link.mask.is_some());
         self.same_layout(other)
@@ -49,8 +52,8 @@ impl Topology {
         let mut wide = Self { side_by_side: Some(kernels), len: 0, transposed_len: 0, ..self.clone() };
         let lanes = kernels.lanes;
         for (at, node) in self.nodes.iter().enumerate() {
-            let stride = self.precision.stride_for(node.size() * lanes);
-            let biases = wide.reserve(usize::from(!node.is_input()), stride)?;
+            let stride = self.precision.stride_for(node.layer.width() * lanes);
+            let biases = wide.reserve(node.layer.vectors().count(), stride)?;
             let own = &mut wide.nodes[at];
             (own.stride, own.biases, own.columns) =
                 (stride, biases, node.columns.start * lanes..node.columns.end * lanes);
@@ -58,22 +61,25 @@ impl Topology {
         for (at, link) in self.links.iter().enumerate() {
             let (stride, transposed_start) = (wide.nodes[link.to].stride, wide.transposed_len);
             let start = wide.reserve(link.senders, stride)?;
-            wide.transposed_len += usize::from(!self.nodes[link.from].is_input())
-                * link.receivers
-                * wide.nodes[link.from].stride;
+            let transposed_stride = self.precision.stride_for(link.senders * lanes);
+            wide.transposed_len +=
+                usize::from(!self.nodes[link.from].is_input()) * link.receivers * transposed_stride;
             let words = link.senders * stride * self.precision.size() / size_of::<f32>();
             let mask = link.mask.as_ref().map(|_| Buffer::zeros(words));
-            wide.links[at] = Link { stride, start, transposed_start, mask, ..*link };
+            wide.links[at] = Link { stride, start, transposed_start, transposed_stride, mask, ..*link };
         }
         wide.len = wide.len.next_multiple_of(wide.update_row().unwrap_or(1));
+        wide.read_len = wide.len;
         Ok(wide)
     }
 
     /// Visits each row of weights or biases: where it starts in `own` and in these nets, and its units.
     #[inline]
     fn for_each_row(&self, own: &Self, mut visit: impl FnMut(usize, usize, usize)) {
-        for (wide, node) in self.nodes.iter().zip(&own.nodes).filter(|(node, _)| !node.is_input()) {
-            visit(node.biases, wide.biases, node.size());
+        for (wide, node) in self.nodes.iter().zip(&own.nodes) {
+            for row in 0..node.layer.vectors().count() {
+                visit(node.biases + row * node.stride, wide.biases + row * wide.stride, node.layer.width());
+            }
         }
         for (wide, link) in self.links.iter().zip(&own.links) {
             (0..link.senders)

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use nalgebra::DMatrix;
 
+use super::PerUnit;
 use super::layer::{Layer, Role};
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::kernel::{Buffer, View};
 use crate::real::{Precision, Real};
 
@@ -13,9 +14,9 @@ use crate::real::{Precision, Real};
 #[derive(Clone)]
 pub(crate) struct Node {
     pub layer: Layer,
-    /// The length of a padded row of this layer's values.
+    /// The length of a padded row of this layer's total inputs.
     pub stride: usize,
-    /// Where its biases start.
+    /// Where its biases start. Its other [vectors](Layer::vectors) follow, a stride apart.
     pub biases: usize,
     /// Its columns in a dataset's inputs or targets.
     pub columns: Range<usize>,
@@ -34,6 +35,20 @@ impl Node {
     #[inline(always)]
     pub(crate) fn is_input(&self) -> bool {
         self.layer.role == Role::Input
+    }
+
+    /// Where one of its vectors lies, if it has that.
+    pub(crate) fn vector(&self, which: PerUnit) -> Result<Range<usize>> {
+        let row = self.layer.vectors().position(|own| own == which);
+        let start = self.biases
+            + self.stride * row.ok_or_else(|| self.error("has no such biases, scales or shifts"))?;
+        Ok(start..start + self.layer.width())
+    }
+
+    /// Where all of them lie.
+    #[inline]
+    pub(crate) fn range(&self) -> Range<usize> {
+        self.biases..self.biases + self.layer.vectors().count() * self.stride
     }
 
     pub(crate) fn error(&self, problem: &'static str) -> Error {
@@ -55,6 +70,9 @@ pub(crate) struct Link {
     pub start: usize,
     /// Where their transpose starts, in the backward pass's buffer. Links from inputs need none.
     pub transposed_start: usize,
+    pub transposed_stride: usize,
+    /// Whether it comes from indices, so that a step reads and moves only some of its rows.
+    pub is_lookup: bool,
     /// 1 where units are joined and 0 elsewhere, over the same bytes as the weights. So an `f64` has two.
     pub mask: Option<Buffer<f32>>,
     /// The link whose weights are the transpose of these. It may be this one.

@@ -54,7 +54,11 @@ fn bad_data_is_refused() {
         Error::TooLarge { .. },
         "ticks in a sequence"
     );
-    assert_refused!(Dataset::from_sequences(&[[Event::new([0.])]]), Error::Empty { .. }, "number of targets");
+    assert_refused!(
+        Dataset::from_sequences(&[[Event::new([0.]).partial_target([None])]]),
+        Error::Empty { .. },
+        "number of targets"
+    );
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod bad_input;
 #[cfg(feature = "formats")]
 mod columns;
+mod composing;
 #[cfg(feature = "formats")]
 mod csv;
 mod damage;
@@ -17,10 +18,12 @@ mod formats;
 mod futile_training;
 mod gradients;
 mod kernels;
+mod layer_kinds;
 #[cfg(feature = "formats")]
 mod lens;
 mod losses;
 mod many_nets;
+mod recurrent;
 #[cfg(feature = "formats")]
 mod saving;
 mod scores;

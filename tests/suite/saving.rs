@@ -128,7 +128,7 @@ fn a_file_of_another_kind_precision_or_version_is_refused() -> Result<()> {
     assert_refused!(Network::<f32>::from_bytes(b"a,b\n1,2\n"), Error::Format { .. }, "another kind of file");
     let mut newer = fixture!("network").to_vec();
     let at = newer.windows(10).position(|text| text == b"version\\\":").unwrap();
-    newer[at + 10] = b'2';
+    newer[at + 10] = b'9';
     assert_refused!(Network::<f32>::from_bytes(&newer), Error::Format { .. }, "newer ravine");
     let net: Network = Network::from_bytes(fixture!("checkpoint"))?;
     assert_refused!(

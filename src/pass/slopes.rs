@@ -1,0 +1,78 @@
+//! The end of the backward pass: the gradient of every parameter, from the deltas.
+
+use super::factors::Unfinished;
+use super::planner::Planner;
+use super::slots::Slots;
+use super::steps::{Action, Equation, Pace};
+use crate::kernel::{Base, Left, RowSum, Slot, Space};
+use crate::program::Value;
+
+impl Planner<'_> {
+    /// `base` is what the gradient starts from.
+    pub(super) fn gradients(&mut self, deltas: &[Slots], base: Base) {
+        for (value, terms) in std::mem::take(&mut self.vector_terms) {
+            (0..2)
+                .for_each(|place| self.vector_gradient((value, place), self.now(terms[place]), Pace::Blocks));
+        }
+        for (value, &deltas) in deltas.iter().enumerate() {
+            if !self.terms(value).is_empty() {
+                self.weight_gradients(deltas, value, base);
+            }
+        }
+    }
+
+    fn vector_gradient(&mut self, vector @ (value, _): (Value, usize), terms: Slot, pace: Pace) {
+        if !self.node(value).layer.is_frozen {
+            let sum = RowSum::new(self.vector(Space::Gradient, vector, 1), terms, self.key.goal.adds);
+            self.push(Action::SumRows(sum), value, pace);
+        }
+    }
+
+    /// Eq. 5, summed over cases and ticks, for the biases and weights of a sum.
+    fn weight_gradients(&mut self, deltas: Slots, sum: Value, base: Base) {
+        // Clamped inputs are the same at every tick, so their deltas are summed first.
+        let (input_deltas, input_pace) = match self.kept[sum] {
+            Some(clamped) => {
+                let (cases, once) = (self.key.cases, Pace::Once { tick: 1 });
+                let ticks = (self.key.rows / cases).saturating_sub(self.idle(sum)).max(1);
+                let over_ticks = RowSum::new(clamped.by_tick(cases, 1), deltas.by_tick(cases, ticks), false);
+                self.push(Action::SumRows(over_ticks), sum, once);
+                (clamped.all(), once)
+            }
+            None => (self.now(deltas), Pace::Blocks),
+        };
+        if !self.deltas_are_biases(sum) {
+            self.vector_gradient((sum, 0), input_deltas, input_pace);
+        }
+        for term in self.terms(sum) {
+            if self.is_input(term) {
+                self.from_inputs.push((term.link, deltas, self.idle(sum)));
+            }
+        }
+        for term in self.terms(sum).iter().filter(|term| !self.topology.links[term.link].frozen) {
+            let out = self.weights(Space::Gradient, term);
+            if self.key.goal.leaves.includes(self.topology, term.link, self.key.cases) {
+                let sent = if self.is_input(term) {
+                    Err(self.node(term.sent).columns.start)
+                } else {
+                    Ok(self.values[term.sent])
+                };
+                self.unfinished[term.link] = Some(Unfinished { link: term.link, sent, deltas });
+            } else if self.is_input(term) {
+                self.push(
+                    self.input_product(out, base, (term, Left::GivenTransposed), input_deltas),
+                    sum,
+                    input_pace,
+                );
+            } else {
+                let sent = Left::Transposed(self.rows(self.values[term.sent], term.delay));
+                let pace = if term.delay > 0 { Pace::Runs { first: 1 } } else { Pace::Blocks };
+                self.push(self.product(out, base, sent, self.now(deltas)), sum, pace);
+            }
+        }
+        if self.program.operations[sum].vectors.len() == 2 {
+            let [first, second] = [0, 1].map(|place| self.vector(Space::Gradient, (sum, place), 1));
+            self.equation(Equation::Copy, &[second], &[first], sum, Pace::Once { tick: 1 });
+        }
+    }
+}
