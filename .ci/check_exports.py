@@ -35,6 +35,19 @@ def check_in_tract(path: Path, inputs: Values, outputs: Values) -> None:
         np.testing.assert_allclose(actual, outputs["outputs"], rtol=1e-5, atol=1e-5, err_msg=str(path))
 
 
+def check_ticks(path: Path, inputs: Values, outputs: Values) -> None:
+    """Feeds each tick's state to the next, from zeros, in both runtimes."""
+    onnx.checker.check_model(path, full_check=True)
+    runtime = onnxruntime.InferenceSession(path)
+    runnable = tract.onnx().load(str(path)).into_model().into_runnable()
+    state = np.zeros((len(inputs["inputs"][0]), runtime.get_inputs()[1].shape[1]), np.float32)
+    for now, expected in zip(np.array(inputs["inputs"], np.float32), outputs["outputs"], strict=True):
+        in_tract = [value.to_numpy() for value in runnable.run([now, state])]
+        actual, state = runtime.run(["outputs", "next_state"], {"inputs": now, "state": state})
+        for ours, theirs in [(expected, actual), (expected, in_tract[0]), (state, in_tract[1])]:
+            np.testing.assert_allclose(theirs, ours, rtol=1e-5, atol=1e-5, err_msg=str(path))
+
+
 def check_saved_net(path: Path, inputs: Values, outputs: Values) -> None:
     """The file is enough to compute the net's outputs without ravine."""
     with safe_open(path, "numpy") as file:
@@ -47,11 +60,11 @@ def check_saved_net(path: Path, inputs: Values, outputs: Values) -> None:
 
 def main(folder: Path) -> None:
     checks = json.loads((folder / "expected.json").read_text())
-    assert len(checks) >= 6
+    assert len(checks) >= 11
     for name, (inputs, outputs) in checks.items():
         path = folder / f"{name.split()[0]}.onnx"
-        check_in_onnx_runtime(path, inputs, outputs)
-        check_in_tract(path, inputs, outputs)
+        for check in [check_ticks] if name.endswith("ticks") else [check_in_onnx_runtime, check_in_tract]:
+            check(path, inputs, outputs)
         print(f"{name}: ONNX Runtime and tract agree")
     check_saved_net(folder / "plain.safetensors", *checks["plain"])
     print("plain: safetensors agrees")

@@ -7,8 +7,8 @@ use clap::Parser;
 use ravine::nalgebra::DMatrix;
 use ravine::tabular::{Classifier, Column, Kind, Regressor, Table};
 use ravine::{
-    Blueprint, Connection, Init, Integration, IterativeNet, Layer, LeakyRelu, Linear, Net, Network, Real,
-    Relu, Softmax, Tanh, Threshold, Wiring,
+    Blueprint, Connection, Elu, Gelu, Init, Integration, IterativeNet, Layer, LeakyRelu, Linear, Net,
+    Network, Real, Relu, Silu, Softmax, Softplus, State, Tanh, Threshold, Wiring,
 };
 use serde_json::{Value, json};
 
@@ -35,6 +35,45 @@ fn export_net<T: Real>(net: &Net<T>, path: &Path) -> Result<Value> {
 fn answers<T: Real>(net: &Net<T>) -> Result<Value> {
     let inputs = DMatrix::from_fn(7, net.input_count(), |case, unit| T::of(((3 * case + unit) as f64).sin()));
     Ok(json!([{ "inputs": rows(&inputs) }, { "outputs": rows(&net.predict_batch(&inputs)?) }]))
+}
+
+/// Three cases of six ticks, with the net's outputs at each. Of seven inputs, the first, third and fifth are indices.
+fn ticks(net: &IterativeNet<f32>) -> Result<Value> {
+    let input = |tick: usize, case: usize| {
+        let (index, wave) =
+            (|step: usize| ((tick * step + case) % 6) as f32 - 1.0, ((tick + 3 * case) as f32).sin());
+        [index(1), wave, index(2), 0.5, index(5), -wave, wave * wave][7 - net.input_count()..].to_vec()
+    };
+    let (mut states, mut inputs, mut outputs) = ([(); 3].map(|()| State::default()), Vec::new(), Vec::new());
+    for tick in 0..6 {
+        let mut now = [(); 3].map(|()| vec![0.0; net.output_count()]);
+        (0..3).try_for_each(|case| net.tick(&mut states[case], &input(tick, case), &mut now[case]))?;
+        inputs.push([0, 1, 2].map(|case| input(tick, case)));
+        outputs.push(now);
+    }
+    Ok(json!([{ "inputs": inputs }, { "outputs": outputs }]))
+}
+
+/// Every other kind of layer, with weights that are all in play.
+fn recurrent() -> Result<IterativeNet<f32>> {
+    let layers = [
+        Layer::weighted_indices("words", 5, 2),
+        Layer::hidden("vector", 4).activation(Gelu).normalised(),
+        Layer::gru("gru", 5).dropout(0.2),
+        Layer::lstm("lstm", 3).initial_state(0.3),
+        Layer::recurrent("plain", 4).activation(Elu::new(0.7)?),
+        Layer::product("product", 3).activation(Silu),
+        Layer::output("spread", 2).activation(Softplus),
+    ];
+    let blueprint = (Blueprint::chain(layers).connect("gru", "product").connect("spread", "gru"))
+        .layer(Layer::indices("speaker", 5, 1))
+        .layer(Layer::input("signal", 2).dropout(0.1))
+        .connect("speaker", "gru")
+        .connect("signal", "lstm");
+    let mut net = IterativeNet::new(&blueprint, 1, 1)?;
+    let values: Vec<_> = (0..net.parameter_count()).map(|at| (at as f32).powi(2).sin()).collect();
+    net.set_parameters(&values)?;
+    Ok(net)
 }
 
 /// Some rows with gaps, dates, many farms, and colours in several spellings. Later rows have new values.
@@ -112,6 +151,10 @@ fn main() -> Result<()> {
     iterative.set_gains(&[0.5, 1.0, 1.5, 2.0])?;
     iterative.set_time_step(0.3)?;
 
+    std::fs::write(onnx("iterative_ticks"), iterative.tick_to_onnx()?)?;
+    let recurrent = recurrent()?;
+    std::fs::write(onnx("recurrent_ticks"), recurrent.to_onnx()?)?;
+
     let (table, new) = (fruit(0..2000)?, fruit(1900..2100)?);
     let (classifier, regressor) = (Classifier::fit(&table, "kind", 1)?, Regressor::fit(&table, "price", 1)?);
     std::fs::write(onnx("classifier"), classifier.to_onnx()?)?;
@@ -126,6 +169,8 @@ fn main() -> Result<()> {
         "mixed_f32": export_net(&*Network::<f32>::new(&mixed, 1)?, &onnx("mixed_f32"))?,
         "mixed_f64": export_net(&*Network::<f64>::new(&mixed, 1)?, &onnx("mixed_f64"))?,
         "iterative": export_net(&iterative, &onnx("iterative"))?,
+        "iterative_ticks": ticks(&iterative)?,
+        "recurrent_ticks": ticks(&recurrent)?,
         "classifier": labels(&classifier, &table)?,
         "classifier new": labels(&classifier, &new)?,
         "regressor": [columns(&table)?, { "predicted_value": regressor.predict(&table)? }],
