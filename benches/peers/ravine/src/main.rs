@@ -3,6 +3,7 @@
 //! `time-ravine export FOLDER` writes the workloads for the peers and lists them, `time-ravine train|one|batch NAME`
 //! prints a time in microseconds, and `time-ravine shapes` prints a table of other shapes and settings.
 
+mod gated;
 mod many;
 mod shapes;
 mod sparse;
@@ -48,12 +49,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     let words: Vec<String> = std::env::args().skip(1).collect();
     let (task, name) = match &words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["export", folder] => return export(Path::new(folder)),
-        ["shapes"] => return Ok(shapes::print()?),
+        ["shapes", names @ ..] => return Ok(shapes::print(names)?),
         ["sparse", folder, task, numbers @ ..] => return sparse::run(Path::new(folder), task, numbers),
         ["table", task, effort, seed, training, test] => {
             return tables::run(task, effort, seed.parse()?, training, test);
         }
         ["many", file, numbers @ ..] => return many::run(file, numbers),
+        ["gated", file, kind, numbers @ ..] => return gated::run(file, kind, numbers),
         ["read", file] => return tables::read(file),
         &[task, name] => (task, name),
         _ => return Err("expected a task and a workload".into()),

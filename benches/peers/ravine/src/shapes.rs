@@ -20,10 +20,11 @@ fn name_of(sizes: &[usize]) -> String {
     sizes.iter().map(usize::to_string).collect::<Vec<_>>().join("-")
 }
 
-pub fn print() -> Result<()> {
-    [precisions, odd_shapes, layouts, sequences, settings, against_nalgebra]
-        .iter()
-        .try_for_each(|table| table())
+/// Prints the tables that are named, or else all.
+pub fn print(names: &[&str]) -> Result<()> {
+    let tables = [precisions, odd_shapes, layouts, sequences, indices, settings, against_nalgebra];
+    let named = "precisions odd layouts sequences indices settings nalgebra".split(' ').zip(tables);
+    named.filter(|(name, _)| names.is_empty() || names.contains(name)).try_for_each(|(_, table)| table())
 }
 
 fn precisions() -> Result<()> {
@@ -110,6 +111,33 @@ fn sequences() -> Result<()> {
             (per_tick(|share| 3.0 + 38.0 * share)?, per_tick(|share| 6.0 / (share + 1e-3).powf(0.67))?);
         let even = per_tick(|_| 20.0)?;
         println!("| 10-{hidden}-10, {cases} sequences | {:.2} | {:.2} |", spread / even, tailed / even);
+    }
+    Ok(())
+}
+
+fn indices() -> Result<()> {
+    println!("\n| µs per step with Adam | 1,000 identifiers | 100,000 | Ratio |\n|---|--:|--:|--:|");
+    for (units, cases) in [(16, 32), (64, 32), (16, 256), (64, 256)] {
+        let time = |size: usize| {
+            let mut inputs = uniform::<f32>(200_000, 9, 1);
+            inputs
+                .column_mut(0)
+                .apply(|index| *index = (*index * size as f32).floor().min(size as f32 - 1.0));
+            let data = Dataset::new(inputs, uniform(200_000, 1, 2))?;
+            let layers = [
+                Layer::indices("id", size, 1),
+                Layer::hidden("vector", units).activation(Linear),
+                Layer::hidden("hidden", 64).activation(Relu),
+                Layer::output("out", 1),
+            ];
+            let blueprint = Blueprint::chain(layers).layer(Layer::input("rest", 8)).connect("rest", "hidden");
+            let (mut net, mut adam) = (Network::new(&blueprint, 1)?, Adam::new(0.001)?);
+            let blocks = || data.blocks(cases).shuffled(1);
+            let epoch = best_time(|epochs| _ = net.train(blocks(), &mut adam, Stop::epochs(epochs)).unwrap());
+            Ok::<_, Error>(epoch / data.len().div_ceil(cases) as f64)
+        };
+        let (few, many) = (time(1_000)?, time(100_000)?);
+        println!("| Vectors of {units}, {cases} cases | {few:.1} | {many:.1} | {:.2} |", many / few);
     }
     Ok(())
 }
