@@ -49,6 +49,10 @@ pub enum Error {
     /// The net stops before an input has reached any output, or before any input has reached an output.
     #[error("layer {input:?} needs {needed} ticks to reach layer {output:?}, got {actual}")]
     TooFewTicks { input: String, output: String, needed: usize, actual: usize },
+    /// A model from elsewhere is damaged, or has a part that a net cannot compute.
+    #[error("cannot import {what}: it needs {needs}")]
+    Import { what: String, needs: String },
+
     /// Parts that are each valid do not work together.
     #[error("{what} needs {needs}")]
     Unsupported { what: String, needs: &'static str },

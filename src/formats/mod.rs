@@ -9,3 +9,6 @@ mod lens;
 
 pub use idx::Idx;
 pub use lens::LensExamples;
+
+#[cfg(feature = "onnx")]
+pub use crate::onnx::OnnxModel;

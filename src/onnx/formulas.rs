@@ -43,22 +43,19 @@ pub(super) fn activate<T: Real>(graph: &mut Graph, layer: &Layer, x: &str) -> Re
     })
 }
 
-/// The product of a layer's indices with its weights. `columns` holds the layer's inputs.
-pub(super) fn look_up<T: Real>(graph: &mut Graph, node: &Node, columns: &str, weights: &str) -> String {
+/// The product of a layer's indices with its weights. `columns` holds the layer's inputs. The weights end
+/// with a row of zeros, which is where an index of −1 reads.
+pub(super) fn look_up(graph: &mut Graph, node: &Node, columns: &str, weights: &str) -> String {
     let (count, each) = node.layer.kind.indices().expect("it is a lookup");
     let indices = graph.columns_apart(columns, 0..count * each, each);
-    // An index of −1 reads the last row, and then counts for nothing.
-    let is_on = graph.with_number::<T>("Greater", &indices, -0.5);
-    let mut states = graph.apply_with("Cast", &[is_on], &[("to", element_type::<T>())]);
-    if each == 2 {
-        let given = graph.columns_apart(columns, 1..count * each, each);
-        states = graph.apply("Mul", &[&states, &given]);
-    }
     let (rows, [across, down]) =
         (graph.apply_with("Cast", &[indices], &[("to", INT64)]), [2, 1].map(|axis| graph.index(axis)));
-    let (rows, states) =
-        (graph.apply("Gather", &[weights, &rows]), graph.apply("Unsqueeze", &[&states, &across]));
-    let terms = graph.apply("Mul", &[&rows, &states]);
+    let mut terms = graph.apply("Gather", &[weights, &rows]);
+    if each == 2 {
+        let states = graph.columns_apart(columns, 1..count * each, each);
+        let states = graph.apply("Unsqueeze", &[&states, &across]);
+        terms = graph.apply("Mul", &[&terms, &states]);
+    }
     graph.apply_with("ReduceSum", &[terms, down], &[("keepdims", 0)])
 }
 

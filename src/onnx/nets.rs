@@ -98,9 +98,14 @@ struct Net<'a, T> {
 impl<'a, T: Real> Net<'a, T> {
     fn new(graph: &mut Graph, model: &'a Model<T>, inputs: &str) -> Result<Self> {
         let (topology, parameters) = (model.topology(), model.parameters());
-        let values = |link: &Link| link.view(parameters).as_transposed_matrix().clone_owned();
-        let add_weights =
-            |link: &Link| graph.numbers(&[link.senders, link.receivers], values(link).as_slice());
+        let rows = |link: &Link| link.senders + usize::from(link.is_lookup);
+        let values = |link: &Link| {
+            link.view(parameters)
+                .as_transposed_matrix()
+                .clone_owned()
+                .resize_horizontally(rows(link), T::zero())
+        };
+        let add_weights = |link: &Link| graph.numbers(&[rows(link), link.receivers], values(link).as_slice());
         let mut net = Self {
             model,
             weights: topology.links.iter().map(add_weights).collect(),
@@ -141,7 +146,7 @@ impl<'a, T: Real> Net<'a, T> {
                         let (sender, sent) =
                             (&nodes[operations[sent].node], &[&*values, &before][delay][undropped(sent)]);
                         parts.push(match sender.layer.kind.indices() {
-                            Some(_) => look_up::<T>(graph, sender, sent, &weights[link]),
+                            Some(_) => look_up(graph, sender, sent, &weights[link]),
                             None => graph.apply("MatMul", &[sent, &weights[link]]),
                         });
                     }
