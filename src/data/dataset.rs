@@ -280,7 +280,11 @@ impl<T: Real> Dataset<T> {
     /// Refuses cases of which none can give an error, since any net would seem to have solved them.
     #[inline]
     pub(crate) fn check_counts(&self) -> Result<()> {
-        let why = "every target has a weight or a criticality of 0";
+        let why = if self.targets.columns == 0 {
+            "the cases have no targets"
+        } else {
+            "every target has a weight or a criticality of 0"
+        };
         if (self.weights.is_none() && self.criticalities.is_none()) || self.any_counts() {
             Ok(())
         } else {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{ClassWeights, Loss, Outputs, Targets, check_wrapped};
-use crate::error::{Error, Result};
+use crate::error::{Allowed, Error, Result};
 use crate::kernel::ViewMut;
 use crate::real::Real;
 use crate::topology::Layer;
@@ -28,11 +28,12 @@ pub struct Losses<T = f64> {
     /// In the order of their layers' names.
     terms: Vec<(String, Arc<dyn Loss<T>>)>,
     name: String,
+    total_weight: f64,
 }
 
 impl<T> Default for Losses<T> {
     fn default() -> Self {
-        Self { terms: Vec::new(), name: String::new() }
+        Self { terms: Vec::new(), name: String::new(), total_weight: 0.0 }
     }
 }
 
@@ -50,7 +51,7 @@ impl<T: Real> Losses<T> {
             .insert(place, (layer.into(), Arc::new(ClassWeights::of_any_number(name, loss, &[weight])?)));
         let names: Vec<_> =
             self.terms.iter().map(|(layer, loss)| format!("{} on {layer:?}", loss.name())).collect();
-        Ok(Self { name: names.join(" + "), ..self })
+        Ok(Self { name: names.join(" + "), total_weight: self.total_weight + weight, ..self })
     }
 }
 
@@ -74,7 +75,8 @@ impl<T: Real> Loss<T> for Losses<T> {
         outputs.iter().try_for_each(|layer| {
             let problem = "is an output layer with no loss; to leave it out, give it one with a weight of 0";
             check_wrapped(self.term_for(layer).ok_or_else(|| refuse(layer.name(), problem))?, &[layer])
-        })
+        })?;
+        Allowed::Positive.check("sum of the weights of the losses", self.total_weight).map(drop)
     }
 
     fn name(&self) -> &str {

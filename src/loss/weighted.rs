@@ -8,7 +8,8 @@ use crate::topology::Layer;
 
 /// A [`Loss`] in which each case counts by the weight of its class, so that a rare class is not neglected.
 ///
-/// A case's class is the unit with the greatest target. A layer of one unit has two classes: off, and on for a target
+/// A case's class is the unit with the greatest target, so for cases with several labels use
+/// [criticalities](crate::Dataset::with_criticalities) instead. A layer of one unit has two classes: off, and on for a target
 /// above ½. The outputs then estimate the odds among the weighted cases, and no longer the true ones.
 ///
 /// ```
@@ -31,11 +32,12 @@ impl<L: Loss<f64>> ClassWeights<L> {
     /// Takes a weight for each class.
     ///
     /// # Errors
-    /// If there are fewer than two, or one is negative.
+    /// If there are fewer than two, if one is negative, or if all are 0.
     pub fn new(loss: L, weights: &[f64]) -> Result<Self> {
         if weights.len() < 2 {
             return Err(Error::range("number of class weights", "2 or more", weights.len() as f64));
         }
+        Allowed::Positive.check("sum of the class weights", weights.iter().sum())?;
         Self::of_any_number(format!("{} with class weights {weights:?}", loss.name()), loss, weights)
     }
 }

@@ -134,6 +134,11 @@ impl<T: Real> Model<T> {
         *self = Self { revision: self.revision + 1, ..earlier.clone() };
     }
 
+    /// Notes that a share of its weights will be another model's, which may be sound or spoilt.
+    pub(crate) fn inherit(&mut self, other: &Self, share: f64) {
+        self.has_diverged = (self.has_diverged && share < 1.0) || (other.has_diverged && share > 0.0);
+    }
+
     /// The two units must be joined, or the weight 0.
     pub(crate) fn set_weight(&mut self, link: usize, sender: usize, receiver: usize, weight: T) {
         let links = &self.topology.links;

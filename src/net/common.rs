@@ -205,6 +205,7 @@ impl<T: Real> Net<T> {
                 "the same layers, connections and ticks in both",
             ));
         }
+        self.model.inherit(&other.model, share);
         self.model.edit_parameters(|_, parameters, gains| {
             let (mut w, goal) = (ViewMut::flat(parameters), View::flat(other.model.parameters()));
             lanewise!(write = [w], read = [goal], given = [share], {

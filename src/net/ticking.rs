@@ -5,8 +5,8 @@ use crate::data::{Cases, Event, State, check_finite_row};
 use crate::error::{Allowed, Result, same_size};
 use crate::kernel::{Factor, Threads};
 use crate::pass::{
-    Carried, Feed, check_indices, check_inputs, check_state, for_each_chunk, forward, prepare_state, repeats,
-    with_feed,
+    Carried, Feed, check_indices, check_inputs, check_state, for_each_chunk, forward, index_columns,
+    prepare_state, repeats, with_feed,
 };
 use crate::real::Real;
 use crate::topology::Role;
@@ -100,13 +100,16 @@ impl<T: Real> IterativeNet<T> {
         pairs.zip(counts).all(|((&a, &b), counts)| !counts || (a - b).as_f64().abs() < tolerance)
     }
 
-    /// An [`Event`] from values for named layers. An input layer that is not named is 0, and an output layer that is
+    /// An [`Event`] from values for named layers. An input layer that is not named is off, and an output layer that is
     /// not named has no target.
     ///
     /// # Errors
     /// If a name is not that of an input or output layer, or its number of values is wrong.
     pub fn event(&self, layers: &[(&str, &[T])]) -> Result<Event<T>> {
         let (mut input, mut target) = (vec![T::zero(); self.input_count()], vec![None; self.output_count()]);
+        for (column, _) in self.topology().nodes.iter().flat_map(index_columns) {
+            input[column] = -T::one();
+        }
         for &(name, values) in layers {
             let node = &self.topology().nodes[self.topology().node_index(name)?];
             same_size(format_args!("number of values for layer {name:?}"), node.columns.len(), values.len())?;

@@ -80,7 +80,8 @@ impl<T: Real> Net<T> {
     /// The gradient of any objective, from its slopes `∂E/∂y` at the outputs. Both matrices have one case per row.
     ///
     /// Give the result to an optimizer's [`apply`](crate::training::Learner::apply), and its
-    /// [`inputs`](Gradient::inputs) to the net that feeds this one. For sequences, see [`SuppliedGradient`].
+    /// [`inputs`](Gradient::inputs) to the net that feeds this one. It uses no dropout. For that, or for sequences, train
+    /// with [`SuppliedGradient`].
     ///
     /// ```
     /// use ravine::nalgebra::{self, dmatrix};

@@ -84,7 +84,8 @@ impl<T: Real, R: ?Sized> Learner<T, R> {
     /// # Errors
     /// If it is for a net of another shape, or is not finite.
     pub fn apply(&mut self, net: &mut Net<T>, gradient: &Gradient<T>) -> Result<()> {
-        self.0.take(&net.model, gradient)?;
+        let taken = self.0.take(&net.model, gradient);
+        net.model.note(taken)?;
         self.0.update(&mut net.model)
     }
 

@@ -11,9 +11,11 @@ use super::update::{MOST_MEMORY, UpdateRule, Updater};
 use crate::data::{Cases, State};
 use crate::error::{Allowed, Error, Result, within_limit};
 use crate::kernel::Buffer;
+use crate::loss::on_layer;
 use crate::model::Model;
 use crate::pass::{
-    BackwardRule, Gradient, Request, check_cases, check_rule, check_targets, check_window, measure, sum_over,
+    BackwardRule, Gradient, Request, check_cases, check_rule, check_targets, check_window,
+    check_without_past, measure, sum_over,
 };
 use crate::real::Real;
 use crate::topology::Layer;
@@ -221,6 +223,20 @@ impl<T: Real> OptimizerState<T> {
         crate::pass::target_range(&*self.backward_rule, layer, true)
     }
 
+    /// Refuses a goal for an error that measures nothing.
+    pub(crate) fn check_goal(&self, model: &Model<T>) -> Result<()> {
+        let is_supplied = |loss| {
+            model.topology().output_nodes().any(|node| !on_layer(loss, &node.layer).targets_are_states())
+        };
+        match self.backward_rule.loss().is_some_and(is_supplied) {
+            true => Err(Error::unsupported(
+                "stopping at an error",
+                "a loss that measures one, which a supplied gradient does not",
+            )),
+            false => Ok(()),
+        }
+    }
+
     /// Refuses a run in which no update could move a weight.
     pub(crate) fn start_run(&mut self, model: &Model<T>) -> Result<()> {
         self.fit_to(model)?;
@@ -265,6 +281,8 @@ impl<T: Real> OptimizerState<T> {
         }
         if cases.state.is_some() {
             check_window(model.topology(), cases.window.1)?;
+        } else if model.is_iterative() && model.clock().ticks() == 1 && cases.dataset.timeline.is_none() {
+            check_without_past(model.topology())?;
         }
         self.fit_to(model)?;
         let gradient = self.gradient.as_mut().expect("fitted above");

@@ -14,7 +14,8 @@ pub enum Averaging {
     /// Nothing.
     None,
     /// The net's number of ticks, which is 1 for a layered net. The copies of a tied weight then move by the
-    /// mean of their gradients, as in the report's §1.4.
+    /// mean of their gradients, as in the report's §1.4. It is the net's own number for sequences too, whatever
+    /// their lengths.
     #[default]
     Ticks,
     /// The number of cases in the step.

@@ -222,7 +222,8 @@ impl<'a> Planner<'a> {
     fn visit(&mut self, signals: &Signals, value: Value) {
         let (operation, is_scored) = (&self.program.operations[value], self.is_scored(value));
         let x = if let Formula::Activate(x) = operation.formula { Some(x) } else { None };
-        if x.is_none() && !is_scored {
+        let is_gated = matches!(operation.formula, Formula::Gru { .. } | Formula::Lstm { .. });
+        if x.is_none() && !is_scored && !is_gated {
             return;
         }
         let (node, is_plain) = (operation.node, self.key.goal.shortcut != Shortcut::None);

@@ -86,6 +86,18 @@ pub(crate) fn check_window(topology: &Topology, ticks: usize) -> Result<()> {
     })
 }
 
+/// Refuses to train a recurrent layer on cases of one tick, which have no past for it to learn from.
+#[inline(never)]
+pub(crate) fn check_without_past(topology: &Topology) -> Result<()> {
+    let is_idle = |link: &&Link| {
+        link.from == link.to && !link.frozen && topology.nodes[link.to].layer.kind.is_recurrent()
+    };
+    topology.links.iter().find(is_idle).map_or(Ok(()), |link| {
+        let problem = "cannot learn to remember from plain cases of one tick; make the rows sequences, with Dataset::stretches";
+        Err(topology.nodes[link.to].error(problem))
+    })
+}
+
 /// Checks that a rule can train the net.
 #[inline(never)]
 pub(crate) fn check_rule<T: Real>(topology: &Topology, rule: &dyn BackwardRule<T>) -> Result<()> {
@@ -105,7 +117,11 @@ pub(crate) fn check_rule<T: Real>(topology: &Topology, rule: &dyn BackwardRule<T
     let outputs: Vec<&Layer> = topology.output_nodes().map(|node| &node.layer).collect();
     rule.loss().map_or(Ok(()), |loss| loss.check(&outputs))?;
     topology.output_nodes().find(|node| !rule.suits(&node.layer)).map_or(Ok(()), |node| {
-        let what = format!("{} on {}", rule.name(), describe(node));
+        let what = format!(
+            "{} on {}",
+            rule.loss().map_or(rule.name(), |loss| on_layer(loss, &node.layer).name()),
+            describe(node)
+        );
         Err(Error::unsupported(what, "another activation there, or another loss"))
     })
 }

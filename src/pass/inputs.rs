@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use nalgebra::DMatrix;
 
-use super::lookup::{columns_of, unit_of};
+use super::lookup::{index_columns, unit_of};
 use super::slots::Slots;
 use super::{BackwardRule, Feed, Gradient, Request, States, measure};
 use crate::data::Cases;
@@ -39,7 +39,7 @@ pub(crate) fn measure_with_inputs<T: Real>(
             let Some(turned) = &turned[number] else {
                 // An index has no slope, but its weight has.
                 for ((at, row), (index, weight)) in
-                    rows.flat_map(|row| columns_of(node).map(move |own| (row, own)))
+                    rows.flat_map(|row| index_columns(node).map(move |own| (row, own)))
                 {
                     if let (Some(unit), Some(column)) = (unit_of(cases.dataset.input(row)[index]), weight) {
                         let weights = link.view(model.parameters()).row(unit);

@@ -8,7 +8,7 @@ use crate::topology::{Node, Topology};
 
 /// The columns that hold a layer's indices, each with that of its weight.
 #[inline(always)]
-pub(super) fn columns_of(node: &Node) -> impl Iterator<Item = (usize, Option<usize>)> + use<> {
+pub(crate) fn index_columns(node: &Node) -> impl Iterator<Item = (usize, Option<usize>)> + use<> {
     let (first, (count, each)) = (node.columns.start, node.layer.kind.indices().unwrap_or_default());
     (0..count)
         .map(move |place| first + place * each)
@@ -28,7 +28,7 @@ pub(crate) fn check_indices<T: Real>(topology: &Topology, inputs: &Factor<T>) ->
     fn check<T: Real>(topology: &Topology, inputs: &Factor<T>) -> Result<()> {
         for node in &topology.nodes {
             for (row, (column, _)) in
-                (0..inputs.rows()).flat_map(|row| columns_of(node).map(move |own| (row, own)))
+                (0..inputs.rows()).flat_map(|row| index_columns(node).map(move |own| (row, own)))
             {
                 let index = inputs.get(row, column).as_f64();
                 if index != f64::from(index as i32) || !(-1.0..node.size() as f64).contains(&index) {
@@ -53,7 +53,7 @@ pub(crate) fn check_dataset_indices<T: Real>(topology: &Topology, dataset: &Data
     #[inline(never)]
     fn check<T: Real>(topology: &Topology, dataset: &Dataset<T>) -> Result<()> {
         let fits = |node: &Node| {
-            columns_of(node).all(|(column, _)| dataset.greatest_indices()[column] < node.size() as f64)
+            index_columns(node).all(|(column, _)| dataset.greatest_indices()[column] < node.size() as f64)
         };
         if topology.nodes.iter().all(fits) {
             Ok(())
@@ -80,11 +80,16 @@ impl<T: Real> Routine<T> for Lookup<'_, T> {
     fn run<W: Width<Real = T>>(self, zero: Lanes<W>) {
         let Self { mut out, right, inputs, first, node, mut note } = self;
         let (cases, table) = if note.is_some() { (right.rows(), out.as_view()) } else { (out.rows(), right) };
-        for (case, (column, _)) in (0..cases).flat_map(|case| columns_of(node).map(move |own| (case, own))) {
+        for (case, (column, _)) in (0..cases).flat_map(|case| index_columns(node).map(move |own| (case, own)))
+        {
             unit_of(inputs.get(first + case, column)).inspect(|&unit| prefetch(table.row(unit)));
         }
-        for case in 0..cases {
-            for (column, weight) in columns_of(node) {
+        // A case that has ended, or has no error, sends nothing back, and must not move its rows by their momentum.
+        let is_gradient = note.is_some();
+        for case in
+            (0..cases).filter(|&case| !is_gradient || right.row(case).iter().any(|delta| !delta.is_zero()))
+        {
+            for (column, weight) in index_columns(node) {
                 let weight = weight.map_or(T::one(), |column| inputs.get(first + case, column));
                 let Some(unit) = unit_of(inputs.get(first + case, column)).filter(|_| !weight.is_zero())
                 else {

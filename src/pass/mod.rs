@@ -31,7 +31,9 @@ mod ticks;
 
 pub(crate) use cache::Cache;
 pub(crate) use carried::{Carried, check_state, prepare_state};
-pub(crate) use checks::{check_cases, check_inputs, check_rule, check_targets, check_window, target_range};
+pub(crate) use checks::{
+    check_cases, check_inputs, check_rule, check_targets, check_window, check_without_past, target_range,
+};
 pub(crate) use chunks::{chunks, for_each_chunk, threads_for_chunks, work};
 pub(crate) use execute::forward;
 pub(crate) use factors::{Factors, Leaves, can_leave_factors, plan_factors, with_factors};
@@ -41,7 +43,7 @@ pub(crate) use gradient::RowsOn;
 pub(crate) use inputs::measure_with_inputs;
 pub(crate) use lane_cost::{Work, cost_in_nets};
 pub(crate) use lanes::{LaneCases, LaneSums, Shape, Sheet};
-pub(crate) use lookup::{check_dataset_indices, check_indices};
+pub(crate) use lookup::{check_dataset_indices, check_indices, index_columns};
 pub(crate) use noise::repeats;
 pub use rule::{BackPropagation, BackwardRule, BackwardStep, Feedback, Votes};
 pub(crate) use slots::States;

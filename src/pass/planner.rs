@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::factors::Unfinished;
-use super::plan::{Key, Reach};
+use super::plan::Key;
+use super::rule::Shortcut;
 use super::slots::Slots;
 use super::steps::{Action, Equation, Pace, Stage, Step};
 use crate::activation::ActivationKind;
@@ -192,7 +193,8 @@ impl<'a> Planner<'a> {
 
     /// How many of the last ticks are not worth computing, since a value needs that long to reach an output.
     pub(super) fn idle(&self, value: Value) -> usize {
-        if self.key.goal.reach == Reach::States || self.key.continues {
+        // Another rule may have a use for every tick.
+        if self.key.goal.shortcut == Shortcut::None || self.key.continues {
             0
         } else {
             self.node(value).delay_to_output

@@ -118,7 +118,8 @@ pub struct Votes<'a, T> {
 /// One layer at one tick, for a chunk of cases: one row per case, one column per unit.
 ///
 /// An output layer that [integrates its state](crate::Integration::State) comes twice: with its targets and a slope
-/// of 1, and then with `f(x)` for its states and no targets.
+/// of 1, and then with `f(x)` for its states and no targets. A gated layer comes with a slope of 1 and its states for `x`, before the
+/// engine takes its signal back through the gates.
 pub struct BackwardStep<'a, T> {
     /// The layer.
     pub layer: &'a Layer,

@@ -100,7 +100,7 @@ impl Layer {
     /// rest are off, so its connections are embeddings. Each index is one column of the inputs, and −1 stands for none.
     ///
     /// A step's time does not grow with `size`, which is at most 2²⁴, because it moves only the weights of units that
-    /// were on. So momentum and decay pass over the others, as in PyTorch's `SparseAdam`.
+    /// were on and met an error. So momentum, decay and bounds pass over the others, as in PyTorch's `SparseAdam`.
     ///
     /// ```
     /// use ravine::{Blueprint, Layer, Linear, Network};

@@ -16,6 +16,9 @@ pub(crate) fn train_net<T: Real>(
     stop: Stop,
     observer: Option<&mut dyn Observer<Net<T>>>,
 ) -> Result<Run> {
+    if stop.error.is_some() {
+        optimizer.state().check_goal(&net.model)?;
+    }
     if stop.epochs != Some(0)
         && let Err(refusal) = optimizer.state().start_run(&net.model)
     {

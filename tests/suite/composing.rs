@@ -130,3 +130,36 @@ fn a_net_blends_toward_another() -> Result<()> {
     assert_refused!(target.blend_toward(&Network::layered(&[2, 4, 1], 1)?, 0.5), Error::Unsupported { .. });
     Ok(())
 }
+
+#[cfg(feature = "formats")]
+#[test]
+fn divergence_follows_the_weights_through_apply_and_blend() -> Result<()> {
+    let sound: Network = Network::new(&crate::support::lone(Layer::output("out", 1).activation(Linear)), 1)?;
+    let (mut net, mut optimizer, data) =
+        (sound.clone(), GradientDescent::new(1e3, 0.0)?, random_dataset(3, 1, 1));
+    let mut step = |_| {
+        let gradient = net.gradient(&SquaredError, &data)?;
+        optimizer.apply(&mut net, &gradient)
+    };
+    assert_refused!((0..1000).try_for_each(&mut step), Error::Diverged { .. });
+    let (folder, mut follower) = (tempfile::tempdir().unwrap(), sound.clone());
+    follower.blend_toward(&net, 0.01)?;
+    for spoilt in [&net, &follower] {
+        assert_refused!(spoilt.save(folder.path().join("net")), Error::Unsupported { .. }, "diverged");
+    }
+    net.blend_toward(&sound, 1.0)?;
+    net.save(folder.path().join("net"))
+}
+
+#[test]
+fn a_loss_that_measures_nothing_cannot_call_a_run_solved() -> Result<()> {
+    let (mut net, data): (Network, _) = (Network::layered(&[1, 1], 1)?, random_dataset(3, 1, 1));
+    let (stop, nothing) =
+        (Stop::error_below(0.1).or_epochs(1), Losses::default().with("output", SquaredError, 0.0)?);
+    assert_refused!(
+        net.train(&data, &mut Adam::new(0.1)?.with_loss(SuppliedGradient), stop),
+        Error::Unsupported { .. }
+    );
+    assert_refused!(net.train(&data, &mut Adam::new(0.1)?.with_loss(nothing), stop), Error::Range { .. });
+    Ok(())
+}

@@ -158,3 +158,63 @@ fn layers_that_make_no_sense_are_refused() {
     let symmetric = around(Layer::gru("h", 2)).connection(Connection::new("h", "h").symmetric());
     assert_refused!(IterativeNet::<f64>::new(&symmetric, 1, 0), Error::Connection { .. });
 }
+
+#[test]
+fn a_sequence_that_has_ended_moves_its_embeddings_no_more() -> Result<()> {
+    let layers = [Layer::indices("word", 3, 1), Layer::gru("h", 2), Layer::output("out", 1)];
+    let (mut net, mut optimizer) = (IterativeNet::new(&Blueprint::chain(layers), 1, 1)?, Adam::new(0.1)?);
+    let sentence =
+        |words: &[f64]| words.iter().map(|&word| Event::new([word]).target([1.0])).collect::<Vec<_>>();
+    let mut after_one = net.clone();
+    after_one.train(
+        Dataset::from_sequences(&[sentence(&[0., 1.]), sentence(&[2.; 2])])?,
+        &mut optimizer.clone(),
+        Stop::epochs(1),
+    )?;
+    net.train(
+        Dataset::from_sequences(&[sentence(&[0., 1.]), sentence(&[2.; 8])])?.windows(2)?,
+        &mut optimizer,
+        Stop::epochs(1),
+    )?;
+    assert_eq!(net.weights("word", "h")?.column(1), after_one.weights("word", "h")?.column(1));
+    assert_eq!(net.event(&[])?, Event::new([-1.0]).partial_target([None]));
+    Ok(())
+}
+
+#[test]
+fn rows_that_were_never_made_sequences_are_refused() -> Result<()> {
+    let layers = [Layer::input("in", 1), Layer::gru("h", 2), Layer::output("out", 1)];
+    let (mut net, rows) = (
+        IterativeNet::<f64>::new(&Blueprint::chain(layers), 1, 1)?,
+        Dataset::new(uniform(9, 1, 1), uniform(9, 1, 2))?,
+    );
+    assert_refused!(
+        net.train(&rows, &mut Adam::new(0.1)?, Stop::epochs(1)),
+        Error::Layer { .. },
+        "stretches"
+    );
+    Ok(())
+}
+
+#[test]
+fn a_rule_of_ones_own_sees_gated_layers_at_every_tick() -> Result<()> {
+    /// Counts the hidden rows, and lets no signal through them.
+    struct Count;
+
+    impl extend::BackwardRule<f64> for Count {
+        fn step(&self, step: &mut extend::BackwardStep<f64>) -> f64 {
+            step.add_loss(&SquaredError);
+            let rows = if step.layer.name() == "h" { step.signal.rows() } else { 0 };
+            (0..rows).for_each(|row| step.signal.row_mut(row).fill(0.0));
+            rows as f64
+        }
+    }
+    let blueprint =
+        Blueprint::chain([Layer::input("in", 1), Layer::gru("h", 2)]).layer(Layer::output("out", 1));
+    let net = IterativeNet::new(&blueprint.connection(Connection::new("h", "out").delayed()), 2, 1)?;
+    let data = Dataset::from_sequences(&[3, 6].map(|ticks| vec![Event::new([1.0]).target([1.0]); ticks]))?;
+    let mut optimizer = Adam::new(0.1)?.with_backward_rule(Count);
+    assert_eq!(optimizer.backward(&net, data.cases())?, 9.0);
+    assert_eq!(optimizer.gradient().unwrap().weights("in", "h")?.amax(), 0.0);
+    Ok(())
+}
