@@ -1,27 +1,17 @@
 //! Line charts whose curves are named at their ends.
 
-use std::ops::Range;
-
-use plotters::coord::ranged1d::{AsRangedCoord, ValueFormatter};
-use plotters::coord::types::RangedCoordf64;
-use plotters::prelude::*;
-use plotters::style::text_anchor::HPos;
-
-use super::axis::{round_numbers, span, spread_out};
-use super::figure::{Canvas, Drawn, Figure, INK, ZOOM, font, printable, short, text_width, write};
+use super::axis::{Axis, spread_out};
+use super::canvas::{Anchor, Canvas, Colour, INK, Pen, Point, text_width};
+use super::figure::{Figure, short};
 use crate::error::{Error, Result, not_empty};
 
 /// Okabe and Ito's colours, which colour-blind readers can tell apart.
-pub(super) const COLOURS: [RGBColor; 6] = [
-    RGBColor(0x00, 0x72, 0xb2),
-    RGBColor(0xd5, 0x5e, 0x00),
-    RGBColor(0x00, 0x9e, 0x73),
-    RGBColor(0xcc, 0x79, 0xa7),
-    RGBColor(0xb8, 0x7f, 0x00),
-    RGBColor(0x56, 0xb4, 0xe9),
-];
-const GREY: RGBColor = RGBColor(0x70, 0x70, 0x70);
-const LABEL: i32 = 12;
+pub(super) const COLOURS: [Colour; 6] = [0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xb87f00, 0x56b4e9];
+const GREY: Colour = 0x707070;
+const GRID: Colour = 0xe8e8e8;
+const LABEL: u8 = 12;
+/// From one curve's name to the next.
+const LEADING: f64 = 14.0;
 /// Beyond this, the axes' own sums would overflow.
 const LARGEST: f64 = 1e300;
 
@@ -39,7 +29,7 @@ struct Series {
     name: String,
     points: Vec<(f64, f64)>,
     stroke: Stroke,
-    colour: RGBColor,
+    colour: Colour,
 }
 
 impl Series {
@@ -51,35 +41,27 @@ impl Series {
         })
     }
 
-    fn draw<Y: Ranged<ValueType = f64>>(&self, canvas: &Canvas, chart: &mut Plot<Y>) -> Drawn {
-        let (points, colour) = (self.points.iter().copied(), self.colour);
+    fn draw(&self, canvas: &mut Canvas, x: &Axis, y: &Axis) {
+        let points: Vec<Point> =
+            self.points.iter().map(|point| (x.pixel(point.0), y.pixel(point.1))).collect();
         match self.stroke {
             Stroke::Solid => {
-                let dots = if points.len() <= 40 { 3 * ZOOM as u32 } else { 0 };
-                let style = colour.filled().stroke_width(2 * ZOOM as u32);
-                chart.draw_series(LineSeries::new(points, style).point_size(dots))?;
-            }
-            Stroke::Dots => {
-                let style = colour.mix(0.7).filled();
-                chart.draw_series(points.map(|point| Circle::new(point, 4 * ZOOM, style)))?;
-            }
-            Stroke::Dotted => {
-                let style = colour.stroke_width(ZOOM as u32);
-                chart.draw_series(DashedLineSeries::new(points, 3 * ZOOM, 4 * ZOOM, style))?;
-            }
-            Stroke::Marks => {
-                let size = if self.name.chars().count() == 1 { 20 } else { 11 };
-                for point in points {
-                    write(canvas, &self.name, chart.backend_coord(&point), size, HPos::Center, colour)?;
+                canvas.line(&points, Pen::Thick, self.colour);
+                if points.len() <= 40 {
+                    points.iter().for_each(|&point| canvas.dot(point, 3.0, self.colour, 1.0));
                 }
             }
+            Stroke::Dots => points.iter().for_each(|&point| canvas.dot(point, 4.0, self.colour, 0.7)),
+            Stroke::Dotted => canvas.line(&points, Pen::Dotted, self.colour),
+            Stroke::Marks => {
+                let size = if self.name.chars().count() == 1 { 20 } else { 11 };
+                points
+                    .iter()
+                    .for_each(|&point| canvas.text(&self.name, point, size, Anchor::Middle, self.colour));
+            }
         }
-        Ok(())
     }
 }
-
-/// The area between the axes.
-type Plot<'a, 'b, Y> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, Y>>;
 
 /// A line chart.
 ///
@@ -103,7 +85,7 @@ pub struct Chart {
 impl Chart {
     /// An empty chart with named axes.
     pub fn new(title: &str, x_axis: &str, y_axis: &str) -> Self {
-        let axes = [x_axis, y_axis].map(printable);
+        let axes = [x_axis, y_axis].map(String::from);
         Self { title: title.into(), axes, series: Vec::new(), logarithmic: false, size: (420, 320) }
     }
 
@@ -159,21 +141,26 @@ impl Chart {
             series.check()?;
             series.points.retain(|point| point.1 > 1e-290 || !self.logarithmic);
         }
-        let points = || chart.series.iter().flat_map(|series| &series.points);
-        not_empty("number of points in the chart", points().count())?;
-        let x = span(points().map(|point| point.0), 0.02);
-        let names = self.named().map(|series| text_width(&series.name, LABEL)).max().unwrap_or(0) + 14;
-        let height = i32::from(self.size.1).max(self.named().count() as i32 * (LABEL + 2) + 80);
-        Figure::draw(&self.title, (i32::from(self.size.0) + names, height), |canvas| {
-            let y = span(points().map(|point| point.1.ln()), 0.05);
-            // A narrow range looks the same on a linear axis, and may hold no round number.
-            if self.logarithmic && y.end - y.start > 0.05 {
-                let scale = (y.start.exp()..y.end.exp()).log_scale().with_key_points(round_numbers(y));
-                chart.plot(canvas, names, x, scale)
-            } else {
-                chart.plot(canvas, names, x, span(points().map(|point| point.1), 0.05))
-            }
-        })
+        let (across, down): (Vec<f64>, Vec<f64>) =
+            chart.series.iter().flat_map(|series| series.points.clone()).unzip();
+        not_empty("number of points in the chart", across.len())?;
+        let names = self.named().map(|series| text_width(&series.name, LABEL)).fold(0.0, f64::max) + 14.0;
+        let height = f64::from(self.size.1).max(self.named().count() as f64 * LEADING + 80.0);
+        Ok(Figure::draw(&self.title, (f64::from(self.size.0) + names, height), |canvas| {
+            let rows = canvas.height - 44.0..34.0;
+            let y = (self.logarithmic.then(|| Axis::logarithmic(&down, 0.05, rows.clone())).flatten())
+                .unwrap_or_else(|| Axis::linear(&down, 0.05, 7, rows));
+            let labels = y.ticks.iter().map(|&tick| text_width(&short(tick, 8), 11)).fold(36.0, f64::max);
+            let x = Axis::linear(
+                &across,
+                0.02,
+                usize::from(self.size.0 / 55),
+                labels + 28.0..canvas.width - names,
+            );
+            chart.draw_axes(canvas, &x, &y);
+            chart.series.iter().for_each(|series| series.draw(canvas, &x, &y));
+            chart.write_names(canvas, &x, &y);
+        }))
     }
 
     /// The series whose names stand in the right margin.
@@ -181,47 +168,30 @@ impl Chart {
         self.series.iter().filter(|series| series.stroke != Stroke::Marks)
     }
 
-    /// `names` is the width of the right margin.
-    fn plot<Y>(&self, canvas: &Canvas, names: i32, x: Range<f64>, y: Y) -> Drawn
-    where
-        Y: AsRangedCoord<Value = f64, CoordDescType: ValueFormatter<f64>>,
-    {
-        let mut chart = ChartBuilder::on(canvas)
-            .margin_top(34 * ZOOM)
-            .margin_left(6 * ZOOM)
-            .margin_right(names * ZOOM)
-            .margin_bottom(6 * ZOOM)
-            .x_label_area_size(38 * ZOOM)
-            .y_label_area_size(58 * ZOOM)
-            .build_cartesian_2d(x, y)?;
-        (chart.configure_mesh().x_desc(&self.axes[0]).y_desc(&self.axes[1]))
-            .x_labels(usize::from(self.size.0 / 55))
-            .y_labels(7)
-            .x_label_formatter(&|&x| short(x, 8))
-            .y_label_formatter(&|&y| short(y, 8))
-            .max_light_lines(0)
-            .bold_line_style(RGBColor(0xe8, 0xe8, 0xe8).stroke_width(ZOOM as u32))
-            .axis_style(GREY.stroke_width(ZOOM as u32))
-            .set_all_tick_mark_size(3 * ZOOM)
-            .label_style(font(11, INK))
-            .axis_desc_style(font(LABEL, INK))
-            .draw()?;
-        self.series.iter().try_for_each(|series| series.draw(canvas, &mut chart))?;
-        self.write_names(canvas, &chart)
+    fn draw_axes(&self, canvas: &mut Canvas, x: &Axis, y: &Axis) {
+        let (left, right, bottom, top) = (x.pixels.start, x.pixels.end, y.pixels.start, y.pixels.end);
+        for &tick in &x.ticks {
+            canvas.line(&[(x.pixel(tick), bottom + 3.0), (x.pixel(tick), top)], Pen::Thin, GRID);
+            canvas.text(&short(tick, 8), (x.pixel(tick), bottom + 11.0), 11, Anchor::Middle, INK);
+        }
+        for &tick in &y.ticks {
+            canvas.line(&[(left - 3.0, y.pixel(tick)), (right, y.pixel(tick))], Pen::Thin, GRID);
+            canvas.text(&short(tick, 8), (left - 6.0, y.pixel(tick)), 11, Anchor::End, INK);
+        }
+        canvas.line(&[(left, top), (left, bottom), (right, bottom)], Pen::Thin, GREY);
+        canvas.text(&self.axes[0], (left.midpoint(right), bottom + 31.0), LABEL, Anchor::Middle, INK);
+        canvas.text(&self.axes[1], (12.0, top.midpoint(bottom)), LABEL, Anchor::Upright, INK);
     }
 
     /// Each name is level with its curve's end, unless that would put it on top of another.
-    fn write_names<Y: Ranged<ValueType = f64>>(&self, canvas: &Canvas, chart: &Plot<Y>) -> Drawn {
-        let mut ends: Vec<(i32, &Series)> = (self.named())
-            .filter_map(|series| Some((chart.backend_coord(series.points.last()?).1, series)))
-            .collect();
-        ends.sort_by_key(|end| end.0);
+    fn write_names(&self, canvas: &mut Canvas, x: &Axis, y: &Axis) {
+        let mut ends: Vec<(f64, &Series)> =
+            self.named().filter_map(|series| Some((y.pixel(series.points.last()?.1), series))).collect();
+        ends.sort_by(|a, b| a.0.total_cmp(&b.0));
         let (mut levels, named): (Vec<_>, Vec<_>) = ends.into_iter().unzip();
-        let (across, down) = chart.plotting_area().get_pixel_range();
-        spread_out(&mut levels, (LABEL + 2) * ZOOM, down);
-        for (level, Series { name, colour, .. }) in levels.into_iter().zip(named).rev() {
-            write(canvas, name, (across.end + 5 * ZOOM, level), LABEL, HPos::Left, *colour)?;
+        spread_out(&mut levels, LEADING, y.pixels.end..y.pixels.start);
+        for (level, Series { name, colour, .. }) in levels.into_iter().zip(named) {
+            canvas.text(name, (x.pixels.end + 5.0, level), LABEL, Anchor::Start, *colour);
         }
-        Ok(())
     }
 }

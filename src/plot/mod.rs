@@ -14,6 +14,7 @@
 
 mod axis;
 mod bars;
+mod canvas;
 mod chart;
 mod figure;
 mod panels;

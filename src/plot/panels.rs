@@ -1,17 +1,16 @@
 //! Matrices as pictures, side by side.
 
 use nalgebra::{DMatrix, Dim, Matrix, RawStorage};
-use plotters::prelude::*;
-use plotters::style::text_anchor::HPos;
 
-use super::figure::{Canvas, Drawn, Figure, INK, ZOOM, short, text_width, write};
+use super::canvas::{Anchor, Canvas, INK, Point, text_width};
+use super::figure::{Figure, short};
 use crate::data::check_finite;
 use crate::error::{Result, not_empty, within_limit};
 use crate::real::Real;
 
 const MOST_CELLS: usize = 1 << 20;
-const WIDTH: i32 = 760;
-const GAP: i32 = 10;
+const WIDTH: f64 = 760.0;
+const GAP: f64 = 10.0;
 
 /// Named matrices, drawn in a grid on one scale, with row 0 of each at the top.
 ///
@@ -69,7 +68,7 @@ impl Panels {
         let largest = greatest.max(-least).max(f64::MIN_POSITIVE);
         let key = format!("White is positive, black negative. A full square is {}.", short(largest, 3));
         let side = |value: f64| 0.94 * (value.abs() / largest).sqrt();
-        self.draw(&key, |value| Square { side: side(value), grey: if value > 0.0 { 255 } else { 0 } })
+        Ok(self.draw(&key, &|value| Square { side: side(value), grey: if value > 0.0 { 255 } else { 0 } }))
     }
 
     /// An activity map: one grey cell per value, from black for the least (or for 0) to white for the greatest.
@@ -84,7 +83,7 @@ impl Panels {
         let black = if least < 0.0 { -white } else { 0.0 };
         let key = format!("Black is {}, white is {}.", short(black, 3), short(white, 3));
         let grey = |value: f64| (255.0 * (value - black) / (white - black)).round() as u8;
-        self.draw(&key, |value| Square { side: 1.0, grey: grey(value) })
+        Ok(self.draw(&key, &|value| Square { side: 1.0, grey: grey(value) }))
     }
 
     fn range(&self) -> Result<(f64, f64)> {
@@ -95,29 +94,31 @@ impl Panels {
         Ok((values().fold(0.0, f64::min), values().fold(0.0, f64::max)))
     }
 
-    fn draw(&self, key: &str, square: impl Fn(f64) -> Square) -> Result<Figure> {
-        let most = |size: fn(&(String, DMatrix<f64>)) -> i32| self.panels.iter().map(size).max().unwrap_or(0);
-        let (across, down) = (most(|panel| panel.1.ncols() as i32), most(|panel| panel.1.nrows() as i32));
+    #[inline]
+    fn draw(&self, key: &str, square: &dyn Fn(f64) -> Square) -> Figure {
+        let most =
+            |size: fn(&(String, DMatrix<f64>)) -> f64| self.panels.iter().map(size).fold(0.0, f64::max);
+        let (across, down) = (most(|panel| panel.1.ncols() as f64), most(|panel| panel.1.nrows() as f64));
         let name_width = most(|panel| text_width(&panel.0, 11));
         let count = self.panels.len();
-        let columns = self.columns.unwrap_or((count as f64).sqrt().ceil() as usize).clamp(1, count) as i32;
-        let cell = ((WIDTH / columns - GAP) / across).clamp(2, 18).min((320 / down).max(2));
-        let name_height = if name_width > 0 { 16 } else { 0 };
+        let columns = self.columns.unwrap_or((count as f64).sqrt().ceil() as usize).clamp(1, count);
+        let cell = ((WIDTH / columns as f64 - GAP) / across).min(320.0 / down).floor().clamp(2.0, 18.0);
+        let name_height = if name_width > 0.0 { 16.0 } else { 0.0 };
         // From one panel to the next, across and down.
         let pitch = ((across * cell).max(name_width) + GAP, down * cell + name_height + GAP);
-        let bottom = 34 + count.div_ceil(columns as usize) as i32 * pitch.1;
-        let width = (columns * pitch.0 + GAP).max(text_width(&self.axes, 12).max(text_width(key, 12)));
+        let (width, bottom) = (columns as f64 * pitch.0, 34.0 + count.div_ceil(columns) as f64 * pitch.1);
+        let widest = (width + GAP).max(text_width(&self.axes, 12)).max(text_width(key, 12));
 
-        Figure::draw(&self.title, (width, bottom + 38), |canvas| {
-            let middle = canvas.dim_in_pixel().0 as i32 / 2;
-            for (number, (name, values)) in (0..).zip(&self.panels) {
-                let centre = middle + (2 * (number % columns) + 1 - columns) * pitch.0 * ZOOM / 2;
-                let top = (34 + name_height + number / columns * pitch.1) * ZOOM;
-                write(canvas, name, (centre, top - 8 * ZOOM), 11, HPos::Center, INK)?;
-                draw_panel(canvas, &values.map(&square), (centre, top), cell * ZOOM)?;
+        Figure::draw(&self.title, (widest, bottom + 38.0), |canvas| {
+            let middle = canvas.width / 2.0;
+            for (number, (name, values)) in self.panels.iter().enumerate() {
+                let centre = middle - width / 2.0 + ((number % columns) as f64 + 0.5) * pitch.0;
+                let top = 34.0 + name_height + (number / columns) as f64 * pitch.1;
+                canvas.text(name, (centre, top - 8.0), 11, Anchor::Middle, INK);
+                draw_panel(canvas, &values.map(square), (centre, top), cell);
             }
-            write(canvas, &self.axes, (middle, (bottom + 6) * ZOOM), 12, HPos::Center, INK)?;
-            write(canvas, key, (middle, (bottom + 24) * ZOOM), 12, HPos::Center, INK)
+            canvas.text(&self.axes, (middle, bottom + 6.0), 12, Anchor::Middle, INK);
+            canvas.text(key, (middle, bottom + 24.0), 12, Anchor::Middle, INK);
         })
     }
 }
@@ -132,19 +133,16 @@ struct Square {
 
 /// Draws one matrix on a grey ground, given the middle of its top edge and the side of a cell.
 #[inline]
-fn draw_panel(canvas: &Canvas, squares: &DMatrix<Square>, (centre, top): (i32, i32), cell: i32) -> Drawn {
-    let (width, height) = (squares.ncols() as i32 * cell, squares.nrows() as i32 * cell);
-    let fill = |(x, y): (i32, i32), (width, height): (i32, i32), inset: i32, grey: u8| {
-        let corners = [(x + inset, y + inset), (x + width - inset, y + height - inset)];
-        canvas.draw(&Rectangle::new(corners, RGBColor(grey, grey, grey).filled()))
-    };
-    let left = centre - width / 2;
-    fill((left, top), (width, height), -ZOOM, 150)?;
-    for (column, squares) in (0..).zip(squares.column_iter()) {
-        for (row, Square { side, grey }) in (0..).zip(&squares) {
-            let inset = (f64::from(cell) * (1.0 - side) / 2.0).round() as i32;
-            fill((left + column * cell, top + row * cell), (cell, cell), inset, *grey)?;
+fn draw_panel(canvas: &mut Canvas, squares: &DMatrix<Square>, (centre, top): Point, cell: f64) {
+    let (width, height) = (squares.ncols() as f64 * cell, squares.nrows() as f64 * cell);
+    // Cells that start on whole pixels meet without seams.
+    let left = (centre - width / 2.0).round();
+    canvas.rectangle((left - 1.0, top - 1.0), (width + 2.0, height + 2.0), 0x969696);
+    for (column, squares) in squares.column_iter().enumerate() {
+        for (row, &Square { side, grey }) in squares.iter().enumerate() {
+            let place = |cells: usize| cell * (cells as f64 + (1.0 - side) / 2.0);
+            let corner = (left + place(column), top + place(row));
+            canvas.rectangle(corner, (cell * side, cell * side), u32::from(grey) * 0x010101);
         }
     }
-    Ok(())
 }
