@@ -25,10 +25,12 @@ pub mod plot;
 mod program;
 mod random;
 mod real;
+mod source;
 pub mod sparse;
 #[cfg(feature = "formats")]
 pub mod tabular;
 pub mod tasks;
+mod time;
 mod topology;
 mod train;
 
@@ -75,9 +77,10 @@ pub mod extend {
     pub use crate::pass::{BackPropagation, BackwardRule, BackwardStep, Feedback, Votes};
 }
 
-/// Where nets run: working memory and vector instructions.
+/// Where nets run: working memory, vector instructions and the clock.
 pub mod compute {
     pub use crate::kernel::{SimdLevel, Workspace};
+    pub use crate::time::set_clock;
 }
 
 /// What [`lanewise!`] expands to.
@@ -88,8 +91,9 @@ pub mod expansion {
 }
 
 /// The programs in the docs, as tests.
-#[cfg(all(doctest, feature = "formats"))]
+#[cfg(all(doctest, feature = "onnx"))]
 #[doc = include_str!("../docs/guide.md")]
+#[doc = include_str!("../docs/deploying.md")]
 #[doc = include_str!("../docs/lens.md")]
 #[doc = include_str!("../docs/tables.md")]
 #[doc = include_str!("../docs/table-models.md")]

@@ -10,9 +10,7 @@ use std::any::Any;
 
 pub(crate) use gru::Gru;
 pub(crate) use lstm::Lstm;
-pub(crate) use normalise::Normalise;
-#[cfg(feature = "onnx")]
-pub(crate) use normalise::VARIANCE_FLOOR;
+pub(crate) use normalise::{Normalise, VARIANCE_FLOOR};
 
 use crate::kernel::{View, ViewMut};
 use crate::real::Real;

@@ -132,7 +132,7 @@ impl Archive {
         let mut archive =
             Self { name: name.into(), description: Map::new(), tensors: BTreeMap::new(), is_sound: true };
         let refuse = |found: &str| Error::format(name, "a model saved by ravine", found);
-        let advice = "build a net of that shape, and copy the weights in with set_weights and set_biases";
+        let advice = "export it as ONNX, or build a net of that shape and copy the weights in with set_weights and set_biases";
         let foreign = |what: &str| refuse(&format!("{what}; {advice}"));
         let unreadable = |error| match bytes {
             [_, _, _, _, 0, 0, 0, 0, b'{', ..] => archive
@@ -141,7 +141,7 @@ impl Archive {
             [b'P', b'K', 3, 4, ..] | [0x80, 2..=5, ..] => {
                 foreign("a zip or pickle file, such as PyTorch writes")
             }
-            [8, 3..=32, 0x12 | 0x3a, ..] => foreign("an ONNX model"),
+            [8, 3..=32, 0x12 | 0x3a, ..] => refuse("an ONNX model; open it with formats::OnnxModel"),
             _ => refuse("another kind of file; give the one that save wrote"),
         };
         let file = SafeTensors::deserialize(bytes).map_err(unreadable)?;

@@ -1,14 +1,17 @@
 //! Replacing a file, so that neither a reader nor a crash ever meets half of it.
 
-use std::fs::File;
-use std::io::{Error, ErrorKind, Result, Write};
+use std::io::{Error, ErrorKind, Result};
 use std::path::Path;
-
-use atomic_write_file::AtomicWriteFile;
 
 /// The new file takes the old one's name, so what a plain write would respect is checked here: links, special files
 /// and permissions.
+#[cfg(not(target_family = "wasm"))]
 pub(super) fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    use std::fs::File;
+    use std::io::Write;
+
+    use atomic_write_file::AtomicWriteFile;
+
     match path.metadata() {
         Ok(old) if !old.is_file() => return Err(Error::other("it is not a regular file")),
         Ok(old) if old.permissions().readonly() => return Err(ErrorKind::PermissionDenied.into()),
@@ -24,4 +27,9 @@ pub(super) fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
     let mut file = AtomicWriteFile::open(path)?;
     file.write_all(bytes)?;
     file.commit()
+}
+
+#[cfg(target_family = "wasm")]
+pub(super) fn replace_file(_: &Path, _: &[u8]) -> Result<()> {
+    Err(Error::new(ErrorKind::Unsupported, "WebAssembly cannot replace a file safely; use to_bytes"))
 }

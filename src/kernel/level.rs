@@ -23,7 +23,8 @@ use super::catalogue::Registers;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum SimdLevel {
-    /// What every processor of the target has: SSE2 on x86-64, plain loops where there are no vectors.
+    /// What every processor of the target has: SSE2 on x86-64, 128-bit vectors in WebAssembly that is built with
+    /// `simd128`, and plain loops where there are no vectors.
     Portable,
     /// 128-bit vectors on 64-bit Arm.
     Neon,

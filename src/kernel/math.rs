@@ -127,7 +127,7 @@ impl<W: Width> Lanes<W> {
 }
 
 /// Chebyshev fits of `Φ(−x)·e^(x²/2) / t` in `2t − 1`, where `t = 4 / (4 + x)`, as far as `Φ` is a normal number.
-const TAIL_SINGLE: [f64; 10] = [
+pub(crate) const TAIL_SINGLE: [f64; 10] = [
     0.18882128458069306,
     0.1519741545705673,
     0.09678417102144314,

@@ -46,6 +46,7 @@ pub use lanes::{Lanes, Operand, Width};
 pub(crate) use lanewise::first_not_finite;
 pub use lanewise::{Formula, Term, map};
 pub use level::SimdLevel;
+pub(crate) use math::TAIL_SINGLE;
 pub(crate) use multiply::{multiply, multiply_by_blocks};
 pub(crate) use padded::PaddedMatrix;
 pub(crate) use product::{Base, Left, Product};

@@ -1,9 +1,33 @@
-//! Nets as ONNX models.
+//! Nets as ONNX models, and as Rust.
 
-use super::{IterativeNet, Net};
+#[cfg(feature = "onnx")]
+use super::IterativeNet;
+use super::Net;
+#[cfg(feature = "onnx")]
 use crate::onnx::{export, export_tick};
 use crate::{Real, Result};
 
+impl<T: Real> Net<T> {
+    /// A module of Rust that computes the net in `f32`. It needs only `core` and allocates nothing, so it suits a
+    /// microcontroller.
+    ///
+    /// It has `fn predict(&[f32; INPUTS]) -> [f32; OUTPUTS]`. For an iterative net it also has a `State`, which starts as
+    /// `State::START` and has the method `tick`. An index that names no unit makes the outputs that depend on it NaN.
+    ///
+    /// ```
+    /// let source = ravine::Network::<f32>::layered(&[2, 3, 1], 1)?.to_rust()?;
+    /// assert!(source.contains("pub fn predict(inputs: &[f32; 2]) -> [f32; 1]"));
+    /// # Ok::<(), ravine::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a layer has an activation of your own or noisy states, or if a weight is too large for `f32`.
+    pub fn to_rust(&self) -> Result<String> {
+        crate::source::export(&self.model.cast()?)
+    }
+}
+
+#[cfg(feature = "onnx")]
 impl<T: Real> Net<T> {
     /// An ONNX model that computes [`predict_batch`](Self::predict_batch) in `f32`, which every runtime can load.
     ///
@@ -29,6 +53,7 @@ impl<T: Real> Net<T> {
     }
 }
 
+#[cfg(feature = "onnx")]
 impl<T: Real> IterativeNet<T> {
     /// An ONNX model that computes one [`tick`](Self::tick) in `f32`, for a row of each case.
     ///

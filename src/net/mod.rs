@@ -2,7 +2,6 @@
 
 mod common;
 mod damage;
-#[cfg(feature = "onnx")]
 mod export;
 mod group;
 mod iterative;

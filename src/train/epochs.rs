@@ -1,9 +1,10 @@
 //! The loop over epochs.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::{Curve, Observer, Outcome, Progress, Run, Stop};
 use crate::error::Result;
+use crate::time::now;
 
 /// What [`run`] needs of a kind of training.
 pub(crate) trait Training<M: ?Sized> {
@@ -29,7 +30,7 @@ pub(crate) enum Epoch {
 /// How far a run has come.
 pub(crate) struct Course {
     pub stop: Stop,
-    started: Option<(Instant, Duration)>,
+    deadline: Option<Duration>,
     pub epochs: usize,
     error: f64,
     curve: Curve,
@@ -51,8 +52,8 @@ pub(crate) fn run<M: ?Sized>(
 
 impl Course {
     pub(super) fn new(stop: Stop) -> Self {
-        let started = stop.time.map(|limit| (Instant::now(), limit));
-        Self { stop, started, epochs: 0, error: f64::NAN, curve: Curve::new() }
+        let deadline = stop.time.map(|limit| now().saturating_add(limit));
+        Self { stop, deadline, epochs: 0, error: f64::NAN, curve: Curve::new() }
     }
 
     /// Notes the error of the epoch that is under way.
@@ -76,7 +77,7 @@ impl Course {
             if stop.epochs == Some(self.epochs) {
                 break Outcome::OutOfEpochs;
             }
-            if self.started.is_some_and(|(start, limit)| start.elapsed() >= limit) {
+            if self.deadline.is_some_and(|end| now() >= end) {
                 break Outcome::OutOfTime;
             }
             if self.epochs == pause {

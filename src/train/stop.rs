@@ -50,6 +50,7 @@ impl Stop {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
+        crate::time::check_clock(self.time)?;
         self.error.map_or(Ok(()), |error| Allowed::Positive.check("error to stop below", error).map(drop))
     }
 

@@ -69,7 +69,7 @@ fn random_net<K: nets::Kind>(
     net
 }
 
-fn random_iterative(random: &mut Random) -> IterativeNet {
+pub fn random_iterative(random: &mut Random) -> IterativeNet {
     let mut net = random_net(|blueprint| IterativeNet::new(blueprint, 4, 1), true, random);
     if random.random() {
         net.set_gains(&[0.7, 1.2, 0.9, 1.1]).unwrap();
@@ -77,7 +77,7 @@ fn random_iterative(random: &mut Random) -> IterativeNet {
     net
 }
 
-fn random_input(net: &Net, random: &mut Random) -> Vec<f64> {
+pub fn random_input(net: &Net, random: &mut Random) -> Vec<f64> {
     let mut input = Vec::new();
     for layer in net.layers().filter(|layer| layer.role() == Role::Input) {
         let index = |random: &mut Random| random.random_range(0..=layer.size()) as f64 - 1.0;

@@ -23,7 +23,10 @@ mod layer_kinds;
 mod lens;
 mod losses;
 mod many_nets;
+#[cfg(feature = "onnx")]
+mod onnx_import;
 mod recurrent;
+mod rust_source;
 #[cfg(feature = "formats")]
 mod saving;
 mod scores;

@@ -274,7 +274,12 @@ fn the_files_of_other_programs_are_named_as_such() {
         (b"PK\x03\x04\0\0\x08\x08\0\0", "PyTorch"),
         (&tensors, "another program"),
     ] {
-        assert_refused!(Network::<f32>::from_bytes(bytes), Error::Format { .. }, what, "set_weights");
+        assert_refused!(
+            Network::<f32>::from_bytes(bytes),
+            Error::Format { .. },
+            what,
+            if what == "ONNX" { "OnnxModel" } else { "set_weights" }
+        );
     }
     assert_refused!(
         Network::<f32>::from_bytes(&fixture!("network")[..99]),

@@ -16,6 +16,9 @@ pub(super) enum Operator {
     Div,
 }
 
+/// Makes one row's units from those of each operand.
+type Maker<'a> = &'a dyn Fn(&mut Sketch, &[Vec<Unit>]) -> Outcome<Vec<Unit>>;
+
 impl Sketch {
     #[inline]
     fn paired(&self, a: &Tensor, b: &Tensor) -> Outcome<[Tensor; 2]> {
@@ -85,11 +88,7 @@ impl Sketch {
 
     /// Replaces the units of tensors of one shape, in every row alike.
     #[inline]
-    pub(super) fn with_units(
-        &mut self,
-        tensors: &[&Tensor],
-        make: &dyn Fn(&mut Self, &[Vec<Unit>]) -> Outcome<Vec<Unit>>,
-    ) -> Outcome<Tensor> {
+    pub(super) fn with_units(&mut self, tensors: &[&Tensor], make: Maker) -> Outcome<Tensor> {
         let rows_of = |tensor: &Tensor| -> Vec<_> {
             tensor
                 .elements

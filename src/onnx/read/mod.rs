@@ -129,7 +129,10 @@ impl OnnxModel {
             return Err(Error::Import { what: self.name.clone(), needs: needs.into() });
         }
         let Parts { blueprint, weights, vectors } = &self.parts;
-        let mut net = Net::<T, K>::build(blueprint, 1, 0)?;
+        let mut net = match Net::<T, K>::build(blueprint, 1, 0) {
+            Err(Error::TooFewTicks { needed, .. }) => Net::build(blueprint, needed, 0),
+            built => built,
+        }?;
         for (connection, weights) in blueprint.connections.iter().zip(weights) {
             net.set_weights(&connection.from, &connection.to, &weights.map(T::of))?;
         }

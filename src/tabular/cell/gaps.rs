@@ -56,7 +56,6 @@ impl Gaps {
     }
 
     /// The usual spellings of the markers among text.
-    #[cfg(feature = "onnx")]
     #[inline]
     pub(crate) fn markers(&self) -> impl Iterator<Item = &str> {
         USUAL.into_iter().filter(|_| !self.keeps_usual).chain(self.stated.iter().map(String::as_str))

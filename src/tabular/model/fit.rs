@@ -1,7 +1,7 @@
 //! The settings of a table model, and the steps of fitting one.
 
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::encode::Encoder;
 use super::encode::known::KnownTable;
@@ -11,6 +11,7 @@ use super::{Classifier, LabelScores, QuantityScores, Regressor};
 use crate::data::Split;
 use crate::error::{Allowed, Error, Result, not_empty, same_size};
 use crate::tabular::Table;
+use crate::time::{check_clock, now};
 use crate::train::Observer;
 
 const LEAST_TO_VALIDATE: usize = 20;
@@ -45,7 +46,7 @@ pub(super) struct Rows {
     pub weights: Option<Vec<f64>>,
     pub validation: Option<Table>,
     ignored: Vec<usize>,
-    deadline: Option<Instant>,
+    deadline: Option<Duration>,
 }
 
 impl Fit {
@@ -199,7 +200,8 @@ impl Fit {
 
     #[inline]
     fn rows(&self, table: &Table, target: &str, has_labels: bool) -> Result<Rows> {
-        let deadline = self.time.and_then(|time| Instant::now().checked_add(time));
+        check_clock(self.time)?;
+        let deadline = self.time.and_then(|time| now().checked_add(time));
         self.check_weights(table)?;
         self.hidden
             .iter()

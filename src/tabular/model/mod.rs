@@ -13,6 +13,7 @@ mod pipeline;
 mod regressor;
 mod saving;
 mod scores;
+mod source;
 mod version_1;
 
 pub use classifier::Classifier;

@@ -86,15 +86,10 @@ fn of_numbers(graph: &mut Graph, known: &Known, parts: &[(Aspect, Knots)], colum
 fn of_text(
     graph: &mut Graph,
     known: &Known,
-    Text { spellings, common, effects, .. }: &Text,
+    text @ Text { common, effects, .. }: &Text,
     column: &str,
 ) -> Vec<String> {
-    let gap = |marker: &str| {
-        spellings.exact("").filter(|_| spellings.exact(marker).is_none()).map(|gap| (marker.into(), gap))
-    };
-    let markers: std::collections::BTreeSet<&str> = known.gaps.markers().collect();
-    let (texts, numbers): (Vec<String>, Vec<usize>) =
-        spellings.0.iter().cloned().chain(markers.into_iter().filter_map(gap)).unzip();
+    let (texts, numbers): (Vec<String>, Vec<usize>) = text.spellings_and_gaps(known).0.into_iter().unzip();
     let texts = graph.texts(&texts);
     let matches = graph.apply("Equal", &[column, &texts]);
     let matches = graph.apply_with("Cast", &[matches], &[("to", DOUBLE)]);

@@ -281,6 +281,13 @@ impl Treatment {
 }
 
 impl Text {
+    /// For an export, which knows no rules: its spellings, and those of a gap.
+    #[inline]
+    pub(crate) fn spellings_and_gaps(&self, known: &Known) -> Spellings {
+        let gaps = known.gaps.markers().filter_map(|marker| Some((marker.into(), self.spellings.exact("")?)));
+        Spellings::new(gaps.chain(self.spellings.0.iter().cloned()))
+    }
+
     /// As [`Treatment::place_number`], for the number of a category if it is known.
     #[inline(always)]
     pub(super) fn place(&self, category: Option<usize>, mut first: usize, mut take: impl FnMut(Place)) {
@@ -302,7 +309,7 @@ impl Effect {
     #[inline]
     fn of(rows: &[usize], count: usize, output: usize, allowance: Allowance) -> Option<(Self, Vec<Place>)> {
         let (targets, tenth) = (allowance.targets, |row: usize| {
-            (row as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) as usize / 7 % 10
+            ((row as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) / 7 % 10) as usize
         });
         let mean = (0..rows.len()).map(|row| f64::from(targets.output(row, output))).sum::<f64>()
             / rows.len() as f64;

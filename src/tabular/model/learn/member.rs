@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 use std::ops::Range;
-use std::time::Instant;
+use std::time::Duration;
 
 use nalgebra::DVectorView;
 use rand::RngExt;
@@ -20,6 +20,7 @@ use crate::loss::CrossEntropy;
 use crate::net::Network;
 use crate::optim::Adam;
 use crate::random::{Purpose, Random, stream};
+use crate::time::now;
 use crate::topology::{Blueprint, Connection, Init, Layer};
 use crate::train::Optimizer;
 
@@ -112,10 +113,9 @@ impl<'a> Member<'a> {
 
     /// Trains through one of so many rounds, or until a deadline, and then answers the rows that it holds out.
     #[inline]
-    pub(super) fn train(&mut self, round: usize, rounds: usize, deadline: Option<Instant>) -> Result<()> {
+    pub(super) fn train(&mut self, round: usize, rounds: usize, deadline: Option<Duration>) -> Result<()> {
         let updates = self.recipe.updates(self.order.len(), self.task.parts.len()).div_ceil(rounds);
-        for update in
-            (0..updates).take_while(|&update| update == 0 || deadline.is_none_or(|end| Instant::now() < end))
+        for update in (0..updates).take_while(|&update| update == 0 || deadline.is_none_or(|end| now() < end))
         {
             let done = (round as f64 + (update as f64 + 0.5) / updates as f64) / rounds as f64;
             let step_size =

@@ -1,7 +1,7 @@
 //! Training all the members side by side, and keeping each recipe's best round.
 
 use std::sync::Mutex;
-use std::time::Instant;
+use std::time::Duration;
 
 use super::blend::blend;
 use super::folds::folds;
@@ -15,6 +15,7 @@ use crate::kernel::Threads;
 use crate::net::Network;
 use crate::tabular::model::encode::encoder::Coded;
 use crate::tabular::model::encode::treatment::Part;
+use crate::time::now;
 use crate::train::{Observer, Progress};
 
 /// The times that the members are judged.
@@ -35,7 +36,7 @@ pub(crate) struct Task<'a> {
     pub effort: Effort,
     pub hidden: Option<&'a [usize]>,
     pub seed: u64,
-    pub deadline: Option<Instant>,
+    pub deadline: Option<Duration>,
 }
 
 pub(crate) struct Outcome {
@@ -136,12 +137,12 @@ pub(crate) fn learn(task: &Task, observer: &mut dyn Observer<()>) -> Result<Outc
             teams.iter_mut().filter(|team| team.rounds_since_best <= PATIENCE).collect();
         let members: Vec<&mut Member> = active.iter_mut().flat_map(|team| &mut team.members).collect();
         let turns = (ROUNDS - round) * members.len().div_ceil(Threads::All.count());
-        let left = task.deadline.map(|end| end.saturating_duration_since(Instant::now()));
+        let left = task.deadline.map(|end| end.saturating_sub(now()));
         if members.is_empty() || (round > 0 && left.is_some_and(|left| left.is_zero())) {
             break;
         }
         on_threads(members, |member| {
-            member.train(round, ROUNDS, left.map(|left| Instant::now() + left / turns as u32))
+            member.train(round, ROUNDS, left.map(|left| now() + left / turns as u32))
         })?;
         active.iter_mut().for_each(|team| team.judge(task, &held));
         let error = teams
