@@ -22,7 +22,7 @@ PREDICTION = dict.fromkeys(["assoc", "signals", "reading", "image"])
 
 parser = argparse.ArgumentParser(prog="run", description=__doc__)
 parser.add_argument("out", type=Path, help=argparse.SUPPRESS)
-parser.add_argument("tables", nargs="*", help="any of: training many gated prediction sparse reading tables small shapes (default: all but shapes)")
+parser.add_argument("tables", nargs="*", help="any of: training many gated prediction deployed sparse reading tables small shapes (default: all but shapes)")
 parser.add_argument("--cores", type=int, default=1, help="cores that each library may use (default: 1)")
 parser.add_argument("--rounds", type=int, default=5, help="turns per library; its best one counts (default: 5)")
 parser.add_argument("--against", metavar="REVISION", default=RELEASE, help="a git revision to time too, or '' (default: the first release)")
@@ -49,7 +49,7 @@ def build(revision):
     return folder / "time-ravine"
 
 
-TABLES = options.tables or ["training", "many", "gated", "prediction", "sparse", "reading", "tables", "small"]
+TABLES = options.tables or ["training", "many", "gated", "prediction", "deployed", "sparse", "reading", "tables", "small"]
 EARLIER = build(options.against) if options.against and {"training", "prediction"} & set(TABLES) else None
 
 # Every library sizes its thread pool from the affinity, which must therefore be set before they load.
@@ -206,6 +206,12 @@ def gated():
     return gated_peers.gated(ravine_numbers, options.out / "work/gated", options.rounds)
 
 
+def deployed():
+    import deployed_peers
+
+    return deployed_peers.deployed(options.out, [workloads[name] for name in PREDICTION], options.rounds, figure)
+
+
 def sparse():
     import sparse_peers
 
@@ -244,5 +250,5 @@ workloads = {workload.name: workload for workload in map(Workload, lines)}
 peak = float(output_of(options.out / "peak"))
 processor = next((line.split(":")[1].strip() for line in open("/proc/cpuinfo") if line.startswith("model name")), "")
 print(f"{processor}, {level}, {len(cores)} of {os.cpu_count()} cores, {peak / 500:.0f} GFLOP/s per core in f32.")
-tables = {"training": training, "many": many, "gated": gated, "prediction": prediction, "sparse": sparse, "reading": reading, "tables": boosting, "small": small_tables, "shapes": shapes}
+tables = {"training": training, "many": many, "gated": gated, "prediction": prediction, "deployed": deployed, "sparse": sparse, "reading": reading, "tables": boosting, "small": small_tables, "shapes": shapes}
 sys.exit(not all([tables[name]() for name in TABLES]))

@@ -116,10 +116,9 @@ def torch_training(workload):
     return lambda: (best_time(train), checked)
 
 
-def onnx_prediction(workload, cases, threads):
-    """Microseconds per case, by the faster of a plain call and one with its input and output bound in advance."""
+def onnx_model(workload, cases):
+    """The workload's net for so many cases, in the form that runtimes are quickest at."""
     import onnx
-    import onnxruntime
     from onnx import helper, numpy_helper
 
     layers = len(workload.sizes) - 1
@@ -130,15 +129,21 @@ def onnx_prediction(workload, cases, threads):
     ends = [[helper.make_tensor_value_info(f"y{i}", onnx.TensorProto.FLOAT, [cases, workload.sizes[i]])] for i in (0, layers)]
     weights = [numpy_helper.from_array(values, f"p{i}") for i, values in enumerate(workload.parameters)]
     graph = helper.make_graph(nodes, "net", *ends, weights)
-    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+    return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]).SerializeToString()
+
+
+def onnx_prediction(workload, cases, threads):
+    """Microseconds per case, by the faster of a plain call and one with its input and output bound in advance."""
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    runtime = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    runtime = onnxruntime.InferenceSession(onnx_model(workload, cases), options)
     feed = {"y0": np.random.default_rng(1).random((cases, workload.sizes[0]), np.float32)}
     binding = runtime.io_binding()
     binding.bind_cpu_input("y0", feed["y0"])
     output = onnxruntime.OrtValue.ortvalue_from_shape_and_type([cases, workload.sizes[-1]], np.float32)
-    binding.bind_ortvalue_output(f"y{layers}", output)
+    binding.bind_ortvalue_output(f"y{len(workload.sizes) - 1}", output)
 
     def time(call):
         def repeat(count):

@@ -18,7 +18,8 @@ use std::hint::black_box;
 use std::path::Path;
 
 use ravine::compute::SimdLevel;
-use ravine::{Optimizer, Stop};
+use ravine::formats::OnnxModel;
+use ravine::{Net, Optimizer, Stop};
 use timing::best_time;
 use workloads::{CONTINUOUS, WORKLOADS, uniform};
 
@@ -45,6 +46,13 @@ fn export(root: &Path) -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
+fn time_one(net: &Net<f32>, input: &[f32]) {
+    println!(
+        "{}",
+        best_time(|count| (0..count).for_each(|_| _ = black_box(net.predict(black_box(input)).unwrap())))
+    );
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
     let words: Vec<String> = std::env::args().skip(1).collect();
     let (task, name) = match &words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
@@ -56,6 +64,15 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
         ["many", file, numbers @ ..] => return many::run(file, numbers),
         ["gated", file, kind, numbers @ ..] => return gated::run(file, kind, numbers),
+        ["source", file] => {
+            print!("{}", OnnxModel::open(file)?.network::<f32>()?.to_rust()?);
+            return Ok(());
+        }
+        ["imported", file] => {
+            let net = OnnxModel::open(file)?.network()?;
+            time_one(&net, &vec![0.5; net.input_count()]);
+            return Ok(());
+        }
         ["read", file] => return tables::read(file),
         &[task, name] => (task, name),
         _ => return Err("expected a task and a workload".into()),
@@ -75,15 +92,7 @@ fn main() -> Result<(), Box<dyn Error>> {
                 best_time(|steps| _ = net.train(&data, &mut optimizer, Stop::epochs(steps)).unwrap())
             );
         }
-        "one" => {
-            let input = data.input(0);
-            println!(
-                "{}",
-                best_time(
-                    |count| (0..count).for_each(|_| _ = black_box(net.predict(black_box(input)).unwrap()))
-                )
-            );
-        }
+        "one" => time_one(&net, data.input(0)),
         _ => {
             let inputs = uniform(BATCH, workload.sizes[0], 1);
             let time = best_time(|count| {
