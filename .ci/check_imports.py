@@ -44,7 +44,14 @@ def torch_models() -> dict[str, tuple[Model, list[Any]]]:
     sequences = torch.randn(CASES, TICKS, 4)
     rectifiers = [nn.ReLU(), nn.GELU(), nn.SiLU(), nn.ELU(0.7), nn.LeakyReLU(0.2), nn.Softplus(), nn.Tanh()]
     normalised = [nn.BatchNorm1d(4), linear(4, 6), nn.BatchNorm1d(6), nn.ReLU(), nn.LayerNorm(6, eps=1e-3)]
-    normalised += [nn.Dropout(), linear(6, 6, bias=False), nn.LayerNorm(6), nn.SiLU(), linear(6, 3), nn.Softmax(1)]
+    normalised += [
+        nn.Dropout(),
+        linear(6, 6, bias=False),
+        nn.LayerNorm(6),
+        nn.SiLU(),
+        linear(6, 3),
+        nn.Softmax(1),
+    ]
 
     def residual(a: Any, b: Any, c: Any, norm: Any, x: Any) -> Any:
         stream = x + b(a(norm((x - 1) / 2)).relu())
@@ -59,10 +66,18 @@ def torch_models() -> dict[str, tuple[Model, list[Any]]]:
         "picture": (chain(nn.Flatten(), linear(4 * TICKS, 3), nn.Sigmoid()), [sequences]),
         "residual": (Model(residual, linear(4, 5), linear(5, 4), linear(6, 1), nn.LayerNorm(4)), [x]),
         "embedded": (Model(embedded, nn.Embedding(7, 3), nn.Embedding(9, 2), linear(12, 2)), [ids, x]),
-        "gru": (Model(lambda f, g, x: g(f(x)[0]), nn.GRU(4, 3, 2, batch_first=True), linear(3, 2)), [sequences]),
+        "gru": (
+            Model(lambda f, g, x: g(f(x)[0]), nn.GRU(4, 3, 2, batch_first=True), linear(3, 2)),
+            [sequences],
+        ),
         "lstm": (Model(lambda f, x: f(x.transpose(0, 1))[1][0][-1], nn.LSTM(4, 3, 2)), [sequences]),
         "text": (
-            Model(lambda e, f, g, x: g(f(e(x))[0][:, -1]), nn.Embedding(7, 4), nn.LSTM(4, 3, batch_first=True), linear(3, 2)),
+            Model(
+                lambda e, f, g, x: g(f(e(x))[0][:, -1]),
+                nn.Embedding(7, 4),
+                nn.LSTM(4, 3, batch_first=True),
+                linear(3, 2),
+            ),
             [ids],
         ),
     }
@@ -88,7 +103,11 @@ def export(model: Model, inputs: list[Any], path: Path, form: str) -> Path:
     options: dict[str, dict[str, Any]] = {
         "fixed": {},
         "dynamic": {"dynamic_shapes": (tuple({0: "cases"} for _ in inputs),)},
-        "traced": {"dynamo": False, "dynamic_axes": {name: {0: "cases"} for name in names}, "opset_version": 17},
+        "traced": {
+            "dynamo": False,
+            "dynamic_axes": {name: {0: "cases"} for name in names},
+            "opset_version": 17,
+        },
     }
     torch.onnx.export(model.eval(), tuple(inputs), path, input_names=names, verbose=False, **options[form])
     return path
@@ -96,15 +115,26 @@ def export(model: Model, inputs: list[Any], path: Path, form: str) -> Path:
 
 def sklearn_models(folder: Path) -> Iterator[tuple[Path, list[np.ndarray]]]:
     """The columns are a year, a price and two shares, so a scaler that lost digits would show."""
-    x = (np.random.default_rng(1).normal(size=(60, 4)) * [1, 1e4, 0.01, 1] + [2020, 1e5, 0, 0]).astype(np.float32)
+    x = (np.random.default_rng(1).normal(size=(60, 4)) * [1, 1e4, 0.01, 1] + [2020, 1e5, 0, 0]).astype(
+        np.float32
+    )
     classes, standard = np.arange(60) % 3, preprocessing.StandardScaler
     for name, scaler, net, y in [
         ("classes", standard(), MLPClassifier((5, 4)), np.array(["a", "b", "c"])[classes]),
         ("binary", preprocessing.RobustScaler(), MLPClassifier((5,), activation="tanh"), classes % 2),
-        ("number", preprocessing.MaxAbsScaler(), MLPRegressor(hidden_layer_sizes=5, activation="logistic"), x[:, 3]),
+        (
+            "number",
+            preprocessing.MaxAbsScaler(),
+            MLPRegressor(hidden_layer_sizes=5, activation="logistic"),
+            x[:, 3],
+        ),
     ]:
         path = folder / f"{name}.onnx"
-        path.write_bytes(to_onnx(make_pipeline(scaler, net.set_params(random_state=1)).fit(x, y), x[:1]).SerializeToString())
+        path.write_bytes(
+            to_onnx(
+                make_pipeline(scaler, net.set_params(random_state=1)).fit(x, y), x[:1]
+            ).SerializeToString()
+        )
         yield path, [x]
 
 
@@ -114,7 +144,9 @@ def flat(arrays: list[Any]) -> np.ndarray:
 
 def run(program: Path, model: Path, rows: Any, folder: Path) -> subprocess.CompletedProcess[str]:
     np.savetxt(folder / "inputs.csv", rows, delimiter=",", fmt="%.9g")
-    return subprocess.run([program, model, folder / "inputs.csv"], capture_output=True, text=True, check=False)
+    return subprocess.run(
+        [program, model, folder / "inputs.csv"], capture_output=True, text=True, check=False
+    )
 
 
 def check(program: Path, model: Path, rows: Any, expected: Any, folder: Path) -> None:
@@ -126,7 +158,9 @@ def check(program: Path, model: Path, rows: Any, expected: Any, folder: Path) ->
 
 def check_beside_runtime(program: Path, model: Path, inputs: list[np.ndarray]) -> None:
     runtime = onnxruntime.InferenceSession(model)
-    outputs = runtime.run(None, {own.name: array for own, array in zip(runtime.get_inputs(), inputs, strict=True)})
+    outputs = runtime.run(
+        None, {own.name: array for own, array in zip(runtime.get_inputs(), inputs, strict=True)}
+    )
     if isinstance(outputs[-1], list):
         outputs = [[list(probabilities.values()) for probabilities in outputs[-1]]]
     check(program, model, flat(inputs), flat(outputs), model.parent)
@@ -152,7 +186,12 @@ def main(program: Path, folder: Path, exports: Path) -> None:
 
     # A model that is given its state and returns it takes a row for each tick.
     lstm, start = nn.LSTM(4, 3, 2), [torch.zeros(2, 1, 3), torch.zeros(2, 1, 3)]
-    path = export(Model(lambda f, x, h, c: f(x, (h, c)), lstm), [sequences[:1, :1], *start], folder / "state.onnx", "fixed")
+    path = export(
+        Model(lambda f, x, h, c: f(x, (h, c)), lstm),
+        [sequences[:1, :1], *start],
+        folder / "state.onnx",
+        "fixed",
+    )
     check(program, path, sequences[0], lstm(sequences[0])[0].detach(), folder)
 
     ours = json.loads((exports / "expected.json").read_text())
