@@ -71,6 +71,12 @@ def torch_models() -> dict[str, tuple[Model, list[Any]]]:
             [sequences],
         ),
         "lstm": (Model(lambda f, x: f(x.transpose(0, 1))[1][0][-1], nn.LSTM(4, 3, 2)), [sequences]),
+        "bare": (Model(lambda f, x: (f(x)[0], f(x)[1][0]), nn.GRU(4, 3, batch_first=True)), [sequences]),
+        "one_tick": (Model(lambda f, x: f(x[:, None])[0][:, -1], nn.LSTM(4, 3, batch_first=True)), [x]),
+        "two_sequences": (
+            Model(lambda f, a, b: f(torch.cat([a, b], 2))[0][:, -1], nn.GRU(6, 3, batch_first=True)),
+            [sequences, torch.randn(CASES, TICKS, 2)],
+        ),
         "text": (
             Model(
                 lambda e, f, g, x: g(f(e(x))[0][:, -1]),
@@ -103,6 +109,7 @@ def export(model: Model, inputs: list[Any], path: Path, form: str) -> Path:
     options: dict[str, dict[str, Any]] = {
         "fixed": {},
         "dynamic": {"dynamic_shapes": (tuple({0: "cases"} for _ in inputs),)},
+        "any_length": {"dynamo": False, "dynamic_axes": {names[0]: {0: "cases", 1: "ticks"}}},
         "traced": {
             "dynamo": False,
             "dynamic_axes": {name: {0: "cases"} for name in names},
@@ -183,6 +190,20 @@ def main(program: Path, folder: Path, exports: Path) -> None:
         path = export(model, [sequences], folder / "refused.onnx", "fixed")
         ran = run(program, path, flat([sequences.numpy()]), folder)
         assert ran.returncode == 1 and words in ran.stderr and not ran.stdout, (words, ran.stderr)
+
+    # Each of these would be right only for some lengths, or from a state of zeros.
+    gru, longer = nn.GRU(4, 3, batch_first=True), torch.randn(CASES, 40, 4)
+    for words, model, inputs in [
+        ("(Slice)", Model(lambda f, x: f(x[:, :32])[0][:, -1], gru), [longer]),
+        ("(Slice)", Model(lambda f, x: f(x[:, -20:])[0][:, -1], gru), [longer]),
+        ("(Gather)", Model(lambda f, x: f(x)[0][:, 16], gru), [longer]),
+        ("initial states", Model(lambda f, x, h: f(x, h)[0].relu(), gru), [longer, torch.randn(1, CASES, 3)]),
+    ]:
+        path = export(model, inputs, folder / "refused.onnx", "any_length" if len(inputs) == 1 else "fixed")
+        ran = run(program, path, flat([longer.numpy()]), folder)
+        assert ran.returncode == 1 and words in ran.stderr, (words, ran.stderr)
+    path = export(Model(lambda f, x: f(x)[0][:, -1], gru), [sequences], folder / "any.onnx", "any_length")
+    check_beside_runtime(program, path, [longer.numpy()])
 
     # A model that is given its state and returns it takes a row for each tick.
     lstm, start = nn.LSTM(4, 3, 2), [torch.zeros(2, 1, 3), torch.zeros(2, 1, 3)]

@@ -1,25 +1,43 @@
 //! Runs an ONNX model on the rows of a CSV file, and prints each row's outputs.
 //!
-//! For a recurrent model the rows are the ticks of one sequence, unless each holds a whole one, tick after tick.
+//! For a recurrent model the rows are the ticks of one sequence, unless each holds a whole one as the model takes it.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
 use ravine::State;
 use ravine::formats::OnnxModel;
-use ravine::tabular::Table;
+use ravine::tabular::{Csv, Table};
 
 #[derive(Parser)]
 struct Options {
     model: PathBuf,
     /// A column of numbers for each input, with or without a header.
     inputs: PathBuf,
+    /// Whether the first line is a header. One of numbers is taken for data, unless it is pandas's 0, 1, 2 and so on.
+    #[arg(long)]
+    header: Option<bool>,
 }
 
-fn run(Options { model, inputs }: Options) -> Result<(), Box<dyn std::error::Error>> {
-    let (model, table) = (OnnxModel::open(model)?, Table::open(inputs)?);
+fn read(path: &Path, header: Option<bool>) -> ravine::Result<Table> {
+    let stated = |header| Csv::default().header(header).open(path);
+    let table = header.map_or_else(|| Table::open(path), stated)?;
+    let first: Vec<_> = table.columns().iter().map(|column| column.name().parse::<f64>()).collect();
+    match (header, first.iter().all(Result::is_ok), first[0] == Ok(0.0)) {
+        (None, true, false) => return stated(false),
+        (None, true, true) => {
+            eprintln!("note: the first line was taken for a header; --header false says that it is not")
+        }
+        _ => {}
+    }
+    Ok(table)
+}
+
+fn run(Options { model, inputs, header }: Options) -> Result<(), Box<dyn std::error::Error>> {
+    let (model, table) = (OnnxModel::open(model)?, read(&inputs, header)?);
+    table.notes().iter().for_each(|note| eprintln!("note: {note}"));
     let columns = table.columns().iter().map(|column| column.numbers()).collect::<Result<Vec<_>, _>>()?;
     let row = |row: usize| -> Vec<f32> {
         columns.iter().map(|column| column[row].map_or(f32::NAN, |value| value as f32)).collect()
@@ -31,18 +49,13 @@ fn run(Options { model, inputs }: Options) -> Result<(), Box<dyn std::error::Err
     if model.is_recurrent() {
         let (net, mut state) = (model.iterative_net()?, State::default());
         for (number, row) in rows.enumerate() {
-            if row.len() > net.input_count() {
-                state.reset();
-            }
-            let mut outputs = vec![0.0; row.len().div_ceil(net.input_count()) * net.output_count()];
-            for (input, output) in row.chunks(net.input_count()).zip(outputs.chunks_mut(net.output_count())) {
-                net.tick(&mut state, input, output).map_err(|error| in_row(number, error))?;
-            }
-            answers.push(outputs.split_off(if model.answers_every_tick() {
-                0
+            let answer = if row.len() == net.input_count() && model.ticks() != Some(1) {
+                let mut outputs = vec![0.0; net.output_count()];
+                net.tick(&mut state, &row, &mut outputs).map(|()| outputs)
             } else {
-                outputs.len() - net.output_count()
-            }));
+                model.run_sequence(&net, &row)
+            };
+            answers.push(answer.map_err(|error| in_row(number, error))?);
         }
     } else {
         let net = model.network()?;

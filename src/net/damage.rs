@@ -34,7 +34,7 @@ pub enum Damage<'a> {
     ScaleWeights { from: &'a str, to: &'a str, factor: f64 },
     /// Adds Gaussian noise to the states that a layer sends on, at every tick from now on. A case meets fresh noise each
     /// time that it recurs within a call, and at each update in training. The same call gives the same answer until
-    /// the net is [reseeded](Net::reseed).
+    /// the net is [reseeded](Net::reseed). The states' own bits pick the draws, so another SIMD level has others.
     StateNoise { layer: &'a str, deviation: f64 },
 }
 

@@ -122,6 +122,15 @@ impl Reading {
             is_used[layer as usize] && !outputs.contains(&layer) && !matches!(sketch.part(layer), Part::Input)
         };
         let hidden: Vec<u32> = (0..sketch.layers.len() as u32).filter(is_hidden).collect();
+        let mut copied = 0;
+        for (part, _, node) in hidden.iter().map(|&layer| &sketch.layers[layer as usize]) {
+            copied += if let Part::Lookup { table, .. } = part { table.len() } else { 0 };
+            if copied > 1 << 28 {
+                let needs =
+                    "a smaller table or fewer indices, since each that is not summed gets a copy of it";
+                return Err(Refusal { node: *node, needs: needs.into() });
+            }
+        }
         let name = |stem, layers: &[u32]| -> Vec<_> {
             (0..).zip(layers).map(|(number, &layer)| (layer, numbered(stem, number, layers.len()))).collect()
         };

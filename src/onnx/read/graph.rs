@@ -11,6 +11,7 @@ use super::stored::{Store, element, sort_of};
 use super::tensor::{ALIKE, Budget, Element, Sort, Tensor};
 use super::wire::Fields;
 use super::{Outcome, Refusal, refuse};
+use crate::activation::ActivationKind::Softmax;
 
 #[derive(Clone)]
 enum Value {
@@ -45,7 +46,18 @@ pub(super) struct Reading {
     pub state: Option<(u32, Vec<Unit>)>,
     pub labels: Vec<String>,
     pub is_recurrent: bool,
-    pub answers_every_tick: bool,
+    pub layout: Layout,
+}
+
+/// How the model's own inputs and outputs hold a sequence.
+#[derive(Clone, Default)]
+pub(super) struct Layout {
+    /// If that is fixed, and no state is handed on.
+    pub ticks: Option<usize>,
+    /// The values that each has for a tick.
+    pub inputs: Vec<usize>,
+    /// The same, each with whether it is given for every tick and not only the last.
+    pub outputs: Vec<(usize, bool)>,
 }
 
 #[inline]
@@ -131,6 +143,14 @@ impl<'a> Graph<'a> {
         starts
     }
 
+    /// The size that stands for an axis of any size, if there is one. No fixed axis is a multiple of it.
+    #[inline]
+    fn stand_in(&self) -> Option<usize> {
+        let sizes = || self.inputs.iter().flat_map(|input| &input.shape);
+        let is_apart = |own: &usize| sizes().flatten().all(|size| size % own != 0);
+        sizes().any(Option::is_none).then(|| [17, 19, 23, 29, 31].into_iter().find(is_apart).unwrap_or(37))
+    }
+
     /// Gives the inputs their units. Returns the number of rows, and the states among the inputs.
     #[inline]
     fn begin(
@@ -144,7 +164,7 @@ impl<'a> Graph<'a> {
             let is_start = starts.contains(&**name);
             let is_state =
                 is_start || (name == "state" && self.outputs.iter().any(|name| name == "next_state"));
-            // An axis of any size gets one that is unlikely to be meant by any constant. A start has its cases in the middle.
+            // A start has its cases in the middle.
             let own =
                 if is_start { shape.len().saturating_sub(2)..shape.len().saturating_sub(1) } else { 0..axes };
             if own.end > shape.len()
@@ -152,7 +172,7 @@ impl<'a> Graph<'a> {
             {
                 return refuse(format!("a fixed number of values for each case in its input {name:?}"));
             }
-            let shape: Vec<_> = shape.iter().map(|size| size.unwrap_or(17)).collect();
+            let shape: Vec<_> = shape.iter().map(|size| size.or(self.stand_in()).unwrap_or(1)).collect();
             self.budget.spend(&shape)?;
             let [outer, count, width] = [&shape[..own.start], &shape[own.clone()], &shape[own.end..]]
                 .map(|sizes| sizes.iter().product::<usize>());
@@ -176,6 +196,7 @@ impl<'a> Graph<'a> {
             Sketch { sums: Vec::new(), layers: Vec::new(), node: usize::MAX, budget: self.budget.clone() };
         let (mut values, mut time, mut labels) = (self.constants.clone(), Time::default(), Vec::new());
         let (rows, mut states) = self.begin(axes, &mut sketch, &mut values)?;
+        let (stand_in, given_states) = (self.stand_in(), states.len());
         for (number, node) in self.nodes.iter().enumerate() {
             sketch.node = number;
             let known = |name: &String| {
@@ -213,7 +234,7 @@ impl<'a> Graph<'a> {
                         .map(|input| input.map(tensor).transpose())
                         .collect::<Outcome<_>>()?,
                 };
-                let tensors = match rearrange(call, &self.budget)? {
+                let tensors = match rearrange(call, stand_in, &self.budget)? {
                     Some(tensors) => tensors,
                     None if is_recurrent(node) => sketch.recur(call, &mut time)?,
                     None => vec![sketch.compute(call, self.operator_set)?],
@@ -224,8 +245,8 @@ impl<'a> Graph<'a> {
             values.extend(node.outputs.iter().cloned().zip(results));
         }
 
-        let (mut outputs, mut state, mut chosen, mut lengths) =
-            (Vec::new(), None, Vec::new(), HashSet::new());
+        let (mut outputs, mut state, mut chosen, mut layout) =
+            (Vec::new(), None, Vec::new(), Layout::default());
         let last = time.rows[time.rows.len() - time.cases..].to_vec();
         for name in &self.outputs {
             let in_output = |needs| format!("{needs}, in its output {name:?}");
@@ -256,29 +277,48 @@ impl<'a> Graph<'a> {
                     .filter(|own| own.1 == units.len())
                     .map(|own| (own.0, units));
             } else if own.len() == rows && (!last.is_empty() || own.is_sorted()) || own == last {
-                lengths.insert(own.len());
+                layout.outputs.push((units.len(), own.len() == rows));
                 outputs.extend(units);
             } else {
                 return Err(in_output(ALIKE.into()).into());
             }
         }
-        // A start that is given but never returned is 0, as ours is.
-        if time.starts.iter().any(|start| {
-            !sketch.origin(start.0).is_some_and(|origin| matches!(sketch.part(origin.0), Part::State))
-        }) {
-            return Err(Refusal::from("initial states that do not depend on its other inputs".to_string()));
-        }
-        if outputs.is_empty() || chosen.iter().any(|&units| *units != outputs) {
+        if !time.starts.is_empty() {
             return Err(Refusal::from(
-                "to give its scores or probabilities, and not only a class".to_string(),
+                "initial states that are constant, or else are inputs that it also returns".to_string(),
+            ));
+        }
+        // A softmax does not change which is the greatest.
+        let scores = sketch.first_layer(&outputs).map(|(layer, _)| sketch.part(layer));
+        let is_shown = |units: &Vec<Unit>| {
+            *units == outputs
+                || matches!(scores, Some(Part::Units { sums, activation: Softmax, normalisation: None }) if sums == units)
+        };
+        if !chosen.iter().copied().all(is_shown) {
+            return Err(Refusal::from(
+                "to give the scores or probabilities from which it chooses a class".to_string(),
+            ));
+        } else if outputs.is_empty() {
+            return Err(Refusal::from(
+                "an output other than the state that it is given and returns".to_string(),
             ));
         }
         if !(time.rows.is_empty() || time.rows.len() == rows) {
             return Err(Refusal::from(ALIKE.to_string()));
         }
-        let (is_recurrent, answers_every_tick) =
-            (state.is_some() || !time.rows.is_empty(), lengths.contains(&rows));
-        Ok(Reading { sketch, outputs, state, labels, is_recurrent, answers_every_tick })
+        let is_recurrent = state.is_some() || !time.rows.is_empty();
+        layout.ticks = time
+            .rows
+            .len()
+            .checked_div(time.cases)
+            .filter(|&ticks| given_states == 0 && Some(ticks) != stand_in);
+        layout.inputs = sketch
+            .layers
+            .iter()
+            .filter(|layer| matches!(layer.0, Part::Input))
+            .map(|layer| layer.1)
+            .collect();
+        Ok(Reading { sketch, outputs, state, labels, is_recurrent, layout })
     }
 }
 

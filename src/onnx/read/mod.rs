@@ -20,10 +20,11 @@ mod wire;
 use std::path::Path;
 
 use self::build::Parts;
-use self::graph::Graph;
+use self::graph::{Graph, Layout};
 use self::stored::Store;
+use crate::error::same_size;
 use crate::net::{IterativeNet, Kind, Net, Network};
-use crate::{Error, Real, Result};
+use crate::{Error, Real, Result, State};
 
 /// What is read, or else what the model would need.
 type Outcome<V> = std::result::Result<V, String>;
@@ -63,7 +64,7 @@ pub struct OnnxModel {
     parts: Parts,
     labels: Vec<String>,
     is_recurrent: bool,
-    answers_every_tick: bool,
+    layout: Layout,
 }
 
 impl OnnxModel {
@@ -97,9 +98,8 @@ impl OnnxModel {
                 graph.nodes.get(node).map(|node| format!("the node {:?} ({}) of ", node.name, node.operator));
             Error::Import { what: format!("{}{name}", what.unwrap_or_default()), needs }
         })?;
-        let (labels, is_recurrent, answers_every_tick) =
-            (reading.labels, reading.is_recurrent, reading.answers_every_tick);
-        Ok(Self { name: name.into(), parts, labels, is_recurrent, answers_every_tick })
+        let (labels, is_recurrent, layout) = (reading.labels, reading.is_recurrent, reading.layout);
+        Ok(Self { name: name.into(), parts, labels, is_recurrent, layout })
     }
 
     /// The net, if the model is not [recurrent](Self::is_recurrent).
@@ -110,8 +110,8 @@ impl OnnxModel {
         self.build(false)
     }
 
-    /// The net of a [recurrent](Self::is_recurrent) model. It takes one tick's inputs, and keeps its own
-    /// [`State`](crate::State) in place of any that the model is given and returns.
+    /// The net of a [recurrent](Self::is_recurrent) model. It takes one tick's inputs, gives all the outputs at
+    /// every tick, and keeps its own [`State`] in place of any that the model is given and returns.
     ///
     /// # Errors
     /// If the model is not recurrent, or if a weight is not finite in this precision.
@@ -147,9 +147,42 @@ impl OnnxModel {
         self.is_recurrent
     }
 
-    /// `false` for a recurrent model that gives only its last tick's outputs. The net gives them at every tick.
-    pub fn answers_every_tick(&self) -> bool {
-        self.answers_every_tick
+    /// The length of a recurrent model's sequences, if that is fixed and it hands no state on.
+    pub fn ticks(&self) -> Option<usize> {
+        self.layout.ticks
+    }
+
+    /// Runs the [`iterative_net`](Self::iterative_net) on one sequence, as the model takes and gives it: each input in turn,
+    /// tick after tick, and each output likewise or for the last tick alone.
+    ///
+    /// # Errors
+    /// If the values are not a whole number of ticks, or not the number that the model has, or the net is another.
+    pub fn run_sequence<T: Real>(&self, net: &IterativeNet<T>, values: &[T]) -> Result<Vec<T>> {
+        let Layout { ticks, inputs, outputs } = &self.layout;
+        same_size("number of outputs", outputs.iter().map(|own| own.0).sum(), net.output_count())?;
+        let width = inputs.iter().sum::<usize>().max(1);
+        let ticks = ticks.unwrap_or(values.len().div_ceil(width).max(1));
+        same_size(
+            format_args!("number of values in a sequence, at {width} a tick"),
+            ticks * width,
+            values.len(),
+        )?;
+        let (mut state, mut answers) = (State::default(), vec![vec![T::zero(); net.output_count()]; ticks]);
+        for (tick, answer) in answers.iter_mut().enumerate() {
+            let mut rest = values;
+            let own = |&size: &usize| {
+                &rest.split_off(..ticks * size).expect("they were counted")[tick * size..][..size]
+            };
+            net.tick(&mut state, &inputs.iter().flat_map(own).copied().collect::<Vec<_>>(), answer)?;
+        }
+        let (mut all, mut first) = (Vec::new(), 0);
+        for &(size, is_for_each) in outputs {
+            answers[if is_for_each { 0 } else { ticks - 1 }..]
+                .iter()
+                .for_each(|answer| all.extend(&answer[first..][..size]));
+            first += size;
+        }
+        Ok(all)
     }
 
     /// A classifier's label for each output. Its choice is that of the greatest. Other models have none.

@@ -55,6 +55,9 @@ impl Sketch {
                 let excess = self.combine(Sub, x()?, call.real(1)?)?;
                 self.with_units(&[&excess], &|sketch, units| sketch.activate(&units[0], Kind::Threshold))
             }
+            "Sqrt" => {
+                Ok(x()?.with_elements(x()?.numbers()?.iter().map(|x| Element::Number(x.sqrt())).collect()))
+            }
             "Cast" => cast(call),
             "MatMul" => self.times(x()?, call.real(1)?),
             "Gemm" => {
@@ -127,8 +130,8 @@ impl Sketch {
         let (rows, units) = self.along_last_axis(call, -1.0)?;
         let shifts = call.optional(2).map_or(Ok(vec![0.0; units.len()]), Tensor::numbers)?;
         // Another floor under the variance comes to the same as another scale of the sums.
-        let factor =
-            (f64::from(VARIANCE_FLOOR as f32) / call.node.number("epsilon", f64::from(1e-5_f32))?).sqrt();
+        let floor = Some(call.node.number("epsilon", f64::from(1e-5_f32))?).filter(|&floor| floor > 0.0);
+        let factor = (f64::from(VARIANCE_FLOOR as f32) / floor.ok_or("an epsilon above 0")?).sqrt();
         let (sums, normalisation) =
             (self.add_scaled(&units, factor, 0.0)?, Some([call.real(1)?.numbers()?, shifts]));
         let units =

@@ -1,7 +1,7 @@
 //! The operators that only move elements about.
 
 use super::node::Call;
-use super::tensor::{Budget, Sort, Tensor, place};
+use super::tensor::{Budget, Element, Sort, Tensor, place};
 use super::{Outcome, refuse};
 
 #[inline]
@@ -9,9 +9,27 @@ fn sizes(numbers: &[f64]) -> Vec<usize> {
     numbers.iter().map(|&size| if size < 0.0 { usize::MAX } else { size as usize }).collect()
 }
 
-/// Gives `None` for any other operator.
+/// Whether an axis counts cases or ticks of which there may be any number.
 #[inline]
-pub(super) fn rearrange(call: &Call, budget: &Budget) -> Outcome<Option<Vec<Tensor>>> {
+fn is_free(x: &Tensor, axis: usize, stand_in: Option<usize>) -> bool {
+    let row = |at| {
+        x.elements.get(at).map(|own| if let &Element::Unit { row, .. } = own { Some(row) } else { None })
+    };
+    let stride: usize = x.shape[axis + 1..].iter().product();
+    stand_in.is_some_and(|size| x.shape[axis].is_multiple_of(size))
+        && row(0) != row(x.shape[axis].saturating_sub(1) * stride)
+}
+
+/// A place that is right for the stand-in might not be for another length.
+const ALL_OR_LAST: &str = "all of an axis that has no fixed length, or its last place";
+
+/// Gives `None` for any other operator. `stand_in` is the size that was given to axes of any size.
+#[inline]
+pub(super) fn rearrange(
+    call: &Call,
+    stand_in: Option<usize>,
+    budget: &Budget,
+) -> Outcome<Option<Vec<Tensor>>> {
     let (node, Some(x)) = (call.node, call.optional(0)) else { return Ok(None) };
     let rank = x.shape.len();
     Ok(Some(vec![match &*node.operator {
@@ -84,21 +102,26 @@ pub(super) fn rearrange(call: &Call, budget: &Budget) -> Outcome<Option<Vec<Tens
                 .collect::<Outcome<Vec<_>>>()?;
             Tensor::joined(&parts, x.axis(node.number("axis", 0.0)?)?, budget)?
         }
-        "Gather" if call.input(1)?.is_constant() => {
-            let (axis, chosen) = (x.axis(node.number("axis", 0.0)?)?, call.input(1)?);
+        "Gather" | "ArrayFeatureExtractor" if call.input(1)?.is_constant() => {
+            let axis = if node.operator == "Gather" { node.number("axis", 0.0)? } else { -1.0 };
+            let (axis, chosen) = (x.axis(axis)?, call.input(1)?);
+            if is_free(x, axis, stand_in) && chosen.sort != Sort::Size && chosen.numbers()? != [-1.0] {
+                return refuse(ALL_OR_LAST);
+            }
             let places =
                 chosen.numbers()?.iter().map(|&at| place(at, x.shape[axis])).collect::<Outcome<Vec<_>>>()?;
+            let own = if node.operator == "Gather" { &chosen.shape[..] } else { &[places.len()] };
             x.selected(axis, &places, budget)?
-                .reshaped([&x.shape[..axis], &chosen.shape, &x.shape[axis + 1..]].concat())?
+                .reshaped([&x.shape[..axis], own, &x.shape[axis + 1..]].concat())?
         }
-        "Slice" => slice(call, x, budget)?,
+        "Slice" => slice(call, x, stand_in, budget)?,
         "Split" => return split(call, x, budget).map(Some),
         _ => return Ok(None),
     }]))
 }
 
 #[inline]
-fn slice(call: &Call, x: &Tensor, budget: &Budget) -> Outcome<Tensor> {
+fn slice(call: &Call, x: &Tensor, stand_in: Option<usize>, budget: &Budget) -> Outcome<Tensor> {
     let (starts, ends) =
         (call.setting(1, "starts")?.ok_or("starts")?, call.setting(2, "ends")?.ok_or("ends")?);
     let (axes, steps) = (call.setting(3, "axes")?, call.setting(4, "steps")?);
@@ -109,6 +132,13 @@ fn slice(call: &Call, x: &Tensor, budget: &Budget) -> Outcome<Tensor> {
         let (axis, step) = (x.axis(own(&axes, number as f64)?)?, own(&steps, 1.0)?);
         if step as usize == 0 {
             return refuse("steps that go forwards");
+        }
+        let is_counted = |place| call.optional(place).is_some_and(|own| own.sort == Sort::Size);
+        let starts_well =
+            [0.0, -1.0].contains(&start) || (is_counted(1) && start + 1.0 == x.shape[axis] as f64);
+        let ends_well = end >= f64::from(i32::MAX) || (is_counted(2) && end == x.shape[axis] as f64);
+        if is_free(&x, axis, stand_in) && !(starts_well && ends_well) {
+            return refuse(ALL_OR_LAST);
         }
         let [start, end] = [start, end]
             .map(|at| (if at < 0.0 { at + x.shape[axis] as f64 } else { at } as usize).min(x.shape[axis]));
