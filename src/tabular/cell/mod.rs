@@ -17,7 +17,7 @@ pub(super) fn tidy(text: &str) -> Cow<'_, str> {
 }
 
 /// The words for false and for true.
-const TRUTHS: [[&str; 2]; 11] = [
+pub(crate) const TRUTHS: [[&str; 2]; 11] = [
     ["false", "true"],
     ["no", "yes"],
     ["off", "on"],

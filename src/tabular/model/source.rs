@@ -12,7 +12,7 @@ const VALUE: &str = "#[derive(Clone, Copy, Debug)]
 pub enum Value<'a> {
     /// A number, or a date in seconds since 1970.
     Number(f64),
-    /// A category, or a truth value as it was spelled in training.
+    /// A category, or a word for a truth value.
     Text(&'a str),
     /// A gap.
     Missing,

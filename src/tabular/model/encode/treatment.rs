@@ -11,6 +11,7 @@ use super::knots::{Knots, Place};
 use super::known::Known;
 use crate::error::Result;
 use crate::tabular::Column;
+use crate::tabular::cell::TRUTHS;
 use crate::tabular::cell::date::Dates;
 use crate::tabular::column::Decider;
 use crate::tabular::model::learn::Targets;
@@ -281,11 +282,13 @@ impl Treatment {
 }
 
 impl Text {
-    /// For an export, which knows no rules: its spellings, and those of a gap.
+    /// For an export, which knows no rules: its spellings, those of a gap, and the other words for truth.
     #[inline]
     pub(crate) fn spellings_and_gaps(&self, known: &Known) -> Spellings {
         let gaps = known.gaps.markers().filter_map(|marker| Some((marker.into(), self.spellings.exact("")?)));
-        Spellings::new(gaps.chain(self.spellings.0.iter().cloned()))
+        let words = TRUTHS.as_flattened().iter().filter(|word| self.spellings.exact(word).is_none());
+        let truths = words.filter_map(|&word| Some((word.into(), self.spellings.find(word)?)));
+        Spellings::new(gaps.chain(truths).chain(self.spellings.0.iter().cloned()))
     }
 
     /// As [`Treatment::place_number`], for the number of a category if it is known.
