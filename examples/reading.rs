@@ -1,11 +1,11 @@
 //! Reading aloud, after Plaut, McClelland, Seidenberg and Patterson (1996): from 105 letter groups to 61 sounds.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anstream::println;
 use clap::Parser;
-use ravine::analysis::Summary;
+use ravine::analysis::{Responses, Summary};
 use ravine::formats::LensExamples;
 use ravine::nalgebra::DVector;
 use ravine::plot::{Chart, Figure};
@@ -23,7 +23,7 @@ struct Options {
     /// Decides the initial weights, the order of the words and the lesions.
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    /// The folder for the figures.
+    /// The folder for the figures and the reaction times.
     #[arg(long, default_value = "target/reading")]
     out: PathBuf,
 }
@@ -108,18 +108,29 @@ fn train_attractor(words: &Dataset<f32>, seed: u64) -> Result<IterativeNet<f32>>
     Ok(net)
 }
 
-/// People read frequent words sooner. Does the net?
-fn report_settling(mut attractor: IterativeNet<f32>, words: &Dataset<f32>) -> Result<()> {
-    // A finer time step tells the settling times apart.
+/// People read frequent words sooner. Does the net? A word is read once every sound is within 0.3 of its target.
+fn report_reaction_times(mut attractor: IterativeNet<f32>, words: &Dataset<f32>, out: &Path) -> Result<()> {
+    // A finer time step tells the times apart.
     attractor.set_time_step(0.02)?;
-    let settle = |case| Ok(attractor.settle(words.input(case), 0.05, 1_000)?.0.map(|ticks| ticks as f64));
-    let ticks = (0..words.len()).map(settle).collect::<Result<Vec<_>>>()?;
-    let times: Vec<f64> = ticks.iter().map(|ticks| ticks.unwrap_or(f64::MAX)).collect();
-    let frequencies: Vec<f64> = (0..words.len()).map(|case| words.weight(case).into()).collect();
-    let correlation = rank_correlation(&frequencies, &times);
-    println!("attractor: ticks of 0.02 to settle: {:.0}", Summary::of(ticks));
-    println!("attractor: rank correlation of frequency with settling time: {correlation:.3}");
-    Ok(())
+    let timed = words.clone().with_ticks(200)?.with_least_ticks(1)?;
+    let responses = Responses::of(&attractor, &CrossEntropy, &timed, 0.3)?;
+    let ticks = || responses.each().iter().map(|word| word.reaction_time.map(|ticks| ticks as f64));
+    let (frequencies, times): (Vec<f64>, Vec<f64>) = responses
+        .each()
+        .iter()
+        .zip(ticks())
+        .filter_map(|(word, ticks)| Some((word.frequency, ticks?)))
+        .unzip();
+    println!(
+        "attractor: {:.2}% meet the criterion, in ticks of 0.02: {:.0}",
+        100.0 * responses.accuracy(),
+        Summary::of(ticks())
+    );
+    println!(
+        "attractor: rank correlation of frequency with reaction time: {:.3}",
+        rank_correlation(&frequencies, &times)
+    );
+    responses.save_csv(out.join("reaction_times.csv"))
 }
 
 fn lesioned(net: &Network<f32>, share: f64, seed: u64) -> Result<Network<f32>> {
@@ -168,7 +179,7 @@ fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
     report("feed-forward", &net, &scored, &nonwords)?;
     let attractor = train_attractor(&words, seed)?;
     report("attractor", &attractor, &scored, &nonwords)?;
-    report_settling(attractor, &scored)?;
+    report_reaction_times(attractor, &scored, &out)?;
 
     lesions(&net, &scored, seed)?.save(out.join("lesions.svg"))?;
     recovery(&net, &words, &scored, seed)?.save(out.join("recovery.svg"))?;

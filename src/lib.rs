@@ -13,6 +13,8 @@ mod files;
 pub mod formats;
 mod instances;
 mod kernel;
+#[cfg(feature = "formats")]
+pub mod lens;
 mod loss;
 mod model;
 mod net;
@@ -39,7 +41,9 @@ pub use activation::{
 };
 pub use data::{Dataset, Event, Split, State};
 pub use error::{Error, Result};
-pub use loss::{ClassWeights, CrossEntropy, Huber, Losses, Quantile, Radius, SquaredError, SuppliedGradient};
+pub use loss::{
+    ClassWeights, CrossEntropy, Divergence, Huber, Losses, Quantile, Radius, SquaredError, SuppliedGradient,
+};
 pub use net::{Damage, Group, IterativeNet, Net, Network, Unit};
 pub use optim::{Adam, DeltaBarDelta, DesiredStatePropagation, GradientDescent, Rprop};
 pub use random::Random;

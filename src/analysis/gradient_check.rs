@@ -67,7 +67,7 @@ pub fn check_gradient<'a>(
     let mut probes = Vec::new();
     topology.for_each_parameter(|parameter, at| match parameter {
         Parameter::Weight { link, .. } if topology.links[link].frozen => {}
-        Parameter::Bias { node, .. } if topology.nodes[node].layer.is_frozen => {}
+        Parameter::Bias { node, .. } if topology.nodes[node].frozen_range().contains(&at) => {}
         _ => probes.push((Probe::Parameter(parameter, at), gradient.sum.values[at])),
     });
     probes.extend(gradient.gains().iter().enumerate().map(|(index, &slope)| (Probe::Gain(index), slope)));

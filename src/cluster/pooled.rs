@@ -101,6 +101,12 @@ impl<T: Real, O: Optimizer<T>> Optimizer<T> for Pooled<'_, O> {
         let cluster = self.cluster;
         self.compare(net)?;
         cluster.agree("the stop rule", format!("{stop:?}"))?;
+        if stop.criterion.is_some() {
+            return Err(Error::unsupported(
+                "stopping on a criterion",
+                "one process; on a cluster, stop at an error",
+            ));
+        }
         cluster
             .agree("the blocks per epoch (see Cluster::share)", source.start_epoch(self.state().epochs())?)?;
         // Without a clock or an observer on any rank, they need not ask each other after an epoch.

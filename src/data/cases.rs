@@ -18,6 +18,8 @@ pub struct Cases<'a, T = f64> {
     pub(crate) first: usize,
     /// For sequences: the ticks to skip, and the most to take.
     pub(crate) window: (usize, usize),
+    /// So many ticks at the start of that window give no error.
+    pub(crate) unscored: usize,
     pub(crate) state: Option<&'a State<T>>,
     /// `false` if the cases were drawn by their weights, which must not count twice.
     pub(crate) weighted: bool,
@@ -28,7 +30,16 @@ pub struct Cases<'a, T = f64> {
 impl<'a, T: Real> Cases<'a, T> {
     #[inline(always)]
     pub(crate) fn new(dataset: &'a Dataset<T>, chosen: Rows<'a>) -> Self {
-        Self { dataset, chosen, first: 0, window: (0, usize::MAX), state: None, weighted: true, repeats: &[] }
+        Self {
+            dataset,
+            chosen,
+            first: 0,
+            window: (0, usize::MAX),
+            unscored: 0,
+            state: None,
+            weighted: true,
+            repeats: &[],
+        }
     }
 
     /// Starts each case from the one in its place in `state`, in an [`IterativeNet`](crate::IterativeNet). No

@@ -37,6 +37,8 @@ pub struct Dataset<T = f64> {
     pub(crate) ones: Records<T>,
     /// One per case.
     pub(crate) weights: Option<Vec<T>>,
+    /// One per case.
+    pub(crate) frequencies: Option<Vec<T>>,
     pub(crate) timeline: Option<Timeline>,
     /// One per case.
     pub(crate) names: Option<Vec<String>>,
@@ -98,6 +100,7 @@ impl<T: Real> Dataset<T> {
             targets,
             criticalities: None,
             weights: None,
+            frequencies: None,
             timeline: None,
             names: None,
             greatest_indices: OnceLock::new(),
@@ -128,7 +131,7 @@ impl<T: Real> Dataset<T> {
     }
 
     /// Finds the ranges of the targets that count.
-    pub(super) fn with_ranges(mut self) -> Self {
+    pub(crate) fn with_ranges(mut self) -> Self {
         let mut ranges = vec![(f64::MAX, f64::MIN); 1 + self.targets.columns];
         let cases = (0..self.len()).filter(|&case| !self.weight(case).is_zero());
         for row in cases.flat_map(|case| self.rows_of(case)) {
@@ -203,8 +206,10 @@ impl<T: Real> Dataset<T> {
     pub fn subset(&self, cases: &[usize]) -> Result<Self> {
         cases.iter().try_for_each(|&case| index_below("case", self.len(), case))?;
         let rows: Vec<usize> = cases.iter().flat_map(|&case| self.rows_of(case)).collect();
+        let chosen = |all: &Vec<T>| cases.iter().map(|&case| all[case]).collect();
         Ok(Self {
-            weights: self.weights.as_ref().map(|weights| cases.iter().map(|&case| weights[case]).collect()),
+            weights: self.weights.as_ref().map(chosen),
+            frequencies: self.frequencies.as_ref().map(chosen),
             names: self.names.as_ref().map(|names| cases.iter().map(|&case| names[case].clone()).collect()),
             timeline: self.timeline.as_ref().map(|timeline| timeline.select(cases)),
             criticalities: self.criticalities.as_ref().map(|table| table.select(&rows)),

@@ -11,6 +11,8 @@ mod series;
 mod source;
 mod split;
 mod state;
+mod timeline;
+mod times;
 mod windows;
 
 pub use cases::Cases;
@@ -19,9 +21,9 @@ pub(crate) use records::{Records, check_finite, check_finite_row, check_finite_s
 pub use sequence::Event;
 #[cfg(feature = "formats")]
 pub(crate) use sequence::EventRows;
-pub(crate) use sequence::Timeline;
 pub use split::Split;
 pub use state::State;
+pub(crate) use timeline::{Span, Timeline};
 
 pub use sampled::Sampled;
 pub use source::{Blocks, Generator, Source};

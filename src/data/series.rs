@@ -78,14 +78,13 @@ impl<T: Real> Dataset<T> {
             count * (self.inputs.columns + self.targets.columns) as u128,
         )?;
         let rows: Vec<usize> = cases.iter().cloned().flatten().collect();
+        let of_sources = |all: &Vec<T>| sources.iter().map(|&source| all[source]).collect();
         let ones = || Records::filled(rows.len(), self.targets.columns, T::one());
         Ok(Self {
             timeline: Some(Timeline::of_rows(self.timeline.as_ref(), &cases)),
             criticalities: Some(self.criticalities.as_ref().map_or_else(ones, |all| all.select(&rows))),
-            weights: self
-                .weights
-                .as_ref()
-                .map(|weights| sources.iter().map(|&source| weights[source]).collect()),
+            weights: self.weights.as_ref().map(of_sources),
+            frequencies: self.frequencies.as_ref().filter(|_| self.timeline.is_some()).map(of_sources),
             ..Self::with_any_targets(self.inputs.select(&rows), self.targets.select(&rows))?
         }
         .with_ranges())

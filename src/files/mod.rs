@@ -11,6 +11,7 @@ pub(crate) use archive::Archive;
 pub(crate) use archive::little_endian;
 pub(crate) use content::Content;
 pub(crate) use record::{Record, decode, encode};
+pub(crate) use replace::replace_file;
 pub(crate) use stream::Stream;
 
 /// Defines `save` and `to_bytes` in an `impl`, from its `fn pack(&self) -> Archive`.

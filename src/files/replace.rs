@@ -6,7 +6,7 @@ use std::path::Path;
 /// The new file takes the old one's name, so what a plain write would respect is checked here: links, special files
 /// and permissions.
 #[cfg(not(target_family = "wasm"))]
-pub(super) fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
+pub(crate) fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
     use std::fs::File;
     use std::io::Write;
 
@@ -30,6 +30,6 @@ pub(super) fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 #[cfg(target_family = "wasm")]
-pub(super) fn replace_file(_: &Path, _: &[u8]) -> Result<()> {
+pub(crate) fn replace_file(_: &Path, _: &[u8]) -> Result<()> {
     Err(Error::new(ErrorKind::Unsupported, "WebAssembly cannot replace a file safely; use to_bytes"))
 }

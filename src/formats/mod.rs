@@ -8,7 +8,7 @@ mod idx;
 mod lens;
 
 pub use idx::Idx;
-pub use lens::LensExamples;
+pub use lens::{LensExamples, LensWeights};
 
 #[cfg(feature = "onnx")]
 pub use crate::onnx::OnnxModel;

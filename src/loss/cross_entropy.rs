@@ -3,7 +3,7 @@
 use super::{Loss, Outputs, Targets, evaluates_by_tally};
 use crate::activation::ActivationKind;
 use crate::kernel::{Tally, View, ViewMut, tallied};
-use crate::real::Real;
+use crate::{Real, lanewise};
 
 /// The loss for outputs that are probabilities, in nats. Targets must lie from 0 to 1.
 ///
@@ -77,6 +77,44 @@ impl<T: Real> Loss<T> for CrossEntropy {
 
     fn name(&self) -> &str {
         "cross-entropy"
+    }
+}
+
+/// [`CrossEntropy`] less that of the targets with themselves, which is the Kullback–Leibler divergence.
+///
+/// Its gradient is the same. But it is 0 where the outputs equal the targets, also for those between 0 and 1.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Divergence;
+
+impl<T: Real> Loss<T> for Divergence {
+    fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, gradient: ViewMut<T>) -> f64 {
+        let (d, c, is_binary) =
+            (targets.values, targets.criticalities, outputs.activation != ActivationKind::Softmax);
+        let has_soft_targets = lanewise!(write = [], read = [d], { (d * (1.0 - d)).abs() }) > 0.0;
+        let (offs, error) = (f64::from(is_binary), CrossEntropy.evaluate(outputs, targets, gradient));
+        if !has_soft_targets {
+            return error;
+        }
+        error
+            + lanewise!(write = [], read = [d, c], given = [offs], {
+                c * (d * d.max(1e-30).ln() + offs * (1.0 - d) * (1.0 - d).max(1e-30).ln())
+            })
+    }
+
+    fn fuses_with(&self, activation: ActivationKind) -> bool {
+        Loss::<T>::fuses_with(&CrossEntropy, activation)
+    }
+
+    fn suits(&self, activation: ActivationKind) -> bool {
+        Loss::<T>::suits(&CrossEntropy, activation)
+    }
+
+    fn target_range(&self) -> (f64, f64) {
+        (0.0, 1.0)
+    }
+
+    fn name(&self) -> &str {
+        "divergence"
     }
 }
 

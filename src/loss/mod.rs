@@ -8,7 +8,7 @@ mod supplied;
 mod weighted;
 
 pub use by_layer::Losses;
-pub use cross_entropy::CrossEntropy;
+pub use cross_entropy::{CrossEntropy, Divergence};
 pub use radius::Radius;
 pub use robust::{Huber, Quantile};
 pub use supplied::SuppliedGradient;

@@ -23,6 +23,8 @@ pub struct Radius<L> {
     loss: L,
     target: f64,
     zero_error: f64,
+    /// What is left of the criticality of a target that is near enough.
+    near: f64,
     name: String,
 }
 
@@ -36,7 +38,13 @@ impl<L: Loss<f64>> Radius<L> {
         let target = Allowed::NotNegative.check("target radius", target_radius)?;
         let zero_error = Allowed::NotNegative.check("zero-error radius", zero_error_radius)?;
         let name = format!("{} with radii {target} and {zero_error}", loss.name());
-        Ok(Self { name, loss, target, zero_error })
+        Ok(Self { name, loss, target, zero_error, near: 0.0 })
+    }
+
+    /// A target that is near enough becomes the output, and still counts. That matters only within a softmax.
+    #[cfg(feature = "formats")]
+    pub(crate) fn counting_near_targets(self) -> Self {
+        Self { near: 1.0, ..self }
     }
 }
 
@@ -61,8 +69,10 @@ impl<T: Real, L: Loss<T>> Loss<T> for Radius<L> {
         let room = scratch.values();
         let halves: [_; 2] = room.split_at_mut(y.rows() * stride).into();
         let [mut moved, mut counted] = halves.map(|half| ViewMut::new(half, y.rows(), y.columns(), stride));
-        lanewise!(write = [moved, counted], read = [y, d, c], given = [shift, free], {
-            (moved, counted) = (y.max(d - shift).min(d + shift), (y - d).abs().if_below(free, 0.0, c));
+        let near = self.near;
+        lanewise!(write = [moved, counted], read = [y, d, c], given = [shift, free, near], {
+            moved = (y - d).abs().if_below(free, y, y.max(d - shift).min(d + shift));
+            counted = (y - d).abs().if_below(free, near * c, c);
         });
         let targets = Targets { values: moved.as_view(), criticalities: counted.as_view() };
         self.loss.tally(outputs, targets, gradient, tally)

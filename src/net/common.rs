@@ -177,6 +177,7 @@ impl<T: Real> Net<T> {
     /// # Errors
     /// If there is no such layer or vector, or unless there is one finite value for each entry.
     pub fn set_per_unit(&mut self, layer: &str, which: PerUnit, values: &[T]) -> Result<()> {
+        self.topology().computed_node(layer)?.check_has(which, values)?;
         let (own, what) = (
             self.model.vector_mut(layer, which)?,
             match which {

@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::{Kind, Net};
 use crate::activation::{Activation, ActivationKind, AnyActivation};
 use crate::files::{Archive, loads, saves};
-use crate::topology::{Blueprint, Connection, Init, Integration, Layer, LayerKind, PerUnit, Role, Wiring};
+use crate::topology::{
+    Biases, Blueprint, Connection, Init, Integration, Layer, LayerKind, PerUnit, Role, Wiring,
+};
 use crate::{Real, Result};
 
 /// Your own activations, for loading a net that uses them. A file can name an activation, but not rebuild it.
@@ -42,6 +44,12 @@ struct SavedLayer {
     normalised: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     frozen: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    biases: Biases,
+    #[serde(default, skip_serializing_if = "is_default")]
+    lags: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    links_before_bias: usize,
 }
 
 fn is_default<V: Default + PartialEq>(value: &V) -> bool {
@@ -60,45 +68,36 @@ fn tensor_name(which: PerUnit) -> &'static str {
 impl SavedLayer {
     #[inline]
     fn of(layer: Layer) -> Self {
-        let Layer { name, size, role, initial_state, integration, dropout, noise, kind, .. } = layer;
-        let (activation, normalised, frozen) = (layer.activation.name, layer.is_normalised, layer.is_frozen);
         Self {
-            name,
-            size,
-            role,
-            activation,
-            initial_state,
-            integration,
-            dropout,
-            noise,
-            kind,
-            normalised,
-            frozen,
+            name: layer.name,
+            size: layer.size,
+            role: layer.role,
+            activation: layer.activation.name,
+            initial_state: layer.initial_state,
+            integration: layer.integration,
+            dropout: layer.dropout,
+            noise: layer.noise,
+            kind: layer.kind,
+            normalised: layer.is_normalised,
+            frozen: layer.is_frozen,
+            biases: layer.biases,
+            lags: layer.lags,
+            links_before_bias: layer.links_before_bias,
         }
     }
 
     #[inline]
     fn is_in_version_1(&self) -> bool {
-        (self.kind, self.normalised, self.frozen) == Default::default()
+        (self.kind, self.normalised, self.frozen, self.biases, self.lags, self.links_before_bias)
+            == Default::default()
             && ActivationKind::named(&self.activation).is_in_version_1()
             && (self.role != Role::Input || self.dropout == 0.0)
     }
 
     #[inline]
     fn into_layer(self, archive: &Archive, own: &Activations) -> Result<Layer> {
-        let Self {
-            name,
-            size,
-            role,
-            activation,
-            initial_state,
-            integration,
-            dropout,
-            noise,
-            kind,
-            normalised,
-            frozen,
-        } = self;
+        let Self { name, size, role, activation, kind, normalised, frozen: is_frozen, .. } = self;
+        let Self { initial_state, integration, dropout, noise, biases, lags, links_before_bias, .. } = self;
         let own = own.0.iter().find(|own| own.name == activation).cloned();
         let known = own.or_else(|| AnyActivation::built_in(ActivationKind::named(&activation)));
         let expected = "a built-in activation, or one given to load_with";
@@ -117,7 +116,18 @@ impl SavedLayer {
             return Err(archive.error("a layer that could have been built", format!("{made:?}")));
         }
         let made = if normalised { made.normalised() } else { made };
-        Ok(Layer { activation, initial_state, integration, dropout, noise, is_frozen: frozen, ..made })
+        Ok(Layer {
+            activation,
+            initial_state,
+            integration,
+            dropout,
+            noise,
+            is_frozen,
+            biases,
+            lags,
+            links_before_bias,
+            ..made
+        })
     }
 }
 

@@ -28,7 +28,9 @@ impl<T: Real> Net<T> {
         timeline.sort(&mut order);
         // The cases differ only in length, so the longest and the shortest stand for all.
         check_inputs(model, &dataset.pick(&order[..1])?.window(0, WINDOW).starting_from(&State::default()))?;
-        topology.check_ticks(timeline.ticks_of(order[order.len() - 1]))?;
+        if !timeline.is_measured {
+            topology.check_ticks(timeline.ticks_of(order[order.len() - 1]))?;
+        }
 
         let repeats = repeats(model.program(), dataset.len(), &|case| dataset.cases().inputs_of(case));
         let repeats: Vec<usize> = order.iter().filter_map(|&case| repeats.get(case).copied()).collect();
@@ -60,7 +62,7 @@ impl<T: Real> Net<T> {
                 let cases =
                     Cases { repeats, ..Cases::new(dataset, Rows::Listed(running)) }.window(skipped, WINDOW);
                 with_feed(model.clock().ticks(), &cases, &mut |feed| {
-                    forward(model, feed, Some(Carried { state: &mut state, first: 0 }), within, &mut record);
+                    forward(model, feed, Some(Carried::new(&mut state, 0)), within, &mut record);
                 });
             }
         });

@@ -37,7 +37,7 @@ impl<T: Real> IterativeNet<T> {
         check_indices(self.topology(), &Factor::of_row(input))?;
         check_state(self.model.program(), state, 1)?;
         prepare_state(self.model.program(), state, 1);
-        let (feed, carried) = (Feed::clamped(Factor::of_row(input), 1, 1), Carried { state, first: 0 });
+        let (feed, carried) = (Feed::clamped(Factor::of_row(input), 1, 1), Carried::new(state, 0));
         forward(&self.model, &feed, Some(carried), Threads::One, |ran| ran.copy_first_outputs(output));
         Ok(())
     }
@@ -54,7 +54,7 @@ impl<T: Real> IterativeNet<T> {
         // Any state keeps the cases in their order.
         for_each_chunk(model.topology(), &Cases { repeats, ..cases.starting_from(&fresh) }, ticks, |chunk| {
             with_feed(model.clock().ticks(), chunk, &mut |feed| {
-                forward(model, feed, Some(Carried { state, first: chunk.first }), Threads::One, |_| {});
+                forward(model, feed, Some(Carried::new(state, chunk.first)), Threads::One, |_| {});
             });
         });
         Ok(())

@@ -70,6 +70,7 @@ impl<T: Real> UnitMut<'_, T> {
     /// If this is an input unit, or the value is not finite.
     pub fn set_bias(&mut self, bias: T) -> Result<()> {
         Allowed::Finite.check("bias", bias.as_f64())?;
+        self.net.topology().nodes[self.node].check_has(PerUnit::Bias, &[bias])?;
         let layer = self.net.topology().name(self.node).to_owned();
         self.net.model.vector_mut(&layer, PerUnit::Bias)?[self.index] = bias;
         Ok(())

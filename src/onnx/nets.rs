@@ -91,6 +91,8 @@ struct Net<'a, T> {
     weights: Vec<String>,
     /// Each operation's biases, or its scales and shifts.
     vectors: Vec<Vec<String>>,
+    /// For each operation that takes inputs, their columns.
+    inputs: Vec<String>,
     /// Each operation's, at the latest tick.
     values: Vec<String>,
 }
@@ -110,6 +112,7 @@ impl<'a, T: Real> Net<'a, T> {
             model,
             weights: topology.links.iter().map(add_weights).collect(),
             vectors: Vec::new(),
+            inputs: Vec::new(),
             values: Vec::new(),
         };
         for Operation { node, units, formula, vectors, .. } in &model.program().operations {
@@ -127,19 +130,20 @@ impl<'a, T: Real> Net<'a, T> {
                 _ => String::new(),
             });
         }
-        Ok(net)
+        Ok(Self { inputs: net.values.clone(), ..net })
     }
 
     /// Without a gain, that is 1.
     fn tick(&mut self, graph: &mut Graph, gain: Option<&str>) -> Result<()> {
-        let Self { model, weights, vectors, values } = self;
+        let Self { model, weights, vectors, inputs, values } = self;
         let (nodes, operations) = (&model.topology().nodes, &model.program().operations);
         let undropped =
             |value: usize| if let Formula::Drop { of, .. } = operations[value].formula { of } else { value };
         let before = values.clone();
         for (value, &Operation { node, units, ref formula, .. }) in operations.iter().enumerate() {
             values[value] = match *formula {
-                Formula::Inputs | Formula::Memory | Formula::Drop { .. } | Formula::Noise { .. } => continue,
+                Formula::Memory | Formula::Drop { .. } | Formula::Noise { .. } => continue,
+                Formula::Inputs => inputs[value].clone(),
                 Formula::Sum(ref terms) => {
                     let mut parts = vectors[value].clone();
                     for &Term { link, sent, delay } in terms {

@@ -58,6 +58,9 @@ impl<T: Real> OptimizerState<T> {
             updates: self.updates,
             memories: self.memory.len(),
         };
+        if self.settings.criterion.is_some() || self.settings.ticks_back.is_some() {
+            archive.describe("version", 2);
+        }
         archive.describe("optimizer", saved);
         Ok(archive)
     }
@@ -99,7 +102,8 @@ impl<T: Real> OptimizerState<T> {
         let is_same = |(ours, theirs): (&str, &String)| {
             ours == theirs || (theirs.starts_with("your own") && ours.contains("::"))
         };
-        let fits = saved.rule_settings.len() == self.rule_settings.len()
+        // A setting that the rule has gained since keeps its default.
+        let fits = saved.rule_settings.keys().all(|name| self.setting(name).is_some())
             && [0, self.update_rule.memory()].contains(&saved.memories);
         if !(fits && ours.into_iter().zip(theirs).all(is_same)) {
             let found = format!("{theirs:?} with {:?}", saved.rule_settings);

@@ -8,7 +8,12 @@ use crate::{Real, Result, lanewise};
 /// [`GradientDescent`](crate::GradientDescent) with a factor on each weight's step size, for training on the whole set.
 ///
 /// The factor starts at 1. It rises by 0.1 when the gradient and the weight's last step have opposite signs, so
-/// that the step was downhill. Otherwise it is multiplied by 0.9.
+/// that the step was downhill. Otherwise it is multiplied by 0.9. As in Lens, 0 counts as positive, and the
+/// [decay](Learner::with_decay) `h` is inside the velocity:
+///
+/// ```text
+/// Δw(t) = −factor·ε·∂E/∂w + α·Δw(t − 1) − h·w
+/// ```
 pub type DeltaBarDelta<T = f64> = Learner<T, DeltaBarDeltaRule>;
 
 impl<T: Real> DeltaBarDelta<T> {
@@ -30,10 +35,16 @@ impl<T: Real> UpdateRule<T> for DeltaBarDeltaRule {
     fn update(&self, update: Update<T>) {
         // Memory starts at zero, so it holds the factor less 1.
         let Update { weights: mut w, gradient, steps, memory: [mut velocity, mut extra, ..], .. } = update;
-        let momentum = update.settings[0];
-        lanewise!(write = [w, velocity, extra], read = [gradient, steps], given = [momentum], {
-            extra = (gradient * velocity).if_below(0.0, extra + 0.1, 0.9 * extra - 0.1);
-            velocity = (momentum * velocity - steps * (extra + 1.0) * gradient).flush();
+        let (momentum, decay) = (update.settings[0], update.settings[1]);
+        lanewise!(write = [w, velocity, extra], read = [gradient, steps], given = [momentum, decay], {
+            let (more, less) = (extra + 0.1, 0.9 * extra - 0.1);
+            extra = gradient.if_below(
+                0.0,
+                velocity.if_below(0.0, less, more),
+                velocity.if_below(0.0, more, less),
+            );
+            let pull = steps.if_above(0.0, decay * w, 0.0);
+            velocity = (momentum * velocity - steps * (extra + 1.0) * gradient - pull).flush();
             w += velocity;
         });
     }
@@ -43,7 +54,7 @@ impl<T: Real> UpdateRule<T> for DeltaBarDeltaRule {
     }
 
     fn settings(&self) -> &[Setting] {
-        const { &[Setting::share("momentum", 0.0)] }
+        const { &[Setting::share("momentum", 0.0), Setting::share("decay", 0.0)] }
     }
 
     fn reads_number(&self) -> bool {

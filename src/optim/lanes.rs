@@ -18,7 +18,8 @@ impl<T: Real> OptimizerState<T> {
     /// Whether its next steps would be ordinary ones, which a lane can make.
     pub(crate) fn suits_lanes(&self) -> bool {
         matches!(self.reach, Reach::Reached)
-            && self.settings.clipping.is_none()
+            && (self.settings.clipping, self.settings.criterion, self.settings.ticks_back)
+                == (None, None, None)
             && self.backward_rule.can_tally()
     }
 

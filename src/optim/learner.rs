@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::steps::{Averaging, Group};
 use super::{OptimizerState, Schedule, UpdateRule};
-use crate::error::{Allowed, Result};
+use crate::error::{Allowed, Result, not_empty};
 use crate::loss::Loss;
 use crate::net::Net;
 use crate::pass::{BackPropagation, BackwardRule, Gradient};
@@ -30,6 +30,8 @@ use crate::real::Real;
 /// | [clipping](Self::with_clipping) | off | above 0 |
 /// | [bounds](Self::with_bounds) on the weights | off | |
 /// | [averaging](Self::with_averaging) | over ticks | |
+/// | [ticks that an error goes back](Self::with_ticks_back) | all | 1 or more |
+/// | [criterion](Self::with_criterion) that ends events | off | above 0 |
 ///
 /// ```
 /// use ravine::training::Learner;
@@ -141,7 +143,6 @@ impl<T: Real, R: ?Sized> Learner<T, R> {
     }
 
     /// Shortens the gradient, after any averaging, whenever its [length](crate::training::Gradient::norm) exceeds `most`.
-    /// With [`GradientDescent`](crate::GradientDescent) and a bound of 1, this is Lens's bounded momentum.
     pub fn with_clipping(mut self, most: f64) -> Result<Self> {
         self.settings.clipping = Some(Allowed::Positive.check("greatest length of the gradient", most)?);
         Ok(self)
@@ -154,6 +155,23 @@ impl<T: Real, R: ?Sized> Learner<T, R> {
     pub fn with_bounds(mut self, least: f64, greatest: f64) -> Result<Self> {
         Allowed::Positive.check("upper less lower bound on the weights", greatest - least)?;
         self.settings.bounds = Some((least, greatest));
+        Ok(self)
+    }
+
+    /// Sends each error of a sequence back through only so many ticks, its own included. With 1, the last tick's
+    /// states are as given as the inputs, which is Elman's (1990) rule. A step takes about that many times as long.
+    ///
+    /// Unlike [windows](crate::Dataset::windows), it does not change when the update comes.
+    pub fn with_ticks_back(mut self, ticks: usize) -> Result<Self> {
+        not_empty("number of ticks that an error goes back", ticks)?;
+        self.settings.ticks_back = Some(ticks);
+        Ok(self)
+    }
+
+    /// Ends each event of an iterative net once it meets a criterion, as [`Responses`](crate::analysis::Responses) do.
+    /// The times are found without dropout, and the gradient is exact for those times.
+    pub fn with_criterion(mut self, criterion: f64) -> Result<Self> {
+        self.settings.criterion = Some(Allowed::Positive.check("criterion", criterion)?);
         Ok(self)
     }
 

@@ -17,6 +17,8 @@ mod split;
 mod state;
 mod steps;
 mod update;
+#[cfg(feature = "formats")]
+mod velocities;
 
 pub use adam::Adam;
 pub use delta_bar_delta::DeltaBarDelta;
@@ -29,3 +31,5 @@ pub use schedule::Schedule;
 pub use state::OptimizerState;
 pub use steps::Averaging;
 pub use update::{Setting, Update, UpdateRule};
+#[cfg(feature = "formats")]
+pub(crate) use velocities::DecayInVelocity;

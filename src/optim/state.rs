@@ -8,14 +8,14 @@ use super::reach::Reach;
 use super::schedule::Schedule;
 use super::steps::{Averaging, StepRule, Steps};
 use super::update::{MOST_MEMORY, UpdateRule, Updater};
-use crate::data::{Cases, State};
+use crate::data::{Cases, Dataset, State};
 use crate::error::{Allowed, Error, Result, within_limit};
 use crate::kernel::Buffer;
 use crate::loss::on_layer;
 use crate::model::Model;
 use crate::pass::{
-    BackwardRule, Gradient, Request, check_cases, check_rule, check_targets, check_window,
-    check_without_past, measure, sum_over,
+    BackwardRule, Gradient, Request, check_cases, check_rule, check_targets, check_ticks_back, check_window,
+    check_without_past, measure, run_to_criterion, sum_over,
 };
 use crate::real::Real;
 use crate::topology::Layer;
@@ -34,6 +34,10 @@ pub(super) struct Settings {
     pub averaging: Averaging,
     pub clipping: Option<f64>,
     pub bounds: Option<(f64, f64)>,
+    #[cfg_attr(feature = "formats", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub criterion: Option<f64>,
+    #[cfg_attr(feature = "formats", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub ticks_back: Option<usize>,
 }
 
 impl Settings {
@@ -266,13 +270,30 @@ impl<T: Real> OptimizerState<T> {
 
     #[inline(never)]
     pub(crate) fn evaluate(&mut self, model: &Model<T>, cases: &Cases<T>) -> Result<f64> {
+        let measured = self.measured(model, cases)?;
+        let cases = &measured.as_ref().map_or(*cases, Dataset::cases);
         let sum = measure(model, &*self.backward_rule, Request::ERROR, cases)?.sum;
         self.ended = cases.state.map(|_| sum.ended);
         self.finite(sum.error)
     }
 
+    /// The cases with each event as long as the criterion lets it last, if there is one.
+    #[inline(always)]
+    fn measured(&self, model: &Model<T>, cases: &Cases<T>) -> Result<Option<Dataset<T>>> {
+        let criterion = self.settings.criterion.filter(|_| model.is_iterative());
+        criterion.map(|criterion| Ok(run_to_criterion(model, cases, criterion)?.0)).transpose()
+    }
+
     #[inline(never)]
     pub(crate) fn backward(&mut self, model: &Model<T>, cases: &Cases<T>) -> Result<f64> {
+        match self.measured(model, cases)? {
+            Some(own) => self.backward_as_timed(model, &own.cases()),
+            None => self.backward_as_timed(model, cases),
+        }
+    }
+
+    #[inline(never)]
+    fn backward_as_timed(&mut self, model: &Model<T>, cases: &Cases<T>) -> Result<f64> {
         let ticks = check_cases(model, cases)?;
         if !self.is_fitted_to(model)
             || cases.dataset.target_outside(0..model.topology().outputs, self.safe_targets).is_some()
@@ -284,12 +305,17 @@ impl<T: Real> OptimizerState<T> {
         } else if model.is_iterative() && model.clock().ticks() == 1 && cases.dataset.timeline.is_none() {
             check_without_past(model.topology())?;
         }
+        let most_ticks_back = self.settings.ticks_back.unwrap_or(usize::MAX);
+        if most_ticks_back < ticks {
+            check_ticks_back(model.topology(), cases, most_ticks_back)?;
+        }
         self.fit_to(model)?;
         let gradient = self.gradient.as_mut().expect("fitted above");
         let request = Request {
             gradient: true,
             gains: self.settings.gain_step > 0.0,
             draw: Some(self.updates),
+            most_ticks_back,
             after_chunk: None,
         };
         sum_over(model, &*self.backward_rule, request, cases, ticks, gradient);

@@ -100,8 +100,8 @@ impl<T: Real> Steps<T> {
             topology
                 .nodes
                 .iter()
-                .filter(|node| !(node.is_input() || node.layer.is_frozen))
-                .map(|node| node.biases),
+                .filter(|node| node.frozen_range() != node.range())
+                .map(|node| node.frozen_range().end),
         );
         let steps = Self { steps: factors.clone(), factors, step_size: 1.0, greatest_factor: 0.0 };
         Ok(Self { greatest_factor: firsts.map(|at| steps.factor(at)).fold(0.0, f64::max), ..steps })

@@ -27,7 +27,7 @@ impl<'a> Planner<'a> {
     /// A lone case's deltas are the gradient of the biases, so they are computed in its place.
     pub(super) fn deltas_are_biases(&self, value: Value) -> bool {
         let layer = &self.node(value).layer;
-        let is_plain = layer.kind.bias_rows() == 1 && !layer.is_frozen;
+        let is_plain = layer.kind.bias_rows() == 1 && layer.frozen_vectors() == 0;
         is_plain && self.key.rows == 1 && self.key.goal.reach == Reach::Gradient && !self.key.goal.adds
     }
 

@@ -41,9 +41,17 @@ pub(crate) fn prepare_state<T: Real>(program: &Program, state: &mut State<T>, ca
 pub(crate) struct Carried<'a, T> {
     pub state: &'a mut State<T>,
     pub first: usize,
+    /// The most ticks by which the state moves on.
+    pub most_ticks: usize,
 }
 
-impl<T: Real> Carried<'_, T> {
+impl<'a, T: Real> Carried<'a, T> {
+    /// The state is left where each case ends.
+    #[inline(always)]
+    pub(crate) fn new(state: &'a mut State<T>, first: usize) -> Self {
+        Self { state, first, most_ticks: usize::MAX }
+    }
+
     /// Pairs each of a case's carried values with its place in the scratch space, in the given row.
     #[inline]
     fn exchange(
@@ -78,7 +86,7 @@ impl<T: Real> Carried<'_, T> {
     #[inline(never)]
     pub(super) fn remember(&mut self, plan: &Plan, scratch: &[T], feed: &Feed<T>) {
         for case in 0..feed.ticks.cases {
-            let end = feed.end_of(case);
+            let end = feed.end_of(case).min(self.most_ticks);
             self.exchange(plan, case, feed.ticks.start(end) + case, |kept, range| {
                 kept.copy_from_slice(&scratch[range])
             });

@@ -42,6 +42,7 @@ fn check_in_time<T: Real>(model: &Model<T>, cases: &Cases<T>) -> Result<usize> {
             check_state(model.program(), state, cases.len())?;
             check_in_step(&model.clock().gains, state, cases.window.0, ticks)?;
         }
+        None if cases.dataset.timeline.as_ref().is_some_and(|timeline| timeline.is_measured) => {}
         None => {
             topology.check_ticks(shortest)?;
             // The targets must not all come before the input can arrive.
@@ -84,6 +85,16 @@ pub(crate) fn check_window(topology: &Topology, ticks: usize) -> Result<()> {
             "cannot learn in windows this short; lengthen them, or make the connections above it immediate";
         Err(topology.link_error(link.from, link.to, problem))
     })
+}
+
+/// The same for a gradient that is cut short within longer cases.
+#[inline(never)]
+pub(crate) fn check_ticks_back<T: Real>(topology: &Topology, cases: &Cases<T>, ticks: usize) -> Result<()> {
+    if cases.dataset.timeline.is_none() || cases.state.is_some() {
+        let needs = "whole sequences, and not windows or a carried state; Dataset::with_ticks makes them of plain cases";
+        return Err(Error::unsupported("a gradient that goes back fewer ticks than a case has", needs));
+    }
+    check_window(topology, ticks)
 }
 
 /// Refuses to train a recurrent layer on cases of one tick, which have no past for it to learn from.

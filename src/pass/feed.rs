@@ -190,6 +190,7 @@ impl<'a> Choice<'a> {
             });
             places.for_each(|place| (rows[place], counted[place]) = (timeline.rows_of(case).end - 1, NO_ROW));
         }
+        counted[..starts[cases.unscored.min(last) + 1] - count].fill(NO_ROW);
         let is_even = rows.len() == count * last;
         let clamped = is_even && cases.chosen.iter().all(|case| timeline.rows_of(case).len() == 1);
         let ticks = Ticks { cases: count, last, starts: if is_even { &[] } else { starts } };

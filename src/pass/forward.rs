@@ -42,7 +42,7 @@ impl<'a> Planner<'a> {
                     }
                 }
             }
-            _ if self.node(value).is_input() => {}
+            _ if self.node(value).is_input() && !self.node(value).layer.lags => {}
             (Formula::Drop { .. } | Formula::Noise { .. }, ..) => self.alter(value, true),
             (_, Some(initial), _) if !self.key.continues => {
                 let out = self.tick(self.values[value], 0);

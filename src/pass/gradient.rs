@@ -62,6 +62,8 @@ pub(crate) struct Subtotal<T> {
     pub error: f64,
     /// Where the cases ended, if they started from a state.
     pub ended: State<T>,
+    /// Room for where a sliding window starts.
+    pub behind: State<T>,
 }
 
 impl<T: Real> Subtotal<T> {
@@ -72,6 +74,7 @@ impl<T: Real> Subtotal<T> {
             gains: vec![0.0; gains],
             error: 0.0,
             ended: State::default(),
+            behind: State::default(),
         }
     }
 

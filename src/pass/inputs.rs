@@ -34,8 +34,12 @@ pub(crate) fn measure_with_inputs<T: Real>(
             let (link, end) = (&topology.links[number], ticks.start(ticks.last_for(idle) + 1));
             let values = if space == Space::Gradient { gradient } else { scratch };
             let deltas = View::new(&values[slots.row(ticks.cases).start..], end - ticks.cases, units, stride);
-            let (node, rows) =
-                (&topology.nodes[link.from], (0..deltas.rows()).map(|at| (at, feed.row_of(at))));
+            // Each row of the deltas, with that of the inputs that were sent to it.
+            let (node, place) = (&topology.nodes[link.from], |tick| ticks.start(tick) - ticks.cases);
+            let rows = (1 + link.delay..=ticks.last_for(idle)).flat_map(|tick| {
+                let cases = 0..ticks.span(tick).rows();
+                cases.map(move |case| (place(tick) + case, feed.row_of(place(tick - link.delay) + case)))
+            });
             let Some(turned) = &turned[number] else {
                 // An index has no slope, but its weight has.
                 for ((at, row), (index, weight)) in
@@ -59,7 +63,7 @@ pub(crate) fn measure_with_inputs<T: Real>(
             }
         }
     };
-    let request = Request { gradient: true, gains: true, draw: None, after_chunk: Some(&after_chunk) };
+    let request = Request { gradient: true, gains: true, after_chunk: Some(&after_chunk), ..Request::ERROR };
     let gradient = measure(model, rule, request, cases)?;
     Ok(Gradient { inputs: slopes.into_inner().ok(), ..gradient })
 }

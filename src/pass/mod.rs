@@ -9,6 +9,7 @@ mod cache;
 mod carried;
 mod checks;
 mod chunks;
+mod criterion;
 mod execute;
 mod factors;
 mod feed;
@@ -28,13 +29,16 @@ mod slots;
 mod steps;
 mod summing;
 mod ticks;
+mod truncated;
 
 pub(crate) use cache::Cache;
 pub(crate) use carried::{Carried, check_state, prepare_state};
 pub(crate) use checks::{
-    check_cases, check_inputs, check_rule, check_targets, check_window, check_without_past, target_range,
+    check_cases, check_inputs, check_rule, check_targets, check_ticks_back, check_window, check_without_past,
+    target_range,
 };
 pub(crate) use chunks::{chunks, for_each_chunk, threads_for_chunks, work};
+pub(crate) use criterion::{are_all_right, run_to_criterion};
 pub(crate) use execute::forward;
 pub(crate) use factors::{Factors, Leaves, can_leave_factors, plan_factors, with_factors};
 pub(crate) use feed::{Feed, with_feed};

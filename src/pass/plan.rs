@@ -105,7 +105,7 @@ pub(super) struct Plan {
     pub states: Vec<Slots>,
     /// Those of [`Program::carried`].
     pub carried: Vec<Slots>,
-    /// The start and the stride of each sum that inputs feed, at the first tick, unless gates overwrite any.
+    /// The start and the stride of each sum that inputs feed, at the first tick, unless gates overwrite any or inputs lag.
     pub fed_sums: Option<Vec<(usize, usize)>>,
     /// As in the [`Planner`].
     pub from_inputs: Vec<(usize, Slots, usize)>,
@@ -133,7 +133,10 @@ impl Plan {
             key,
             room: planner.room,
             carried: program.carried().map(|(value, _)| planner.values[value]).collect(),
-            fed_sums: fed.map(place).collect(),
+            fed_sums: fed
+                .map(place)
+                .chain(topology.nodes.iter().filter(|node| node.layer.lags).map(|_| None))
+                .collect(),
             first_outputs: outputs.map(|(_, slots)| slots.row(key.rows)).collect(),
             states,
             finished: topology.stretches_without(|link| planner.unfinished[link].is_some()).collect(),

@@ -184,7 +184,8 @@ impl<'a> Planner<'a> {
 
     /// Whether a value is inputs that are used as they are given.
     pub(super) fn is_in_feed(&self, value: Value) -> bool {
-        self.node(value).is_input() && !(self.key.goal.drops && self.node(value).layer.dropout > 0.0)
+        let node = self.node(value);
+        node.is_input() && !node.layer.lags && !(self.key.goal.drops && node.layer.dropout > 0.0)
     }
 
     pub(super) fn is_fed(&self, value: Value) -> bool {

@@ -206,9 +206,12 @@ impl<T: Real> Pass<'_, T> {
                     (out, carried) = (dt * both, ((1.0 - dt) * both).flush());
                 });
             }
-            Equation::Mask { rate } => {
-                draw_mask(out, rate, [seed, self.draw, node as u64, tick as u64], self.feed.first_case())
-            }
+            Equation::Mask { rate } => draw_mask(
+                out,
+                rate,
+                [seed, self.draw, node as u64, tick_of_state as u64],
+                self.feed.first_case(),
+            ),
             Equation::Multiply => out.product_from(from, other),
             Equation::MultiplyBack => out.multiply_by(from),
             Equation::Noise { deviation } => {

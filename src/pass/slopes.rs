@@ -21,8 +21,8 @@ impl Planner<'_> {
         }
     }
 
-    fn vector_gradient(&mut self, vector @ (value, _): (Value, usize), terms: Slot, pace: Pace) {
-        if !self.node(value).layer.is_frozen {
+    fn vector_gradient(&mut self, vector @ (value, place): (Value, usize), terms: Slot, pace: Pace) {
+        if self.program.operations[value].vectors.start + place >= self.node(value).layer.frozen_vectors() {
             let sum = RowSum::new(self.vector(Space::Gradient, vector, 1), terms, self.key.goal.adds);
             self.push(Action::SumRows(sum), value, pace);
         }
@@ -45,7 +45,7 @@ impl Planner<'_> {
             self.vector_gradient((sum, 0), input_deltas, input_pace);
         }
         for term in self.terms(sum) {
-            if self.is_input(term) {
+            if self.node(term.sent).is_input() {
                 self.from_inputs.push((term.link, deltas, self.idle(sum)));
             }
         }

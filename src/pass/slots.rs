@@ -65,7 +65,7 @@ pub(crate) struct States<'a, T> {
 impl<'a, T: Real> States<'a, T> {
     /// `false` if any dense input was a NaN or an infinity. Such a value spoils the sum of every unit that its
     /// layer feeds, even through a weight of 0, so one unit per layer tells, and the inputs need no second pass.
-    /// With gates it is always `false`.
+    /// With gates or inputs that lag, it is always `false`.
     #[inline(always)]
     pub(crate) fn inputs_were_finite(&self, cases: usize) -> bool {
         let is_finite = |&(start, stride): &(usize, usize)| {

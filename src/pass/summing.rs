@@ -4,6 +4,7 @@ use super::chunks::{for_each_chunk, parts, threads_for_sums, with_parts};
 use super::execute::{AfterChunk, Backward, learn};
 use super::gradient::{Gradient, Subtotal};
 use super::plan::Goal;
+use super::truncated::learn_in_windows;
 use super::{
     BackwardRule, Carried, Feedback, check_cases, check_rule, check_targets, prepare_state, repeats,
     with_feed,
@@ -21,12 +22,15 @@ pub(crate) struct Request<'a, T> {
     pub gains: bool,
     /// The number of the update, which turns dropout on.
     pub draw: Option<u64>,
+    /// The most ticks that an error goes back through, its own included. Only whole sequences may be longer.
+    pub most_ticks_back: usize,
     /// With this, the chunks are taken in order.
     pub after_chunk: Option<&'a AfterChunk<'a, T>>,
 }
 
 impl<T> Request<'_, T> {
-    pub(crate) const ERROR: Self = Self { gradient: false, gains: false, draw: None, after_chunk: None };
+    pub(crate) const ERROR: Self =
+        Self { gradient: false, gains: false, draw: None, most_ticks_back: usize::MAX, after_chunk: None };
 }
 
 /// Checks the rule and the cases, and sums over them. For an error alone, the gradient has no entries.
@@ -69,44 +73,48 @@ pub(crate) fn sum_over<T: Real>(
     let repeats = &repeats(model.program(), cases.len(), &|position| cases.inputs_of(position));
 
     // Overwrites a subtotal with what some of the cases contribute.
-    let compute = |part: &Cases<T>,
-                   threads: Threads,
-                   Subtotal { values, rows_on, gains, error, ended }: &mut Subtotal<T>| {
-        *error = 0.0;
-        gains.iter_mut().for_each(|slope| *slope = 0.0);
-        ended.reset();
-        rows_on.clear(values);
-        if let Some(start) = part.state {
-            ended.append(start, part.first..part.first + part.len());
-            prepare_state(model.program(), ended, part.len());
-        }
-        let gains = if request.gains { &mut gains[..] } else { &mut [] };
-        let back = &mut Backward {
-            rule,
-            goal,
-            threads,
-            draw,
-            transposed,
-            gradient: values,
-            rows_on: Some(rows_on),
-            gains,
-            tallies: &mut [],
+    let compute =
+        |part: &Cases<T>,
+         threads: Threads,
+         Subtotal { values, rows_on, gains, error, ended, behind }: &mut Subtotal<T>| {
+            *error = 0.0;
+            gains.iter_mut().for_each(|slope| *slope = 0.0);
+            ended.reset();
+            rows_on.clear(values);
+            if let Some(start) = part.state {
+                ended.append(start, part.first..part.first + part.len());
+                prepare_state(model.program(), ended, part.len());
+            }
+            let gains = if request.gains { &mut gains[..] } else { &mut [] };
+            let back = &mut Backward {
+                rule,
+                goal,
+                threads,
+                draw,
+                transposed,
+                gradient: values,
+                rows_on: Some(rows_on),
+                gains,
+                tallies: &mut [],
+            };
+            for_each_chunk(
+                topology,
+                part,
+                ticks,
+                #[inline(always)]
+                |chunk| {
+                    if request.most_ticks_back < ticks {
+                        return *error +=
+                            learn_in_windows(model, (chunk, request.most_ticks_back), behind, back);
+                    }
+                    with_feed(model.clock().ticks(), chunk, &mut |feed| {
+                        let carried = part.state.map(|_| Carried::new(ended, chunk.first - part.first));
+                        *error += learn(model, feed, carried, back, request.after_chunk);
+                    });
+                    back.goal.adds = request.gradient;
+                },
+            );
         };
-        for_each_chunk(
-            topology,
-            part,
-            ticks,
-            #[inline(always)]
-            |chunk| {
-                with_feed(model.clock().ticks(), chunk, &mut |feed| {
-                    let carried =
-                        part.state.map(|_| Carried { state: ended, first: chunk.first - part.first });
-                    *error += learn(model, feed, carried, back, request.after_chunk);
-                });
-                back.goal.adds = request.gradient;
-            },
-        );
-    };
     let cases = if repeats.is_empty() { cases } else { &Cases { repeats, ..*cases } };
     match if threads == Threads::All && request.after_chunk.is_none() {
         parts(topology, cases.len(), ticks)

@@ -124,7 +124,7 @@ impl Program {
             // What is known soonest comes first, so that it can be summed in advance without changing a bit.
             let rank = |term: &Term| match &topology.nodes[sender(term)] {
                 _ if topology.kind == Kind::Layered => 0,
-                source if source.is_input() => usize::from(source.layer.dropout > 0.0),
+                source if source.is_input() && !source.layer.lags => usize::from(source.layer.dropout > 0.0),
                 _ => 2 + usize::from(term.sent > value),
             };
             *terms = (0..4)

@@ -7,7 +7,7 @@ use crate::topology::{Integration, Kind, LayerKind, Role};
 pub(super) fn add(to: &mut Builder) -> Value {
     let (layer, is_iterative) = (to.layer(), to.topology.kind == Kind::Iterative);
     if layer.role == Role::Input {
-        return to.add(Formula::Inputs, None);
+        return to.add(Formula::Inputs, layer.lags.then_some(layer.initial_state));
     }
     let mut x = if layer.kind == LayerKind::Product {
         let [a, b] = [0, 1].map(|own| to.sum(own..own + 1, &|place, _| place == own));

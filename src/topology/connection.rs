@@ -16,6 +16,8 @@ pub enum Wiring {
     Full,
     /// Within one layer, every unit to every other.
     Others,
+    /// Each unit to the one in its place, in a layer of the same size.
+    OneToOne,
     /// Both layers are cut into this many equal groups, and each group feeds only its counterpart.
     Groups(usize),
     /// This share of all possible connections, rounded, chosen from the net's seed.
@@ -69,7 +71,7 @@ impl Connection {
     }
 
     /// In an iterative net, carries this tick's states, not the last tick's. The way back of a
-    /// [symmetric](Self::symmetric) connection keeps its delay. Inputs always arrive at once.
+    /// [symmetric](Self::symmetric) connection keeps its delay. Inputs arrive at once, unless they [lag](crate::Layer::lagging).
     pub fn immediate(self) -> Self {
         Self { immediate: Some(true), ..self }
     }
@@ -110,6 +112,10 @@ impl Connection {
                 return Err(self.error("needs one layer for Wiring::Others"));
             }
             Wiring::Others => DMatrix::from_fn(receivers, senders, |j, i| i != j % units),
+            Wiring::OneToOne if senders != units => {
+                return Err(self.error("needs layers of one size for Wiring::OneToOne"));
+            }
+            Wiring::OneToOne => DMatrix::from_fn(receivers, senders, |j, i| i == j % units),
             &Wiring::Groups(groups) => {
                 if !(senders.is_multiple_of(groups) && units.is_multiple_of(groups)) {
                     let expected = format!("a number that divides both {senders} and {units}");

@@ -23,7 +23,7 @@ impl Topology {
             }
         }
         for (index, node) in self.nodes.iter().enumerate() {
-            for (row, which) in node.layer.vectors().enumerate() {
+            for (row, which) in node.layer.vectors().enumerate().filter(|own| !node.layer.lacks(own.1)) {
                 let start = node.biases + row * node.stride;
                 (0..node.layer.width())
                     .for_each(|unit| visit(Parameter::Bias { node: index, which, unit }, start + unit));
@@ -42,8 +42,8 @@ impl Topology {
             .iter()
             .enumerate()
             .filter(move |(index, link)| link.frozen || link.is_lookup || is_left(*index));
-        let nodes = self.nodes.iter().filter(|node| node.layer.is_frozen);
-        let mut gaps = nodes.map(Node::range).chain(links.map(|(_, link)| link.range()));
+        let nodes = self.nodes.iter().filter(|node| node.layer.frozen_vectors() > 0);
+        let mut gaps = nodes.map(Node::frozen_range).chain(links.map(|(_, link)| link.range()));
         // Only padding follows the last link.
         let (mut first, end) = (0, self.links.last().map_or(0, |link| link.range().end));
         let next = move || {

@@ -124,7 +124,8 @@ impl Topology {
         let columns = *taken..*taken + layer.kind.indices().map_or(layer.size, |(count, each)| count * each);
         *taken = columns.end;
         let biases = self.reserve(layer.vectors().count(), stride)?;
-        self.breadth += if layer.role != Role::Input || layer.dropout > 0.0 { stride } else { 0 };
+        self.breadth +=
+            if layer.role != Role::Input || layer.dropout > 0.0 || layer.lags { stride } else { 0 };
         let (layer, incoming, outgoing) = (layer.clone(), Vec::new(), Vec::new());
         self.nodes.push(Node { layer, stride, biases, columns, incoming, outgoing, delay_to_output: 0 });
         Ok(())
@@ -144,9 +145,10 @@ impl Topology {
     /// Returns the link in the connection's own direction.
     fn add_connection(&mut self, connection: &Connection) -> Result<usize> {
         let (from, to) = (self.node_index(&connection.from)?, self.node_index(&connection.to)?);
-        let delayed = self.kind == Kind::Iterative
-            && connection.immediate != Some(true)
-            && !self.nodes[from].is_input();
+        let delayed = match self.nodes[from].is_input() {
+            true => self.nodes[from].layer.lags,
+            false => self.kind == Kind::Iterative && connection.immediate != Some(true),
+        };
         let link = self.add_link(from, to, usize::from(delayed), connection.frozen)?;
         if connection.symmetric {
             if self.kind == Kind::Layered || self.nodes[from].is_input() {
@@ -265,7 +267,9 @@ impl Topology {
 
     /// Whether every parameter has the same meaning and place in both.
     pub(crate) fn same_layout(&self, other: &Self) -> bool {
-        let node = |node: &Node| (node.size(), node.layer.role, node.layer.kind, node.layer.is_normalised);
+        let node = |Node { layer, .. }: &Node| {
+            (layer.size, layer.role, layer.kind, layer.is_normalised, layer.lacks(PerUnit::Bias))
+        };
         let link = |link: &Link| (link.from, link.to, link.twin);
         self.kind == other.kind
             && self.nodes.iter().map(node).eq(other.nodes.iter().map(node))

@@ -21,11 +21,21 @@ pub enum Init {
     Uniform(f64),
     /// Weights and biases are Gaussian, with this standard deviation.
     Normal(f64),
+    /// Weights and biases are uniform within a range around a mean.
+    Around {
+        /// The middle.
+        mean: f64,
+        /// The furthest that a value lies from it, on either side.
+        range: f64,
+    },
 }
 
 impl Init {
     fn check(self, precision: Precision) -> Result<()> {
-        if let Self::Uniform(spread) | Self::Normal(spread) = self {
+        if let Self::Around { mean, .. } = self {
+            Allowed::Finite.check("mean of the initial weights", precision.round(2.0 * mean))?;
+        }
+        if let Self::Uniform(spread) | Self::Normal(spread) | Self::Around { range: spread, .. } = self {
             // As the net's precision sees it, with room for a Gaussian's tail.
             let spread =
                 if precision.round(spread * 16.0).is_finite() { spread } else { spread * f64::INFINITY };
@@ -38,6 +48,7 @@ impl Init {
         match self {
             Self::Scaled => scaled_range * random.random_range(-1.0..=1.0),
             Self::Uniform(range) => range * random.random_range(-1.0..=1.0),
+            Self::Around { mean, range } => mean + Self::Uniform(range).draw(0.0, random),
             Self::Normal(deviation) => deviation * random.sample::<f64, _>(StandardNormal),
         }
     }
@@ -56,7 +67,9 @@ impl Topology {
             inits[self.link_index(&connection.from, &connection.to)?] =
                 connection.init.unwrap_or(blueprint.init);
         }
-        inits.iter().chain([&blueprint.init]).try_for_each(|init| init.check(self.precision))?;
+        let of_biases: Vec<Init> =
+            self.nodes.iter().map(|node| node.layer.bias_init.unwrap_or(blueprint.init)).collect();
+        inits.iter().chain(&of_biases).try_for_each(|init| init.check(self.precision))?;
         let ranges: Vec<f64> = (self.nodes.iter())
             .map(|node| {
                 let units = node.size() as f64;
@@ -72,11 +85,11 @@ impl Topology {
             Parameter::Weight { link, .. } => inits[link].draw(ranges[self.links[link].to], &mut random),
             Parameter::Bias { which: PerUnit::Scale, .. } => 1.0,
             Parameter::Bias { which: PerUnit::Shift, .. } => 0.0,
-            Parameter::Bias { node, which, unit } if blueprint.init == Init::Scaled => {
+            Parameter::Bias { node, which, unit } if of_biases[node] == Init::Scaled => {
                 let layer = &self.nodes[node].layer;
                 f64::from((layer.kind, which, unit / layer.size) == (LayerKind::Lstm, PerUnit::Bias, 1))
             }
-            Parameter::Bias { .. } => blueprint.init.draw(0.0, &mut random),
+            Parameter::Bias { node, .. } => of_biases[node].draw(0.0, &mut random),
         };
         self.for_each_parameter(|parameter, at| set(at, draw(parameter)));
         Ok(())

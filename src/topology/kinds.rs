@@ -35,6 +35,17 @@ pub enum PerUnit {
     Shift,
 }
 
+/// Whether a layer's biases are there, and learn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) enum Biases {
+    #[default]
+    Learned,
+    Fixed,
+    /// They are stored as fixed zeros, but are not parameters.
+    None,
+}
+
 impl LayerKind {
     /// The total inputs that each unit has.
     #[inline]

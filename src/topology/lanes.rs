@@ -31,6 +31,7 @@ impl Topology {
                 && layer.dropout == 0.0
                 && layer.noise == 0.0
                 && !layer.is_normalised
+                && !layer.lags
         }) && !self.has_lookups
     }
 
@@ -38,7 +39,12 @@ impl Topology {
     #[inline]
     pub(crate) fn is_like(&self, other: &Self) -> bool {
         let node = |Node { layer, .. }: &Node| {
-            (layer.activation_kind(), layer.integration, layer.initial_state.to_bits(), layer.is_frozen)
+            (
+                layer.activation_kind(),
+                layer.integration,
+                layer.initial_state.to_bits(),
+                layer.frozen_vectors(),
+            )
         };
         let link = |link: &Link| (link.delay, link.frozen, link.mask.is_some());
         self.same_layout(other)

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{LayerKind, PerUnit};
+use super::{Biases, Init, LayerKind, PerUnit};
 use crate::activation::{Activation, ActivationKind, AnyActivation, Logistic, Tanh};
 use crate::cell::{AnyCell, Gru, Lstm, Normalise};
 
@@ -34,7 +34,7 @@ pub enum Integration {
     State,
 }
 
-/// A named group of units that share an activation. Every unit that is not an input has a bias.
+/// A named group of units that share an activation. Unless it is an input or is told otherwise, each has a bias.
 ///
 /// ```
 /// use ravine::nets::Role;
@@ -60,6 +60,12 @@ pub struct Layer {
     pub(crate) cell: Option<AnyCell>,
     /// Whether its [`PerUnit`](super::PerUnit) vectors are frozen.
     pub(crate) is_frozen: bool,
+    pub(crate) biases: Biases,
+    pub(crate) bias_init: Option<Init>,
+    /// In a Lens weight file, the connections into it that come before its biases.
+    pub(crate) links_before_bias: usize,
+    /// Whether it is an input that arrives a tick late.
+    pub(crate) lags: bool,
 }
 
 impl Layer {
@@ -78,6 +84,10 @@ impl Layer {
             is_normalised: false,
             cell: None,
             is_frozen: false,
+            biases: Biases::Learned,
+            bias_init: None,
+            links_before_bias: 0,
+            lags: false,
         }
     }
 
@@ -188,6 +198,27 @@ impl Layer {
         Self { initial_state, ..self }
     }
 
+    /// Makes an input layer of an iterative net send what it was given a tick before, as the other layers do. At the
+    /// first tick it sends its [initial state](Self::initial_state).
+    pub fn lagging(self) -> Self {
+        Self { lags: true, ..self }
+    }
+
+    /// Leaves the biases out. They read as 0, and are not among the net's parameters.
+    pub fn without_bias(self) -> Self {
+        Self { biases: Biases::None, ..self }
+    }
+
+    /// Gives every unit this bias, which training does not change.
+    pub fn fixed_bias(self, bias: f64) -> Self {
+        Self { biases: Biases::Fixed, ..self.bias_init(Init::Around { mean: bias, range: 0.0 }) }
+    }
+
+    /// Draws the biases differently from the [weights](crate::Blueprint::init).
+    pub fn bias_init(self, init: Init) -> Self {
+        Self { bias_init: Some(init), ..self }
+    }
+
     /// Makes the units of an iterative net change gradually.
     pub fn integration(self, integration: Integration) -> Self {
         Self { integration, ..self }
@@ -245,6 +276,22 @@ impl Layer {
             self.kind.bias_rows()
         });
         biases.chain([PerUnit::Scale, PerUnit::Shift].into_iter().take(2 * usize::from(self.is_normalised)))
+    }
+
+    /// How many of its [`vectors`](Self::vectors), from the first on, training leaves alone.
+    #[inline]
+    pub(crate) fn frozen_vectors(&self) -> usize {
+        match (self.is_frozen, self.biases) {
+            (true, _) => self.vectors().count(),
+            (false, Biases::Learned) => 0,
+            (false, _) => self.kind.bias_rows(),
+        }
+    }
+
+    /// Whether one of its vectors is only stored zeros.
+    #[inline]
+    pub(crate) fn lacks(&self, which: PerUnit) -> bool {
+        self.biases == Biases::None && matches!(which, PerUnit::Bias | PerUnit::SecondBias)
     }
 
     /// A softmax over one unit is always 1.

@@ -16,6 +16,7 @@ pub use blueprint::Blueprint;
 pub use connection::{Connection, Wiring};
 pub(crate) use graph::{Kind, Parameter, Topology};
 pub use init::Init;
+pub(crate) use kinds::Biases;
 pub use kinds::{LayerKind, PerUnit};
 pub use layer::{Integration, Layer, Role};
 pub(crate) use parts::{Link, Node};

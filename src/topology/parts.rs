@@ -51,6 +51,20 @@ impl Node {
         self.biases..self.biases + self.layer.vectors().count() * self.stride
     }
 
+    /// Where those lie that are [frozen](Layer::frozen_vectors).
+    #[inline]
+    pub(crate) fn frozen_range(&self) -> Range<usize> {
+        self.biases..self.biases + self.layer.frozen_vectors() * self.stride
+    }
+
+    /// Refuses a bias where there is none.
+    pub(crate) fn check_has<T: Real>(&self, which: PerUnit, values: &[T]) -> Result<()> {
+        match self.layer.lacks(which) && values.iter().any(|value| !value.is_zero()) {
+            true => Err(self.error("has no biases, so they can only be 0")),
+            false => Ok(()),
+        }
+    }
+
     pub(crate) fn error(&self, problem: &'static str) -> Error {
         Error::Layer { name: self.layer.name.clone(), problem }
     }

@@ -1,7 +1,7 @@
 //! What a layer may be, and when a connection arrives.
 
 use super::graph::MOST_PARAMETERS;
-use super::{Connection, Integration, Kind, Layer, LayerKind, Role, Topology};
+use super::{Biases, Connection, Integration, Kind, Layer, LayerKind, Role, Topology};
 use crate::activation::ActivationKind;
 use crate::error::{Allowed, Error, Result, not_empty, within_limit};
 
@@ -25,6 +25,14 @@ impl Topology {
         let integrates = layer.integration != Integration::None;
         if layer.role == Role::Input && (integrates || layer.activation_kind() != ActivationKind::Linear) {
             return refuse("is clamped to the inputs, so it takes no activation or integration");
+        }
+        if layer.role == Role::Input && (layer.biases != Biases::Learned || layer.bias_init.is_some()) {
+            return refuse("is clamped to the inputs, so it has no biases to set");
+        }
+        if layer.lags
+            && (layer.role != Role::Input || layer.kind.indices().is_some() || self.kind == Kind::Layered)
+        {
+            return refuse("can lag only as a plain input of an IterativeNet");
         }
         if integrates && self.kind == Kind::Layered {
             return refuse("integrates over time, which needs an IterativeNet");
@@ -52,7 +60,10 @@ impl Topology {
         for goes_forwards in [true, false] {
             for (_, &link) in open() {
                 let (from, to) = (self.links[link].from, self.links[link].to);
-                if (from < to) == goes_forwards && !self.reaches_at_once(to, from) {
+                if (from < to) == goes_forwards
+                    && !self.nodes[from].layer.lags
+                    && !self.reaches_at_once(to, from)
+                {
                     self.links[link].delay = 0;
                 }
             }

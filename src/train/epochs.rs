@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Curve, Observer, Outcome, Progress, Run, Stop};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::time::now;
 
 /// What [`run`] needs of a kind of training.
@@ -13,6 +13,11 @@ pub(crate) trait Training<M: ?Sized> {
 
     /// The error of the next epoch's cases, with no update and no dropout.
     fn measure(&mut self, model: &M) -> Result<f64>;
+
+    /// Whether the next epoch's cases are all right by a criterion.
+    fn meets(&mut self, _model: &M, _criterion: f64) -> Result<bool> {
+        Err(Error::unsupported("stopping on a criterion", "a net, and cases with targets"))
+    }
 
     /// Checks the model at the end of a run, and hands it to the observer. Returns whether that has changed it.
     fn finish(&mut self, model: &mut M, observer: &mut dyn Observer<M>) -> Result<bool>;
@@ -63,6 +68,11 @@ impl Course {
         self.curve.record(self.epochs, error);
     }
 
+    #[inline(always)]
+    fn meets_criterion<M: ?Sized>(&self, model: &M, training: &mut dyn Training<M>) -> Result<bool> {
+        self.stop.criterion.map_or(Ok(false), |criterion| training.meets(model, criterion))
+    }
+
     /// Trains until the run ends, or for so many epochs.
     #[inline(never)]
     pub(super) fn go_on<M: ?Sized>(
@@ -82,6 +92,9 @@ impl Course {
             }
             if self.epochs == pause {
                 return Ok(None);
+            }
+            if self.meets_criterion(model, training)? {
+                break Outcome::Solved;
             }
             let epoch = training.epoch(model)?;
             let (Epoch::AlreadySolved(error) | Epoch::Exact(error) | Epoch::Running(error)) = epoch;
@@ -113,9 +126,9 @@ impl Course {
     ) -> Result<Run> {
         let was_changed = training.finish(model, observer)?;
         // "Solved" is said of the weights that the caller gets: the last update, or the observer, may have changed it.
-        if self.stop.error.is_some() || self.epochs == 0 || was_changed {
+        if self.stop.has_goal() || self.epochs == 0 || was_changed {
             self.record(training.measure(model)?);
-            match (self.stop.is_solved_by(self.error), outcome) {
+            match (self.stop.is_solved_by(self.error) || self.meets_criterion(model, training)?, outcome) {
                 (true, _) => outcome = Outcome::Solved,
                 (false, Outcome::Solved) => outcome = Outcome::Stopped,
                 (false, _) => {}

@@ -47,7 +47,7 @@ impl<'a, T: Real> Member<'a, T> {
     pub(super) fn start(mut job: Box<dyn Job<T> + 'a>) -> Option<Self> {
         let (net, source, optimizer, stop) = job.trainee().parts();
         // A limit on the time would count that of the neighbours.
-        let suits_lanes = stop.time.is_none() && net.topology().suits_lanes();
+        let suits_lanes = stop.time.is_none() && stop.criterion.is_none() && net.topology().suits_lanes();
         if !suits_lanes || stop.check().and_then(|()| optimizer.start_run(&net.model)).is_err() {
             let run = train_net(net, source, optimizer, stop, None);
             job.end(run);

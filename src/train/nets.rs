@@ -5,7 +5,7 @@ use crate::data::Source;
 use crate::error::{Error, Result, not_empty};
 use crate::kernel::first_not_finite;
 use crate::net::Net;
-use crate::pass::check_cases;
+use crate::pass::{are_all_right, check_cases};
 use crate::real::Real;
 
 #[inline(never)]
@@ -16,14 +16,14 @@ pub(crate) fn train_net<T: Real>(
     stop: Stop,
     observer: Option<&mut dyn Observer<Net<T>>>,
 ) -> Result<Run> {
-    if stop.error.is_some() {
+    if stop.has_goal() {
         optimizer.state().check_goal(&net.model)?;
     }
     if stop.epochs != Some(0)
         && let Err(refusal) = optimizer.state().start_run(&net.model)
     {
         // A net that meets its goal has nothing to learn.
-        let idle = stop.error.map(|_| train_net(net, source, optimizer, stop.or_epochs(0), None));
+        let idle = stop.has_goal().then(|| train_net(net, source, optimizer, stop.or_epochs(0), None));
         return idle.and_then(Result::ok).filter(Run::solved).ok_or(refusal);
     }
     let mut nobody = ();
@@ -142,6 +142,15 @@ impl<T: Real> Training<Net<T>> for NetTraining<'_, T> {
             self.carry();
         }
         Ok(error)
+    }
+
+    fn meets(&mut self, net: &Net<T>, criterion: f64) -> Result<bool> {
+        for block in 0..self.start_epoch()? {
+            if !are_all_right(&net.model, &self.source.block(block), criterion)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn finish(&mut self, net: &mut Net<T>, observer: &mut dyn Observer<Net<T>>) -> Result<bool> {

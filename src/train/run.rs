@@ -5,7 +5,7 @@
 #[non_exhaustive]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Outcome {
-    /// The error fell below the goal.
+    /// The error fell below the goal, or every case met the criterion.
     Solved,
     /// The epochs ran out.
     OutOfEpochs,

@@ -17,6 +17,7 @@ use crate::error::{Allowed, Result};
 #[must_use]
 pub struct Stop {
     pub(crate) error: Option<f64>,
+    pub(crate) criterion: Option<f64>,
     pub(crate) epochs: Option<usize>,
     pub(crate) time: Option<Duration>,
 }
@@ -24,7 +25,7 @@ pub struct Stop {
 impl Stop {
     /// Goes on until an [`Observer`](crate::training::Observer) ends the run.
     pub fn never() -> Self {
-        Self { error: None, epochs: None, time: None }
+        Self { error: None, criterion: None, epochs: None, time: None }
     }
 
     /// Stops after this many epochs of this call.
@@ -39,6 +40,11 @@ impl Stop {
         Self { error: Some(error), ..Self::never() }
     }
 
+    /// Stops, as solved, once every one of an epoch's cases is [right](crate::analysis::Responses) by a criterion.
+    pub fn criterion(criterion: f64) -> Self {
+        Self { criterion: Some(criterion), ..Self::never() }
+    }
+
     /// Also stops after this many epochs of this call.
     pub fn or_epochs(self, epochs: usize) -> Self {
         Self { epochs: Some(self.epochs.map_or(epochs, |earlier| earlier.min(epochs))), ..self }
@@ -51,7 +57,12 @@ impl Stop {
 
     pub(crate) fn check(&self) -> Result<()> {
         crate::time::check_clock(self.time)?;
+        self.criterion.map(|criterion| Allowed::Positive.check("criterion", criterion)).transpose()?;
         self.error.map_or(Ok(()), |error| Allowed::Positive.check("error to stop below", error).map(drop))
+    }
+
+    pub(crate) fn has_goal(&self) -> bool {
+        self.error.is_some() || self.criterion.is_some()
     }
 
     #[inline]

@@ -21,6 +21,8 @@ fn random_hidden(name: &str, size: usize, iterative: bool, random: &mut Random) 
         4 | 5 => return Layer::gru(name, size).initial_state(random.random()),
         _ => return Layer::lstm(name, size),
     };
+    let layer =
+        [layer.clone(), layer.clone().without_bias(), layer.fixed_bias(0.2)].choose(random).unwrap().clone();
     if size > 2 && random.random() { layer.normalised() } else { layer }
 }
 
@@ -37,6 +39,9 @@ fn random_net<K: nets::Kind>(
         Layer::input("l0", 1),
     ];
     let mut layers = vec![first.choose(random).unwrap().clone(), Layer::input("l1", 2)];
+    for layer in layers.iter_mut().filter(|layer| iterative && layer.kind() == LayerKind::Plain) {
+        *layer = [layer.clone(), layer.clone().lagging()].choose(random).unwrap().clone();
+    }
     for _ in 0..random.random_range(1..4) {
         let layer = random_hidden(
             &format!("l{}", layers.len()),
@@ -70,9 +75,9 @@ fn random_net<K: nets::Kind>(
 }
 
 pub fn random_iterative(random: &mut Random) -> IterativeNet {
-    let mut net = random_net(|blueprint| IterativeNet::new(blueprint, 4, 1), true, random);
+    let mut net = random_net(|blueprint| IterativeNet::new(blueprint, 5, 1), true, random);
     if random.random() {
-        net.set_gains(&[0.7, 1.2, 0.9, 1.1]).unwrap();
+        net.set_gains(&[0.7, 1.2, 0.9, 1.1, 1.0]).unwrap();
     }
     net
 }
@@ -97,7 +102,7 @@ type Script = Vec<Vec<(Vec<f64>, usize)>>;
 
 fn random_script(net: &Net, cases: usize, are_sequences: bool, random: &mut Random) -> Script {
     let mut case = |_| match are_sequences {
-        true => (0..random.random_range(4..8))
+        true => (0..random.random_range(5..8))
             .map(|_| (random_input(net, random), random.random_range(1..3)))
             .collect(),
         false => vec![(random_input(net, random), 0)],

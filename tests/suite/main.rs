@@ -4,6 +4,7 @@ mod bad_input;
 #[cfg(feature = "formats")]
 mod columns;
 mod composing;
+mod criteria;
 #[cfg(feature = "formats")]
 mod csv;
 mod damage;
@@ -21,6 +22,10 @@ mod kernels;
 mod layer_kinds;
 #[cfg(feature = "formats")]
 mod lens;
+#[cfg(feature = "formats")]
+mod lens_models;
+#[cfg(feature = "formats")]
+mod lens_runs;
 mod losses;
 mod many_nets;
 #[cfg(feature = "onnx")]

@@ -37,10 +37,9 @@ fn an_imported_net_has_the_layers_that_the_model_had() -> Result<()> {
     let layers: Vec<_> = net.layers().map(|layer| (layer.kind(), layer.size())).collect();
     let [indices, plain, lstm] =
         [nets::LayerKind::Indices { count: 1 }, nets::LayerKind::Plain, nets::LayerKind::Lstm];
-    assert_eq!(
-        (layers, model.answers_every_tick()),
-        (vec![(indices, 7), (plain, 4), (lstm, 3), (plain, 2)], false)
-    );
+    assert_eq!(layers, [(indices, 7), (plain, 4), (lstm, 3), (plain, 2)]);
+    assert_eq!((model.ticks(), model.run_sequence(&net, &[1.0; 5])?.len()), (Some(5), 2));
+    assert_refused!(model.run_sequence(&net, &[1.0; 6]), Error::Size { expected: 5, .. }, "sequence");
     net.damaged(Damage::RemoveUnits { layer: "hidden2", share: 0.4 }, 1).map(drop)
 }
 
@@ -94,7 +93,7 @@ proptest! {
             assert_close(&again.predict(&input).unwrap(), &net.predict(&input).unwrap(), 1e-6);
         }
         let mut net = layer_kinds::random_iterative(random);
-        net.set_gains(&[1.1; 4]).unwrap();
+        net.set_gains(&[1.1; 5]).unwrap();
         let again: IterativeNet = OnnxModel::from_bytes(&net.tick_to_onnx().unwrap()).unwrap().iterative_net().unwrap();
         let (mut states, mut outputs) = ([State::default(), State::default()], [[0.0; 2]; 2]);
         for _ in 0..5 {

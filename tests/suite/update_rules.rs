@@ -38,8 +38,8 @@ fn rprop_grows_halves_and_waits() -> Result<()> {
 #[test]
 fn delta_bar_delta_raises_and_lowers_its_factor() -> Result<()> {
     at_every_level(|| {
-        // The factors are 0.9, 1 and 0.9, and the gradients −10, −9.1 and 11.81 + 0.45.
-        let expected = [0.9, 0.9 + 1.36, 2.26 + 0.68 - 0.09 * 12.26];
+        // The factors are 1.1, 1.2 and 1.08, and the gradients −10, −8.9 and 12.718.
+        let expected = [1.1, 1.1 + 1.618, 1.1 + 1.618 + 0.809 - 0.108 * 12.718];
         assert_close(&biases_after(DeltaBarDelta::new(0.1, 0.5)?, &[10., 10., -10.])?, &expected, 1e-14);
         Ok(())
     })

@@ -15,8 +15,8 @@ const FREE_EVENTS: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Settings {
-    pub max: f64,
-    pub grace: f64,
+    /// `max:`, `min:` and `grace:`. An event has NaN for those that it leaves to the set.
+    pub times: [f64; 3],
     pub default: [f64; 2],
     active: [f64; 2],
 }
@@ -60,9 +60,9 @@ struct Parser<'a> {
     allowance: usize,
 }
 
-/// Returns the examples, and the lines of the scripts.
+/// Returns the examples, the times of the set, and the lines of the scripts.
 #[inline]
-pub(super) fn parse(file: &str, text: &str) -> Result<(Vec<Example>, Vec<usize>)> {
+pub(super) fn parse(file: &str, text: &str) -> Result<(Vec<Example>, [f64; 3], Vec<usize>)> {
     let mut parser = Parser {
         scanner: Scanner::new(file, text),
         scripts: Vec::new(),
@@ -73,14 +73,19 @@ pub(super) fn parse(file: &str, text: &str) -> Result<(Vec<Example>, Vec<usize>)
     // Old files start with their widths.
     parser.scanner.integer()?;
     parser.scanner.integer()?;
-    let mut settings = Settings { max: 1.0, grace: 0.0, default: [0.0; 2], active: [1.0; 2] };
+    let mut settings = Settings { times: [f64::NAN; 3], default: [0.0; 2], active: [1.0; 2] };
     while parser.setting(|apply| apply(&mut settings))? {}
     parser.scanner.take(";");
-    let mut examples = Vec::new();
+    let (mut examples, times) = (Vec::new(), std::mem::replace(&mut settings.times, [f64::NAN; 3]));
     while !parser.scanner.is_done() || examples.is_empty() {
         examples.push(parser.example(examples.len(), settings)?);
     }
-    Ok((examples, parser.scripts))
+    Ok((examples, or_else(times, [1.0, 0.0, 0.0]), parser.scripts))
+}
+
+/// The times that are given, and the defaults for the others.
+pub(super) fn or_else(times: [f64; 3], defaults: [f64; 3]) -> [f64; 3] {
+    std::array::from_fn(|at| if times[at].is_nan() { defaults[at] } else { times[at] })
 }
 
 impl Parser<'_> {
@@ -107,15 +112,12 @@ impl Parser<'_> {
         if value < 0.0 && matches!(key, "max:" | "min:" | "grace:") {
             return Err(self.scanner.error_at(line, "a time of 0 or more", value.to_string()));
         }
-        targets(&|settings| {
-            match key {
-                // A time of "-" leaves the one that was there.
-                "max:" if !value.is_nan() => settings.max = value,
-                "grace:" if !value.is_nan() => settings.grace = value,
-                "defI:" | "defT:" => settings.default[usize::from(key == "defT:")] = value,
-                "actI:" | "actT:" => settings.active[usize::from(key == "actT:")] = value,
-                _ => {}
-            }
+        targets(&|settings| match key {
+            "max:" => settings.times[0] = value,
+            "min:" => settings.times[1] = value,
+            "grace:" => settings.times[2] = value,
+            "defI:" | "defT:" => settings.default[usize::from(key == "defT:")] = value,
+            _ => settings.active[usize::from(key == "actT:")] = value,
         });
         Ok(true)
     }

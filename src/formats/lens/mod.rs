@@ -1,15 +1,17 @@
-//! The example files of Lens, Rohde's simulator.
+//! The example files and weight files of Lens, Rohde's simulator.
 
 mod grammar;
 mod scanner;
+mod weights;
 
 use std::fmt::Display;
 use std::io::Read;
 use std::path::Path;
 
 use grammar::{Example, Range, Values};
+pub use weights::LensWeights;
 
-use crate::data::{Dataset, Event, EventRows};
+use crate::data::{Dataset, Event, EventRows, Span};
 use crate::error::{Allowed, Error, Result, within_limit};
 use crate::files::Content;
 use crate::real::Real;
@@ -22,7 +24,8 @@ type Groups<'a> = &'a [(&'a str, usize)];
 /// The examples in a Lens file (`.ex`, or gzipped). `docs/lens.md` describes the format.
 ///
 /// The file does not say how wide the layers are, so they are given when it is turned into a [`Dataset`].
-/// Names and frequencies become the cases' names and weights. Scripts are never run.
+/// Names and frequencies become the cases' names and weights. Scripts are never run. To have Lens's own
+/// conventions, give it to [`Lens::cases`](crate::lens::Lens::cases).
 ///
 /// ```
 /// use ravine::formats::LensExamples;
@@ -36,6 +39,8 @@ type Groups<'a> = &'a [(&'a str, usize)];
 pub struct LensExamples {
     file: String,
     examples: Vec<Example>,
+    /// The set's `max:`, `min:` and `grace:`.
+    times: [f64; 3],
     scripts: Vec<usize>,
 }
 
@@ -58,8 +63,8 @@ impl LensExamples {
         if content.bytes.starts_with(&[0xaa; 4]) {
             return Err(content.error("Lens examples as text", "Lens's binary form"));
         }
-        let (examples, scripts) = grammar::parse(&content.name, &content.text()?)?;
-        Ok(Self { file: content.name, examples, scripts })
+        let (examples, times, scripts) = grammar::parse(&content.name, &content.text()?)?;
+        Ok(Self { file: content.name, examples, times, scripts })
     }
 
     /// The number of examples.
@@ -77,6 +82,29 @@ impl LensExamples {
         &self.scripts
     }
 
+    /// Replaces the set's `max:`, in intervals. Events that have their own keep it.
+    ///
+    /// # Errors
+    /// If the time is negative.
+    pub fn with_max_time(self, time: f64) -> Result<Self> {
+        self.with_time(0, time)
+    }
+
+    /// The same for `min:`.
+    pub fn with_min_time(self, time: f64) -> Result<Self> {
+        self.with_time(1, time)
+    }
+
+    /// The same for `grace:`.
+    pub fn with_grace_time(self, time: f64) -> Result<Self> {
+        self.with_time(2, time)
+    }
+
+    fn with_time(mut self, which: usize, time: f64) -> Result<Self> {
+        self.times[which] = Allowed::NotNegative.check("time", time)?;
+        Ok(self)
+    }
+
     /// One plain case per example, for a layered net, or for an iterative one that keeps its own time.
     ///
     /// # Errors
@@ -86,7 +114,7 @@ impl LensExamples {
         if let Some(long) = self.examples.iter().find(|example| example.events.len() > 1) {
             return Err(self.error(long.line, "one event (read this file as sequences)", long.events.len()));
         }
-        let mut dataset = self.sequences_with(inputs, outputs, |_| (1, 0))?;
+        let mut dataset = self.sequences_with(inputs, outputs, usize::MAX, &|_| Span::ONE_TICK)?;
         dataset.timeline = None;
         dataset
             .criticalities
@@ -94,7 +122,8 @@ impl LensExamples {
         Ok(dataset)
     }
 
-    /// One sequence per example. An event lasts for its `max:` time, and is scored after its `grace:` time.
+    /// One sequence per example. An event lasts for its `max:` time, and is scored after its `grace:` time. After its `min:`
+    /// time [a criterion](crate::Event::least_ticks) may end it.
     ///
     /// # Errors
     /// As for [`cases`](Self::cases), except that several events are fine.
@@ -104,11 +133,22 @@ impl LensExamples {
         outputs: Groups,
         ticks_per_interval: usize,
     ) -> Result<Dataset<T>> {
+        self.sequences_within(inputs, outputs, (ticks_per_interval, usize::MAX))
+    }
+
+    /// The same, with a time limit in ticks.
+    pub(crate) fn sequences_within<T: Real>(
+        &self,
+        inputs: Groups,
+        outputs: Groups,
+        (ticks_per_interval, limit): (usize, usize),
+    ) -> Result<Dataset<T>> {
         let per_interval = Allowed::Positive.check("ticks per interval", ticks_per_interval as f64)?;
         // Lens ends an event, or its grace, at the first tick that reaches the time.
         let ticks = |time: f64| (time * per_interval - 1e-6).ceil() as usize;
-        self.sequences_with(inputs, outputs, |event| {
-            (ticks(event.settings.max).max(1), ticks(event.settings.grace))
+        self.sequences_with(inputs, outputs, limit, &|event| {
+            let [most, least, grace] = grammar::or_else(event.settings.times, self.times).map(ticks);
+            Span { most: most.max(1), least, grace }
         })
     }
 
@@ -116,12 +156,13 @@ impl LensExamples {
         &self,
         inputs: Groups,
         outputs: Groups,
-        span: impl Fn(&grammar::Event) -> (usize, usize),
+        time_limit: usize,
+        span: &dyn Fn(&grammar::Event) -> Span,
     ) -> Result<Dataset<T>> {
         let width = inputs.iter().chain(outputs).map(|group| group.1 as u128).sum::<u128>();
         within_limit("events times units", MOST_VALUES, width * self.event_count() as u128)?;
         let widths = [inputs, outputs].map(|groups| groups.iter().map(|group| group.1).sum());
-        let mut rows = EventRows::new(self.event_count(), widths);
+        let mut rows = EventRows::new(self.event_count(), widths, time_limit);
         for example in &self.examples {
             for event in &example.events {
                 let input = self.values(inputs, event.settings.default[0], event.ranges[0].as_deref())?;
@@ -129,13 +170,12 @@ impl LensExamples {
                     let found = "\"-\", which would leave it unclamped";
                     return Err(self.error(example.line, "a value for every input", found));
                 }
-                let (ticks, grace) = span(event);
+                let Span { most, least, grace } = span(event);
                 let target = self.values(outputs, event.settings.default[1], event.ranges[1].as_deref())?;
-                let target =
-                    target.into_iter().map(|value| (grace < ticks && !value.is_nan()).then(|| T::of(value)));
+                let target = target.into_iter().map(|value| (!value.is_nan()).then(|| T::of(value)));
                 let event =
                     Event::new(input.into_iter().map(T::of).collect::<Vec<_>>()).partial_target(target);
-                rows.push(&event.ticks(ticks).grace(grace.min(ticks - 1)))?;
+                rows.push(&event.ticks(most).least_ticks(least).grace(grace))?;
             }
             rows.end_case()?;
         }
