@@ -3,14 +3,15 @@
 //! A forward pass finds how long each event lasts. With those times the cases are ordinary sequences, so their error and
 //! its exact gradient need nothing new.
 
-use super::{
-    Carried, Feed, States, check_cases, chunks, forward, prepare_state, repeats, threads_for_chunks,
-};
+use super::{Carried, Feed, check_cases, chunks, forward, prepare_state, repeats, threads_for_chunks};
 use crate::data::{Cases, Dataset, Records, Span, State, Timeline};
-use crate::kernel::Threads;
+use crate::kernel::{Threads, View};
 use crate::model::Model;
 use crate::topology::Role;
 use crate::{Error, Real, Result};
+
+/// The most ticks between two looks at which cases are still running.
+const MOST_AT_ONCE: usize = 32;
 
 /// Returns a copy of the cases in which each event is as long as it lasted, and whether each case was right at the end
 /// of all its events.
@@ -30,13 +31,15 @@ pub(crate) fn run_to_criterion<T: Real>(
 
     let mut runners: Vec<Runner> = (0..own.len()).map(|case| Runner::new(&timeline, case)).collect();
     let (threads, mut rest) = (threads_for_chunks(model.topology(), own.len(), longest), &mut runners[..]);
-    let jobs = chunks(model.topology(), own.len(), 2).map(|chunk| {
+    let jobs = chunks(model.topology(), own.len(), longest.min(MOST_AT_ONCE)).map(|chunk| {
         (
             rest.split_off_mut(..chunk.len()).expect("one for each case"),
             repeats.get(chunk).unwrap_or_default(),
         )
     });
-    let race = Race { model, cases: &own, timeline: &timeline, criterion, threads: threads.1 };
+    let nodes = &model.topology().nodes;
+    let outputs = (0..nodes.len()).filter(|&node| nodes[node].layer.role == Role::Output).collect();
+    let race = Race { model, cases: &own, timeline: &timeline, criterion, outputs, threads: threads.1 };
     threads.0.for_each(jobs, |(runners, repeats)| race.run(runners, repeats));
 
     own.timeline = None;
@@ -91,42 +94,65 @@ struct Race<'a, T> {
     cases: &'a Dataset<T>,
     timeline: &'a Timeline,
     criterion: f64,
+    /// The output layers.
+    outputs: Vec<usize>,
     threads: Threads,
 }
 
+/// Each output layer with its states at one tick, and a case's row in them.
+type Outputs<'a, T> = (&'a [(usize, View<'a, T>)], usize);
+
 impl<T: Real> Race<'_, T> {
-    /// Runs a chunk side by side, a tick at a time. A case that has ended holds its last input.
+    /// Runs a chunk side by side, in stretches within which no input can change. A case that has ended holds its last.
     fn run(&self, runners: &mut [Runner], repeats: &[usize]) {
-        let (model, count, mut state) = (self.model, runners.len(), State::default());
-        let mut inputs = Records::filled(count, self.cases.inputs.columns, T::zero());
-        prepare_state(model.program(), &mut state, count);
-        for _ in 0..self.timeline.limit {
-            let mut running = runners
-                .iter()
-                .enumerate()
-                .filter_map(|(at, runner)| Some((at, runner, runner.row()?)))
-                .peekable();
-            if running.peek().is_none() {
-                return;
-            }
-            for (at, _, row) in running.filter(|(_, runner, _)| runner.lasted[runner.event] == 0) {
+        let (model, limit, count) = (self.model, self.timeline.limit, runners.len());
+        let (mut inputs, mut state, mut done) =
+            (Records::filled(count, self.cases.inputs.columns, T::zero()), State::default(), 0);
+        while done < limit {
+            // The ticks until some case might need another input, and until all have surely ended.
+            let (mut soonest, mut latest) = (MOST_AT_ONCE, 0);
+            for (at, runner, row) in
+                runners.iter().enumerate().filter_map(|(at, runner)| Some((at, runner, runner.row()?)))
+            {
+                let (Span { most, least, .. }, lasted) =
+                    (self.timeline.spans[row], runner.lasted[runner.event]);
+                let has_next = runner.event + 1 < runner.lasted.len();
+                soonest = soonest.min(if has_next {
+                    least.min(most).saturating_sub(lasted).max(1)
+                } else {
+                    usize::MAX
+                });
+                latest = latest.max(
+                    if has_next { usize::MAX } else { most.saturating_sub(lasted).max(1) }.min(limit - done),
+                );
                 inputs.row_mut(at).copy_from_slice(self.cases.input(row));
             }
-            let mut feed = Feed::clamped(inputs.view().into(), count, 1);
-            feed.repeats = repeats;
-            let is_last = state.ticks() + 1 == self.timeline.limit;
-            let carried = model.is_iterative().then_some(Carried::new(&mut state, 0));
-            forward(model, &feed, carried, self.threads, |states| {
-                runners
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(at, runner)| self.judge(runner, (states, at), is_last));
+            let ticks @ 1.. = soonest.min(latest) else { return };
+            let carried = (done > 0 || ticks < latest).then(|| {
+                prepare_state(model.program(), &mut state, count);
+                Carried::new(&mut state, 0)
             });
+            let mut feed = Feed::clamped(inputs.view().into(), count, ticks);
+            feed.repeats = repeats;
+            forward(model, &feed, carried, self.threads, |states| {
+                for tick in 1..=ticks {
+                    let outputs = self
+                        .outputs
+                        .iter()
+                        .map(|&node| (node, states.over(node, tick..tick + 1)))
+                        .collect::<Vec<_>>();
+                    runners
+                        .iter_mut()
+                        .enumerate()
+                        .for_each(|(at, runner)| self.judge(runner, (&outputs, at), done + tick == limit));
+                }
+            });
+            done += ticks;
         }
     }
 
     /// Counts a tick, and ends the event if it is due.
-    fn judge(&self, runner: &mut Runner, outputs: (&States<T>, usize), is_last: bool) {
+    fn judge(&self, runner: &mut Runner, outputs: Outputs<T>, is_last: bool) {
         let Some(row) = runner.row() else { return };
         runner.lasted[runner.event] += 1;
         let (ticks, Span { most, least, .. }) = (runner.lasted[runner.event], self.timeline.spans[row]);
@@ -138,12 +164,11 @@ impl<T: Real> Race<'_, T> {
     }
 
     /// Whether every output that has a target in a row is nearer to it than the criterion.
-    fn is_met(&self, row: usize, (states, at): (&States<T>, usize)) -> bool {
-        let nodes = self.model.topology().nodes.iter().enumerate();
-        nodes.filter(|(_, node)| node.layer.role == Role::Output).all(|(index, node)| {
-            node.columns.clone().zip(states.over(index, 1..2).row(at)).all(|(unit, &y)| {
-                (y - self.cases.target(row)[unit]).as_f64().abs() < self.criterion
-                    || !self.cases.has_target(row, unit)
+    fn is_met(&self, row: usize, (layers, at): Outputs<T>) -> bool {
+        let targets = self.cases.target(row);
+        layers.iter().all(|(node, states)| {
+            self.model.topology().nodes[*node].columns.clone().zip(states.row(at)).all(|(unit, &y)| {
+                (y - targets[unit]).as_f64().abs() < self.criterion || !self.cases.has_target(row, unit)
             })
         })
     }

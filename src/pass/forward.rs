@@ -32,23 +32,38 @@ impl<'a> Planner<'a> {
         let operation = &self.program.operations[value];
         match (&operation.formula, operation.initial, self.kept[value]) {
             (Formula::Sum(terms), _, Some(clamped)) => {
-                let mut base = self.biases(value, self.key.cases);
-                for term in terms {
-                    if self.is_input(term) {
-                        let weights = self.weights(Space::Parameters, term);
-                        let product = self.input_product(clamped.all(), base, (term, Left::Given), weights);
-                        self.push(product, value, Pace::Once { tick: 1 });
-                        base = Base::Existing;
-                    }
+                self.sum_clamped(value, clamped.all(), false);
+                if terms.iter().any(|term| self.sent_first(term).is_some()) {
+                    let first = self.allocate_tick(value).all();
+                    self.sum_clamped(value, first, true);
+                    self.first_bases.push((value, first));
                 }
             }
-            _ if self.node(value).is_input() && !self.node(value).layer.lags => {}
+            (Formula::Inputs, Some(initial), Some(first)) => {
+                self.equation(Equation::Fill(initial), &[first.all()], &[], value, Pace::Once { tick: 0 });
+            }
+            _ if self.node(value).is_input() && (self.is_in_feed(value) || !self.node(value).layer.lags) => {}
             (Formula::Drop { .. } | Formula::Noise { .. }, ..) => self.alter(value, true),
             (_, Some(initial), _) if !self.key.continues => {
                 let out = self.tick(self.values[value], 0);
                 self.equation(Equation::Fill(initial), &[out], &[], value, Pace::Once { tick: 0 });
             }
             _ => {}
+        }
+    }
+
+    /// The biases and what clamped inputs send, at the first tick or at the others.
+    fn sum_clamped(&mut self, value: Value, out: Slot, is_first: bool) {
+        let mut base = self.biases(value, self.key.cases);
+        for term in self.terms(value) {
+            let weights = self.weights(Space::Parameters, term);
+            let product = match self.sent_first(term).filter(|_| is_first) {
+                Some(initial) => self.product(out, base, Left::Slot(initial), weights),
+                None if self.is_input(term) => self.input_product(out, base, (term, Left::Given), weights),
+                None => continue,
+            };
+            self.push(product, value, Pace::Once { tick: 1 });
+            base = Base::Existing;
         }
     }
 
@@ -176,6 +191,19 @@ impl<'a> Planner<'a> {
             }
             None => (0, self.biases(value, self.key.rows)),
         });
+        let goes_on = known == usize::MAX || terms.get(count).is_some_and(|term| term.sent < known);
+        if let (Base::Slot(later), Some(&(_, first)), true) =
+            (base, self.first_bases.iter().find(|own| own.0 == value), goes_on)
+        {
+            self.equation(
+                Equation::CopyByTick,
+                &[self.now(self.values[value])],
+                &[first, later],
+                value,
+                self.direction,
+            );
+            base = Base::Existing;
+        }
         for term in terms[count..].iter().take_while(|term| term.sent < known) {
             let (sum, weights) = (self.now(self.values[value]), self.weights(Space::Parameters, term));
             let product = match self.is_input(term) {

@@ -24,11 +24,13 @@ pub(super) struct Planner<'a> {
     pub from_inputs: Vec<(usize, Slots, usize)>,
     /// For each normalisation, the terms of the gradient of its scales and of its shifts.
     pub vector_terms: Vec<(Value, [Slots; 2])>,
+    /// For each sum that clamped inputs feed with a lag, what stands for its `kept` part at the first tick.
+    pub first_bases: Vec<(Value, Slot)>,
     pub room: usize,
     /// For each operation, its value.
     pub values: Vec<Slots>,
-    /// For each operation, what it keeps beside that: dropout's masks, or the part of a sum that clamped inputs
-    /// send at every tick.
+    /// For each operation, what it keeps beside that: dropout's masks, the part of a sum that clamped inputs
+    /// send at every tick, or what those that lag send at the first.
     pub kept: Vec<Option<Slots>>,
     /// The pace of a step that must take one tick at a time.
     pub direction: Pace,
@@ -54,6 +56,7 @@ impl<'a> Planner<'a> {
             unfinished,
             from_inputs: Vec::new(),
             vector_terms: Vec::new(),
+            first_bases: Vec::new(),
             room: 0,
             values,
             kept,
@@ -121,6 +124,9 @@ impl<'a> Planner<'a> {
         };
         let kept = match formula {
             Formula::Drop { .. } if self.key.goal.drops => Some(self.allocate(value)),
+            Formula::Inputs if self.is_in_feed(value) && self.node(value).layer.lags => {
+                Some(self.allocate_tick(value))
+            }
             _ if self.key.clamped && !self.is_one_tick() && self.is_fed(value) => {
                 Some(self.allocate_tick(value))
             }
@@ -184,8 +190,18 @@ impl<'a> Planner<'a> {
 
     /// Whether a value is inputs that are used as they are given.
     pub(super) fn is_in_feed(&self, value: Value) -> bool {
-        let node = self.node(value);
-        node.is_input() && !node.layer.lags && !(self.key.goal.drops && node.layer.dropout > 0.0)
+        let (node, key) = (self.node(value), self.key);
+        let drops = |node: &Node| node.is_input() && key.goal.drops && node.layer.dropout > 0.0;
+        // Clamped inputs that lag differ from the feed only at the first tick.
+        let is_held =
+            || key.clamped && !key.continues && !self.is_one_tick() && !self.topology.nodes.iter().any(drops);
+        node.is_input() && !drops(node) && (!node.layer.lags || is_held())
+    }
+
+    /// What a term sends at the first tick, if it is from clamped inputs that lag.
+    pub(super) fn sent_first(&self, term: &Term) -> Option<Slot> {
+        let inputs = self.program.states[self.program.operations[term.sent].node];
+        self.kept[inputs].filter(|_| self.is_input(term)).map(|initial| initial.all())
     }
 
     pub(super) fn is_fed(&self, value: Value) -> bool {

@@ -170,6 +170,7 @@ impl<T: Real> Pass<'_, T> {
         match *equation {
             Equation::Fill(value) => out.fill(T::of(value)),
             Equation::Copy => out.copy_from(from),
+            Equation::CopyByTick => out.copy_from(if tick == 1 { from } else { other }),
             Equation::Gain | Equation::GainBack if self.model.topology().side_by_side.is_some() => {
                 let index = clock.gain_index(tick_of_state);
                 let gains = self.model.gains_for(index, out.rows(), out.columns());

@@ -4,7 +4,7 @@ use super::factors::Unfinished;
 use super::planner::Planner;
 use super::slots::Slots;
 use super::steps::{Action, Equation, Pace};
-use crate::kernel::{Base, Left, RowSum, Slot, Space};
+use crate::kernel::{Apart, Base, Left, RowSum, Slot, Space};
 use crate::program::Value;
 
 impl Planner<'_> {
@@ -28,17 +28,25 @@ impl Planner<'_> {
         }
     }
 
+    /// Adds up a sum's deltas from a tick on.
+    fn sum_over_ticks(&mut self, out: Slots, (deltas, first): (Slots, usize), sum: Value) -> Slot {
+        let cases = self.key.cases;
+        let ticks = first..(self.key.rows / cases).saturating_sub(self.idle(sum)).max(1) + 1;
+        let action = match ticks.is_empty() {
+            true => Action::Zero(Apart::new(&[out.all()], &[])),
+            false => {
+                Action::SumRows(RowSum::new(out.by_tick(cases, 1..2), deltas.by_tick(cases, ticks), false))
+            }
+        };
+        self.push(action, sum, Pace::Once { tick: 1 });
+        out.all()
+    }
+
     /// Eq. 5, summed over cases and ticks, for the biases and weights of a sum.
     fn weight_gradients(&mut self, deltas: Slots, sum: Value, base: Base) {
         // Clamped inputs are the same at every tick, so their deltas are summed first.
         let (input_deltas, input_pace) = match self.kept[sum] {
-            Some(clamped) => {
-                let (cases, once) = (self.key.cases, Pace::Once { tick: 1 });
-                let ticks = (self.key.rows / cases).saturating_sub(self.idle(sum)).max(1);
-                let over_ticks = RowSum::new(clamped.by_tick(cases, 1), deltas.by_tick(cases, ticks), false);
-                self.push(Action::SumRows(over_ticks), sum, once);
-                (clamped.all(), once)
-            }
+            Some(clamped) => (self.sum_over_ticks(clamped, (deltas, 1), sum), Pace::Once { tick: 1 }),
             None => (self.now(deltas), Pace::Blocks),
         };
         if !self.deltas_are_biases(sum) {
@@ -58,6 +66,19 @@ impl Planner<'_> {
                     Ok(self.values[term.sent])
                 };
                 self.unfinished[term.link] = Some(Unfinished { link: term.link, sent, deltas });
+            } else if let Some(initial) = self.sent_first(term) {
+                let room = self.allocate_tick(sum);
+                let (later, first) = (self.sum_over_ticks(room, (deltas, 2), sum), self.tick(deltas, 1));
+                self.push(
+                    self.input_product(out, base, (term, Left::GivenTransposed), later),
+                    sum,
+                    input_pace,
+                );
+                self.push(
+                    self.product(out, Base::Existing, Left::Transposed(initial), first),
+                    sum,
+                    input_pace,
+                );
             } else if self.is_input(term) {
                 self.push(
                     self.input_product(out, base, (term, Left::GivenTransposed), input_deltas),

@@ -48,10 +48,10 @@ impl Slots {
         Slot::new(self.precision, self.space, self.start, (rows, self.units), stride)
     }
 
-    /// So many ticks from the first on, with one long row for each.
-    pub(super) fn by_tick(&self, cases: usize, ticks: usize) -> Slot {
-        let (start, whole) = (self.row(cases).start, cases * self.stride);
-        Slot::new(self.precision, self.space, start, (ticks, whole), whole)
+    /// Some ticks, with one long row for each.
+    pub(super) fn by_tick(&self, cases: usize, ticks: Range<usize>) -> Slot {
+        let (start, whole) = (self.row(ticks.start * cases).start, cases * self.stride);
+        Slot::new(self.precision, self.space, start, (ticks.len(), whole), whole)
     }
 }
 

@@ -105,14 +105,20 @@ pub(super) enum Action {
 pub(super) enum Equation {
     Fill(f64),
     Copy,
+    /// `from` at the first tick, and `other` at the rest.
+    CopyByTick,
     Gain,
     GainBack,
     Trail,
     TrailBack,
-    Mask { rate: f64 },
+    Mask {
+        rate: f64,
+    },
     Multiply,
     MultiplyBack,
-    Noise { deviation: f64 },
+    Noise {
+        deviation: f64,
+    },
 }
 
 /// What a [`BackwardRule`](super::BackwardRule) is shown.

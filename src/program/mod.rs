@@ -124,10 +124,11 @@ impl Program {
             // What is known soonest comes first, so that it can be summed in advance without changing a bit.
             let rank = |term: &Term| match &topology.nodes[sender(term)] {
                 _ if topology.kind == Kind::Layered => 0,
-                source if source.is_input() && !source.layer.lags => usize::from(source.layer.dropout > 0.0),
-                _ => 2 + usize::from(term.sent > value),
+                source if source.layer.lags => 2,
+                source if source.is_input() => usize::from(source.layer.dropout > 0.0),
+                _ => 3 + usize::from(term.sent > value),
             };
-            *terms = (0..4)
+            *terms = (0..5)
                 .flat_map(|next| terms.iter().copied().filter(move |term| rank(term) == next))
                 .collect();
         }

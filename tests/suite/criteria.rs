@@ -124,20 +124,22 @@ proptest! {
     }
 
     #[test]
-    fn cases_end_as_they_would_alone_and_keep_an_exact_gradient(seed: u64, criterion in 0.3..1.2, limit in 5..30_usize) {
+    fn cases_end_as_they_would_alone_and_keep_an_exact_gradient(seed: u64, criterion in 0.3..1.2, limit in 5..45_usize, is_one_event: bool) {
         let random = &mut Random::seed_from_u64(seed);
         let net = random_iterative(random);
         let data = Dataset::from_sequences(&random_sequences(&net, random)).unwrap();
-        let data = data.with_ticks(3).unwrap().with_least_ticks(1).unwrap().with_time_limit(limit).unwrap();
+        let (least, data) = (1 + seed as usize % 3, if is_one_event { data.stretches(1, 1).unwrap() } else { data });
+        let most = if is_one_event { 10 + seed as usize % 40 } else { 3 };
+        let data = data.with_ticks(most).unwrap().with_least_ticks(least).unwrap().with_time_limit(limit).unwrap();
         let responses = Responses::of(&net, &SquaredError, &data, criterion).unwrap();
         for (case, response) in responses.each().iter().enumerate() {
             let (mut state, mut outputs, mut is_right) = (State::default(), [0.0; 2], true);
             for row in data.rows_of(case) {
                 let mut is_met = true;
-                for _ in 0..3.min(limit - state.ticks()) {
+                for tick in 1..=most.min(limit - state.ticks()) {
                     net.tick(&mut state, data.input(row), &mut outputs).unwrap();
                     is_met = outputs.iter().zip(data.target(row)).all(|(y, d)| (y - d).abs() < criterion);
-                    if is_met {
+                    if is_met && tick >= least {
                         break;
                     }
                 }
