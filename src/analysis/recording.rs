@@ -106,7 +106,8 @@ impl<'a, T: Real> Recording<'a, T> {
     }
 
     /// Writes a line for each reading, with the columns `case`, `name`, `event`, `tick`, `layer`, `unit`, `state` and
-    /// `target`. R's `read.csv` takes it as it is.
+    /// `target`. R's `read.csv` takes it as it is. A name that a spreadsheet would run as a formula,
+    /// such as `-ed`, gets an apostrophe before it.
     ///
     /// # Errors
     /// If the file cannot be written.

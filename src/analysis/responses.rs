@@ -107,7 +107,8 @@ impl<T: Real> Responses<T> {
     }
 
     /// Writes a line for each case, with the columns `case`, `name`, `frequency`, `error`, `ticks`, `right` and
-    /// `reaction_time`. R's `read.csv` takes it as it is.
+    /// `reaction_time`. R's `read.csv` takes it as it is. A name that a spreadsheet would run as a formula,
+    /// such as `-ed`, gets an apostrophe before it.
     ///
     /// # Errors
     /// If the file cannot be written.

@@ -178,7 +178,9 @@ impl Archive {
     #[inline]
     pub(crate) fn includes(&self, part: &Self) -> bool {
         let has = |name, tensor: &Tensor| self.tensors.get(name).is_some_and(|own| own.bytes == tensor.bytes);
-        part.description.iter().all(|(key, value)| self.description.get(key) == Some(value))
+        part.description
+            .iter()
+            .all(|(key, value)| key == "version" || self.description.get(key) == Some(value))
             && part.tensors.iter().all(|(name, tensor)| has(name, tensor))
     }
 

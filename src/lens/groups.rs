@@ -188,10 +188,17 @@ impl Lens {
                     connection.error("cannot be symmetric, have a delay of its own, or end in a context")
                 );
             } else if connection.from != BIAS {
-                connections.push(self.translate(connection, to)?);
+                let own = self.translate(connection, to)?;
+                if connections.iter().any(|other| {
+                    (&other.from, &other.to) == (&own.from, &own.to) && other.immediate != own.immediate
+                }) {
+                    return Err(connection
+                        .error("would join a group to both a source and its context, which we lack"));
+                }
+                connections.push(own);
                 continue;
-            } else if connection.wiring != Wiring::Full {
-                return Err(connection.error("must give every unit a bias"));
+            } else if connection.wiring != Wiring::Full || self.groups[to].is(Type::Input) {
+                return Err(connection.error("must give a bias to every unit of a hidden or output group"));
             }
             let layer = &mut layers[to];
             if layer.biases == Biases::None {

@@ -7,6 +7,7 @@ mod groups;
 mod settings;
 mod training;
 
+pub(crate) use batches::Bookmark;
 pub use groups::GroupType;
 pub use settings::{Algorithm, ExampleSetMode, NetType, Settings};
 
@@ -34,8 +35,8 @@ use crate::topology::Connection;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Lens {
-    /// They may change between calls, as `setObj` changes them. The net's type and times are those at which a net and its
-    /// cases were made.
+    /// They may change between calls, as `setObj` changes them. After a change of the type or the times, make
+    /// the cases anew, and give the net its [time step](crate::IterativeNet::set_time_step).
     pub settings: Settings,
     groups: Vec<groups::Group>,
     connections: Vec<Connection>,

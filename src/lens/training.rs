@@ -4,10 +4,11 @@ use super::batches::Batches;
 use super::{Algorithm, GroupType, Lens, LensExamples, NetType, Settings};
 use crate::analysis::Responses;
 use crate::data::{Dataset, Source};
-use crate::error::{Allowed, Result};
+use crate::error::{Allowed, Error, Result};
 use crate::loss::{Divergence, Loss, Losses, Radius, SquaredError};
 use crate::optim::{Averaging, DecayInVelocity, Learner};
 use crate::pass::BackPropagation;
+use crate::train::Observer;
 use crate::{DeltaBarDelta, GradientDescent, Net, Real, Run, Stop};
 
 impl Lens {
@@ -23,6 +24,12 @@ impl Lens {
             true => {
                 examples.sequences_within(&inputs, &outputs, (self.settings.ticks, self.time_limit()?))?
             }
+            false if examples.need_time() => {
+                return Err(Error::unsupported(
+                    "running examples with several events or with grace",
+                    "more than one interval",
+                ));
+            }
             false => examples.cases(&inputs, &outputs)?,
         };
         if cases.timeline.is_some() && !self.has_criterion()? {
@@ -36,12 +43,16 @@ impl Lens {
     /// Refuses cases that were made before a setting that they depend on was changed.
     fn check_cases<T: Real>(&self, cases: &Dataset<T>) -> Result<()> {
         if cases.frequencies.is_some() && cases.weights.is_some() != self.settings.pseudo_example_freq {
-            return Err(crate::Error::unsupported(
-                "changing pseudo_example_freq",
-                "cases that are made anew",
-            ));
+            return Err(Error::unsupported("changing pseudo_example_freq", "cases that are made anew"));
         }
         Ok(())
+    }
+
+    fn check_net<T: Real>(&self, net: &Net<T>) -> Result<()> {
+        let fits = (net.model.clock().time_step * self.settings.ticks as f64 - 1.0).abs() < 1e-9
+            || !self.is_continuous();
+        fits.then_some(())
+            .ok_or_else(|| Error::unsupported("a continuous net", "a time step of 1 over the setting ticks"))
     }
 
     /// Whether the outputs can end an event, or a run.
@@ -110,13 +121,13 @@ impl Lens {
         if self.settings.net_type == NetType::Standard && !self.contexts.is_empty() {
             optimizer = optimizer.with_ticks_back(self.settings.backprop_ticks)?;
         }
-        if train_group_crit != 0.0 && self.has_criterion()? {
+        if self.has_criterion()? {
             optimizer = optimizer.with_criterion(train_group_crit)?;
         }
         Ok(optimizer)
     }
 
-    /// Readies a run of so many updates, for [`Net::train_with`] or a [`Trainee`](crate::Trainee). An epoch of its source is
+    /// Readies a run of so many updates, for a [`Trainee`](crate::Trainee). An epoch of its source is
     /// one batch. The optimizer takes on the settings as they now are, and keeps what it has learned.
     ///
     /// # Errors
@@ -136,11 +147,12 @@ impl Lens {
             criterion: (train_group_crit > 0.0 && self.has_criterion()?).then_some(train_group_crit),
             ..Stop::epochs(updates)
         };
-        let batches = Batches::new(cases, &self.settings)?;
-        optimizer.go_on_as(self.optimizer()?).map(|()| (batches, stop))
+        optimizer.go_on_as(self.optimizer()?)?;
+        let epoch = optimizer.epochs();
+        Ok((Batches::new(cases, &self.settings, (optimizer.bookmark(), epoch))?, stop))
     }
 
-    /// `train`: makes so many updates, or stops on a criterion. Lens would then make one more.
+    /// `train`: makes so many updates, or ends with that of a batch which meets a criterion.
     ///
     /// # Errors
     /// As for [`prepare`](Self::prepare) and [`Net::train`].
@@ -151,8 +163,25 @@ impl Lens {
         optimizer: &mut Learner<T>,
         updates: usize,
     ) -> Result<Run> {
-        let (batches, stop) = self.prepare(cases, optimizer, updates)?;
-        net.train(batches, optimizer, stop)
+        self.train_with(net, cases, optimizer, updates, &mut ())
+    }
+
+    /// [`train`](Self::train) with an [`Observer`], which fails in the same ways.
+    pub fn train_with<T: Real>(
+        &self,
+        net: &mut Net<T>,
+        cases: &Dataset<T>,
+        optimizer: &mut Learner<T>,
+        updates: usize,
+        observer: &mut dyn Observer<Net<T>>,
+    ) -> Result<Run> {
+        self.check_net(net)?;
+        let (mut batches, stop) = self.prepare(cases, optimizer, updates)?;
+        let mut run = net.train_with(&mut batches, optimizer, stop, observer)?;
+        if run.solved() && run.epochs < updates {
+            run.epochs += net.train(batches, optimizer, Stop::epochs(1))?.epochs;
+        }
+        Ok(run)
     }
 
     /// `test`: the error, the accuracy and each case's time, by [`test_group_crit`](Settings::test_group_crit).
@@ -160,7 +189,7 @@ impl Lens {
     /// # Errors
     /// If the cases do not fit the net.
     pub fn test<T: Real>(&self, net: &Net<T>, cases: &Dataset<T>) -> Result<Responses<T>> {
-        self.check_cases(cases)?;
+        self.check_net(net).and(self.check_cases(cases))?;
         Responses::of(net, &self.loss()?, cases, self.settings.test_group_crit)
     }
 }

@@ -109,7 +109,7 @@ impl<T: Real> Updater<'_, T> {
                     velocities,
                     sent,
                     deltas,
-                    step: self.steps[0],
+                    step: self.steps[link.start.min(self.steps.len() - 1)],
                     momentum: self.settings[0],
                 });
             } else {

@@ -31,7 +31,7 @@ use crate::real::Real;
 /// | [bounds](Self::with_bounds) on the weights | off | |
 /// | [averaging](Self::with_averaging) | over ticks | |
 /// | [ticks that an error goes back](Self::with_ticks_back) | all | 1 or more |
-/// | [criterion](Self::with_criterion) that ends events | off | above 0 |
+/// | [criterion](Self::with_criterion) that ends events | off | 0 or more |
 ///
 /// ```
 /// use ravine::training::Learner;
@@ -171,7 +171,7 @@ impl<T: Real, R: ?Sized> Learner<T, R> {
     /// Ends each event of an iterative net once it meets a criterion, as [`Responses`](crate::analysis::Responses) do.
     /// The times are found without dropout, and the gradient is exact for those times.
     pub fn with_criterion(mut self, criterion: f64) -> Result<Self> {
-        self.settings.criterion = Some(Allowed::Positive.check("criterion", criterion)?);
+        self.settings.criterion = Some(Allowed::NotNegative.check("criterion", criterion)?);
         Ok(self)
     }
 

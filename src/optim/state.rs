@@ -15,7 +15,7 @@ use crate::loss::on_layer;
 use crate::model::Model;
 use crate::pass::{
     BackwardRule, Gradient, Request, check_cases, check_rule, check_targets, check_ticks_back, check_window,
-    check_without_past, measure, run_to_criterion, sum_over,
+    check_without_past, may_end_early, measure, run_to_criterion, sum_over,
 };
 use crate::real::Real;
 use crate::topology::Layer;
@@ -38,6 +38,9 @@ pub(super) struct Settings {
     pub criterion: Option<f64>,
     #[cfg_attr(feature = "formats", serde(default, skip_serializing_if = "Option::is_none"))]
     pub ticks_back: Option<usize>,
+    #[cfg(feature = "formats")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bookmark: Option<crate::lens::Bookmark>,
 }
 
 impl Settings {
@@ -280,7 +283,10 @@ impl<T: Real> OptimizerState<T> {
     /// The cases with each event as long as the criterion lets it last, if there is one.
     #[inline(always)]
     fn measured(&self, model: &Model<T>, cases: &Cases<T>) -> Result<Option<Dataset<T>>> {
-        let criterion = self.settings.criterion.filter(|_| model.is_iterative());
+        let criterion = self
+            .settings
+            .criterion
+            .filter(|&criterion| model.is_iterative() && may_end_early(cases, criterion));
         criterion.map(|criterion| Ok(run_to_criterion(model, cases, criterion)?.0)).transpose()
     }
 

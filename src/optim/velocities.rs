@@ -54,6 +54,10 @@ impl<T: Real> OptimizerState<T> {
             .ok_or_else(|| Error::unsupported("Lens's last changes", needs))
     }
 
+    pub(crate) fn bookmark(&mut self) -> &mut Option<crate::lens::Bookmark> {
+        &mut self.settings.bookmark
+    }
+
     /// What is still zero may be missing.
     pub(crate) fn velocities(&self, model: &Model<T>) -> Result<&[Buffer<T>]> {
         self.check_velocities().and(self.check_layout(model)).map(|()| &self.memory[..])
@@ -71,7 +75,7 @@ impl<T: Real> OptimizerState<T> {
             given.inspect(|given| own.copy_from_slice(given));
         }
         self.gradient.get_or_insert_with(|| Gradient::zeros(model, false));
-        (self.epochs, self.updates) = (updates, updates);
+        (self.epochs, self.updates, self.settings.bookmark) = (updates, updates, None);
         Ok(())
     }
 

@@ -53,6 +53,16 @@ pub(crate) fn run_to_criterion<T: Real>(
     Ok((own, runners.iter().map(|runner| runner.is_right).collect()))
 }
 
+/// `false` only if no event would. A criterion of 0 is met just by those that have no targets.
+#[inline(never)]
+pub(crate) fn may_end_early<T: Real>(Cases { dataset, chosen, .. }: &Cases<T>, criterion: f64) -> bool {
+    let Some(timeline) = &dataset.timeline else { return criterion > 0.0 };
+    chosen.iter().flat_map(|case| timeline.rows_of(case)).any(|row| {
+        let has_target = || (0..dataset.targets.columns).any(|unit| dataset.has_target(row, unit));
+        timeline.spans[row].least < timeline.spans[row].most && (criterion > 0.0 || !has_target())
+    })
+}
+
 /// A plain case is one event, which may end at any of its target ticks.
 fn as_events<T: Real>(model: &Model<T>, cases: &mut Dataset<T>) -> Result<Timeline> {
     let scored = &model.clock().scored;

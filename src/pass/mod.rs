@@ -38,7 +38,7 @@ pub(crate) use checks::{
     target_range,
 };
 pub(crate) use chunks::{chunks, for_each_chunk, threads_for_chunks, work};
-pub(crate) use criterion::{are_all_right, run_to_criterion};
+pub(crate) use criterion::{are_all_right, may_end_early, run_to_criterion};
 pub(crate) use execute::forward;
 pub(crate) use factors::{Factors, Leaves, can_leave_factors, plan_factors, with_factors};
 pub(crate) use feed::{Feed, with_feed};

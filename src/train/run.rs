@@ -20,7 +20,7 @@ pub enum Outcome {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Run {
     pub(crate) outcome: Outcome,
-    pub(super) epochs: usize,
+    pub(crate) epochs: usize,
     pub(super) error: f64,
     pub(super) curve: Curve,
 }

@@ -10,7 +10,7 @@ use ravine::*;
 
 use crate::formats::gzip;
 use crate::lens_runs::recorded;
-use crate::support::{assert_close, assert_refused, seeded};
+use crate::support::{assert_close, assert_refused, logistic, seeded};
 
 fn binary(words: &[u32], values: &[f32]) -> Vec<u8> {
     words
@@ -233,4 +233,54 @@ fn what_would_run_otherwise_than_in_lens_is_refused() {
         _,
         "iterative_net"
     );
+}
+
+#[test]
+fn one_case_moves_a_net_without_biases_by_the_learning_rate() -> Result<()> {
+    let lens = small(Settings { algorithm: Algorithm::Steepest, rand_range: 0.0, ..Settings::default() });
+    let (mut net, cases) = (lens.network::<f64>()?, lens.cases(&LensExamples::read(&b"I:1 0 T:1;"[..])?)?);
+    lens.train(&mut net, &cases, &mut lens.optimizer()?, 2)?;
+    assert_close(&net.parameters(), &[0.05 + 0.1 * (1.0 - logistic(0.05)), 0.0], 1e-12);
+    Ok(())
+}
+
+#[test]
+fn an_event_without_targets_ends_at_its_least_time_in_training_too() -> Result<()> {
+    let lens = small(Settings {
+        net_type: NetType::Continuous,
+        intervals: 4,
+        ticks: 5,
+        test_group_crit: 0.0,
+        ..Settings::default()
+    });
+    let cases = lens.cases::<f64>(&LensExamples::read(&b"max:2; 2 I:1 T:- I:0 T:1;"[..])?)?;
+    let (mut net, mut optimizer) = (lens.iterative_net()?, lens.optimizer()?);
+    let responses = lens.test(&net, &cases)?;
+    assert_eq!(
+        (responses.each()[0].ticks, lens.train(&mut net, &cases, &mut optimizer, 1)?.error()),
+        (11, responses.error())
+    );
+    Ok(())
+}
+
+#[test]
+fn the_place_in_the_examples_outlasts_a_stop_a_new_batch_size_and_a_checkpoint() -> Result<()> {
+    let settings = Settings {
+        batch_size: 1,
+        criterion: 2.0,
+        learning_rate: 1e-20,
+        rand_range: 0.0,
+        ..Settings::default()
+    };
+    let mut lens = Lens::new(settings)
+        .add_group("in", 1, &[Input])
+        .add_group("out", 1, &[Output, GroupType::Linear])
+        .connect_groups(&["in", "out"]);
+    let cases = lens.cases::<f64>(&LensExamples::read(&b"T:1; T:10; T:100; T:1000;"[..])?)?;
+    let (mut net, mut optimizer, mut resumed) = (lens.network()?, lens.optimizer()?, lens.optimizer()?);
+    assert_eq!(lens.train(&mut net, &cases, &mut optimizer, 9)?.epochs(), 1);
+    resumed.resume_from_bytes(&net, &optimizer.with_ticks_back(1)?.checkpoint_bytes(&net)?)?;
+    (lens.settings.batch_size, lens.settings.criterion) = (2, 0.0);
+    assert_eq!(lens.train(&mut net, &cases, &mut resumed, 1)?.error(), 10_100.0);
+    Ok(())
 }

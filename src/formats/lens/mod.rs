@@ -100,6 +100,12 @@ impl LensExamples {
         self.with_time(2, time)
     }
 
+    /// Whether one tick would leave out an event, or fall within a grace time.
+    pub(crate) fn need_time(&self) -> bool {
+        let has_grace = |event: &grammar::Event| grammar::or_else(event.settings.times, self.times)[2] > 0.0;
+        self.examples.iter().any(|example| example.events.len() > 1 || has_grace(&example.events[0]))
+    }
+
     fn with_time(mut self, which: usize, time: f64) -> Result<Self> {
         self.times[which] = Allowed::NotNegative.check("time", time)?;
         Ok(self)
