@@ -73,6 +73,9 @@ pub enum Error {
     /// mended it. [`EarlyStopping`](crate::EarlyStopping) puts its best weights back.
     #[error("training diverged after {updates} updates; lower the step size or scale the data")]
     Diverged { updates: u64 },
+    /// An [`Interrupt`](crate::compute::Interrupt) was raised.
+    #[error("the work was interrupted")]
+    Interrupted,
 }
 
 impl Error {

@@ -81,9 +81,9 @@ pub mod extend {
     pub use crate::pass::{BackPropagation, BackwardRule, BackwardStep, Feedback, Votes};
 }
 
-/// Where nets run: working memory, vector instructions and the clock.
+/// Where nets run: working memory, vector instructions, the clock and interrupts.
 pub mod compute {
-    pub use crate::kernel::{SimdLevel, Workspace};
+    pub use crate::kernel::{Interrupt, SimdLevel, Workspace};
     pub use crate::time::set_clock;
 }
 

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use nalgebra::{DMatrix, DMatrixView, Dyn};
 
-use super::{Records, Timeline};
+use super::{Records, Timeline, check_finite_row};
 use crate::error::{Allowed, Error, Result, index_below, not_empty, same_size};
 use crate::kernel::SparseMatrix;
 use crate::real::Real;
@@ -218,6 +218,27 @@ impl<T: Real> Dataset<T> {
         .with_ranges())
     }
 
+    /// A copy in the precision `U`.
+    ///
+    /// # Errors
+    /// If a value is not finite in that precision.
+    pub fn cast<U: Real>(&self) -> Result<Dataset<U>> {
+        let list = |what, all: &Option<Vec<T>>| {
+            let own: Option<Vec<U>> =
+                all.as_ref().map(|all| all.iter().map(|value| U::of(value.as_f64())).collect());
+            check_finite_row(what, own.as_deref().unwrap_or_default()).map(|()| own)
+        };
+        Ok(Dataset {
+            criticalities: self.criticalities.as_ref().map(|all| all.cast("criticalities")).transpose()?,
+            weights: list("case weights", &self.weights)?,
+            frequencies: list("frequencies", &self.frequencies)?,
+            timeline: self.timeline.clone(),
+            names: self.names.clone(),
+            ..Dataset::with_any_targets(self.inputs.cast("inputs")?, self.targets.cast("targets")?)?
+        }
+        .with_ranges())
+    }
+
     /// The number of cases, which is never zero.
     #[allow(clippy::len_without_is_empty)]
     #[inline]
@@ -233,6 +254,16 @@ impl<T: Real> Dataset<T> {
     pub fn rows_of(&self, case: usize) -> Range<usize> {
         assert!(case < self.len(), "case {case} of a dataset of {}", self.len());
         self.timeline.as_ref().map_or(case..case + 1, |timeline| timeline.rows_of(case))
+    }
+
+    /// The ticks that a case lasts, if it is a sequence.
+    ///
+    /// # Panics
+    /// If there is no such case.
+    #[track_caller]
+    pub fn ticks_of(&self, case: usize) -> Option<usize> {
+        self.rows_of(case);
+        self.cases().ticks_of(case)
     }
 
     /// All rows of inputs.

@@ -61,6 +61,14 @@ impl<T: Real> Records<T> {
         Ok(table)
     }
 
+    pub(crate) fn cast<U: Real>(&self, what: &str) -> Result<Records<U>> {
+        let mut cast = Records::filled(self.rows, self.columns, U::zero());
+        for row in 0..self.rows {
+            cast.row_mut(row).iter_mut().zip(self.row(row)).for_each(|(to, from)| *to = U::of(from.as_f64()));
+        }
+        cast.checked(what)
+    }
+
     /// The listed rows, which may repeat.
     pub(crate) fn select(&self, rows: &[usize]) -> Self {
         let mut selected = Self::filled(rows.len(), self.columns, T::zero());

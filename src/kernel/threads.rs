@@ -54,10 +54,11 @@ fn on_threads(helpers: usize, work: &(dyn Fn() + Sync)) {
     use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
     let (help, done) = (super::Workspace::lend_to_helpers(), AtomicUsize::new(0));
+    let interrupt = super::Interrupt::current();
     rayon_core::in_place_scope(|scope| {
         (0..helpers).for_each(|_| {
             scope.spawn(|_| {
-                help(work);
+                interrupt.as_ref().map_or_else(|| help(work), |interrupt| interrupt.watch(|| help(work)));
                 done.fetch_add(1, Relaxed);
             })
         });

@@ -190,57 +190,63 @@ pub(crate) fn on_layer<'a, T: Real>(loss: &'a dyn Loss<T>, layer: &Layer) -> &'a
     loss.term_for(layer).unwrap_or(loss)
 }
 
-impl<T: Real, L: Loss<T> + ?Sized> Loss<T> for &L {
-    fn targets_are_states(&self) -> bool {
-        (**self).targets_are_states()
-    }
+macro_rules! passes_on {
+    ($($Pointer:ty),*) => {$(
+        impl<T: Real, L: Loss<T> + ?Sized> Loss<T> for $Pointer {
+            fn targets_are_states(&self) -> bool {
+                (**self).targets_are_states()
+            }
 
-    fn check(&self, outputs: &[&Layer]) -> Result<()> {
-        (**self).check(outputs)
-    }
+            fn check(&self, outputs: &[&Layer]) -> Result<()> {
+                (**self).check(outputs)
+            }
 
-    fn term_for(&self, layer: &Layer) -> Option<&dyn Loss<T>> {
-        (**self).term_for(layer)
-    }
+            fn term_for(&self, layer: &Layer) -> Option<&dyn Loss<T>> {
+                (**self).term_for(layer)
+            }
 
-    fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, gradient: ViewMut<T>) -> f64 {
-        (**self).evaluate(outputs, targets, gradient)
-    }
+            fn evaluate(&self, outputs: Outputs<T>, targets: Targets<T>, gradient: ViewMut<T>) -> f64 {
+                (**self).evaluate(outputs, targets, gradient)
+            }
 
-    fn fuses_with(&self, activation: ActivationKind) -> bool {
-        (**self).fuses_with(activation)
-    }
+            fn fuses_with(&self, activation: ActivationKind) -> bool {
+                (**self).fuses_with(activation)
+            }
 
-    fn suits(&self, activation: ActivationKind) -> bool {
-        (**self).suits(activation)
-    }
+            fn suits(&self, activation: ActivationKind) -> bool {
+                (**self).suits(activation)
+            }
 
-    fn target_range(&self) -> (f64, f64) {
-        (**self).target_range()
-    }
+            fn target_range(&self) -> (f64, f64) {
+                (**self).target_range()
+            }
 
-    fn name(&self) -> &str {
-        (**self).name()
-    }
+            fn name(&self) -> &str {
+                (**self).name()
+            }
 
-    fn can_tally(&self) -> bool {
-        (**self).can_tally()
-    }
+            fn can_tally(&self) -> bool {
+                (**self).can_tally()
+            }
 
-    fn is_squared_error(&self) -> bool {
-        (**self).is_squared_error()
-    }
+            fn is_squared_error(&self) -> bool {
+                (**self).is_squared_error()
+            }
 
-    fn tally(
-        &self,
-        outputs: Outputs<T>,
-        targets: Targets<T>,
-        gradient: ViewMut<T>,
-        tally: Option<&mut Tally>,
-    ) -> f64 {
-        (**self).tally(outputs, targets, gradient, tally)
-    }
+            fn tally(
+                &self,
+                outputs: Outputs<T>,
+                targets: Targets<T>,
+                gradient: ViewMut<T>,
+                tally: Option<&mut Tally>,
+            ) -> f64 {
+                (**self).tally(outputs, targets, gradient, tally)
+            }
+        }
+    )*};
 }
+
+passes_on!(&L, std::sync::Arc<L>);
 
 /// `E = ½ Σ (y − d)²` over cases and output units, the report's Eq. 3. It is the default.
 #[derive(Clone, Copy, Debug, Default)]

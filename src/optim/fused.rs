@@ -10,7 +10,9 @@ use super::momentum::{GradientDescentRule, OneCase};
 use super::reach::Reach;
 use super::update::{MOST_MEMORY, Updater};
 use crate::data::Cases;
-use crate::kernel::{Buffer, Strided, Threads, View, ViewMut, line, multiply_by_blocks, run_routine};
+use crate::kernel::{
+    Buffer, Interrupt, Strided, Threads, View, ViewMut, line, multiply_by_blocks, run_routine,
+};
 use crate::model::Model;
 use crate::pass::{Factors, Gradient, Leaves, can_leave_factors, plan_factors, with_factors};
 use crate::topology::{Link, Topology};
@@ -24,6 +26,7 @@ impl<T: Real> OptimizerState<T> {
     #[inline(never)]
     pub(crate) fn step_above(&mut self, model: &mut Model<T>, cases: &Cases<T>, goal: f64) -> Result<f64> {
         let Some(leaves) = self.leaves(model, cases) else { return self.by_halves(model, cases, goal) };
+        Interrupt::check()?;
         let Self { gradient: Some(gradient), fitted: Some((_, steps)), settings, memory, updates, .. } = self
         else {
             unreachable!("it has made an update")

@@ -10,7 +10,7 @@ use super::steps::{Averaging, StepRule, Steps};
 use super::update::{MOST_MEMORY, UpdateRule, Updater};
 use crate::data::{Cases, Dataset, State};
 use crate::error::{Allowed, Error, Result, within_limit};
-use crate::kernel::Buffer;
+use crate::kernel::{Buffer, Interrupt};
 use crate::loss::on_layer;
 use crate::model::Model;
 use crate::pass::{
@@ -325,6 +325,7 @@ impl<T: Real> OptimizerState<T> {
             after_chunk: None,
         };
         sum_over(model, &*self.backward_rule, request, cases, ticks, gradient);
+        Interrupt::check().inspect_err(|_| self.is_pending = false)?;
         match cases.state {
             Some(_) => std::mem::swap(self.ended.get_or_insert_with(State::default), &mut gradient.sum.ended),
             None => self.ended = None,

@@ -5,7 +5,7 @@
 
 use super::{Carried, Feed, check_cases, chunks, forward, prepare_state, repeats, threads_for_chunks};
 use crate::data::{Cases, Dataset, Records, Span, State, Timeline};
-use crate::kernel::{Threads, View};
+use crate::kernel::{Interrupt, Threads, View};
 use crate::model::Model;
 use crate::topology::Role;
 use crate::{Error, Real, Result};
@@ -41,6 +41,7 @@ pub(crate) fn run_to_criterion<T: Real>(
     let outputs = (0..nodes.len()).filter(|&node| nodes[node].layer.role == Role::Output).collect();
     let race = Race { model, cases: &own, timeline: &timeline, criterion, outputs, threads: threads.1 };
     threads.0.for_each(jobs, |(runners, repeats)| race.run(runners, repeats));
+    Interrupt::check()?;
 
     own.timeline = None;
     if model.is_iterative() {
@@ -118,7 +119,7 @@ impl<T: Real> Race<'_, T> {
         let (model, limit, count) = (self.model, self.timeline.limit, runners.len());
         let (mut inputs, mut state, mut done) =
             (Records::filled(count, self.cases.inputs.columns, T::zero()), State::default(), 0);
-        while done < limit {
+        while done < limit && Interrupt::check().is_ok() {
             // The ticks until some case might need another input, and until all have surely ended.
             let (mut soonest, mut latest) = (MOST_AT_ONCE, 0);
             for (at, runner, row) in

@@ -10,7 +10,7 @@ use super::{
     with_feed,
 };
 use crate::data::Cases;
-use crate::kernel::{Buffer, Threads, View, ViewMut, transpose};
+use crate::kernel::{Buffer, Interrupt, Threads, View, ViewMut, transpose};
 use crate::model::Model;
 use crate::topology::Topology;
 use crate::{Real, Result};
@@ -46,10 +46,11 @@ pub(crate) fn measure<T: Real>(
     check_targets(model.topology(), cases.dataset, |layer| super::target_range(rule, layer, false))?;
     let mut gradient = Gradient::zeros(model, request.gradient);
     sum_over(model, rule, request, cases, ticks, &mut gradient);
-    Ok(gradient)
+    Interrupt::check().map(|()| gradient)
 }
 
-/// Overwrites `gradient`, which must be for this model. `ticks` comes from [`check_cases`].
+/// Overwrites `gradient`, which must be for this model. `ticks` comes from [`check_cases`]. After an
+/// [`Interrupt`] it is not whole.
 #[inline(never)]
 pub(crate) fn sum_over<T: Real>(
     model: &Model<T>,
@@ -103,7 +104,9 @@ pub(crate) fn sum_over<T: Real>(
                 ticks,
                 #[inline(always)]
                 |chunk| {
-                    if request.most_ticks_back < ticks {
+                    if Interrupt::check().is_err() {
+                        return;
+                    } else if request.most_ticks_back < ticks {
                         return *error +=
                             learn_in_windows(model, (chunk, request.most_ticks_back), behind, back);
                     }

@@ -8,8 +8,8 @@ use super::learning::{Learning, bring_into_range};
 use super::update::relative;
 use crate::data::check_finite;
 use crate::error::{Result, not_empty, same_size};
-use crate::kernel::PaddedMatrix;
 use crate::kernel::threads::even_ranges;
+use crate::kernel::{Interrupt, PaddedMatrix};
 use crate::random::{Purpose, stream};
 use crate::real::Real;
 use crate::train::{Epoch, Observer, Run, Stop, Training, run};
@@ -84,6 +84,7 @@ struct CoderTraining<'a, T> {
 
 impl<T: Real> Training<SparseCoder<T>> for CoderTraining<'_, T> {
     fn epoch(&mut self, coder: &mut SparseCoder<T>) -> Result<Epoch> {
+        Interrupt::check()?;
         let (cases, mut block) = (self.cases.view(), self.drawn.view_mut());
         let random = &mut stream(self.learning.seed, Purpose::Shuffle, self.learning.updates);
         for (row, case) in index::sample(random, cases.rows(), block.rows()).into_iter().enumerate() {

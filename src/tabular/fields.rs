@@ -31,10 +31,12 @@ type Take<'a> = &'a mut dyn FnMut(&str, Field) -> Result<()>;
 
 /// Gives `take` each field of a struct, or each entry of a map, with its name.
 pub(super) fn each_field(row: &impl Serialize, take: Take) -> Result<()> {
-    row.serialize(Fields { name: None, take }).map_err(|refusal| match refusal {
-        Refusal::Failed(error) => error,
-        Refusal::Many => Error::unsupported("a row", "named fields, as a struct or a map has"),
-    })
+    row.serialize(Fields { name: None, take }).map_err(Refusal::into_error)
+}
+
+/// Gives `take` one value.
+pub(super) fn as_field(name: &str, value: &impl Serialize, take: Take) -> Result<()> {
+    field(name, value, take).map_err(Refusal::into_error)
 }
 
 /// Serialises a row or, with a name, one of its fields.
@@ -54,6 +56,16 @@ enum Refusal {
     Failed(#[from] Error),
     #[error("several values")]
     Many,
+}
+
+impl Refusal {
+    #[inline]
+    fn into_error(self) -> Error {
+        match self {
+            Self::Failed(error) => error,
+            Self::Many => Error::unsupported("a row", "named fields, as a struct or a map has"),
+        }
+    }
 }
 
 impl serde::ser::Error for Refusal {

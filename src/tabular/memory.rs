@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::cell::date::Dates;
 use super::cell::tidy;
 use super::cells::{Cells, Source};
-use super::fields::{Field, each_field, too_many};
+use super::fields::{Field, as_field, each_field, too_many};
 use super::grid::Grid;
 use super::notation::Notation;
 use super::reading::{Kind, Reading};
@@ -51,7 +51,7 @@ impl Growing {
         };
         match text {
             Some(text) if kind == Kind::Text => self.grid.set_whole(0, &tidy(text)),
-            Some(text) => _ = self.grid.set_text(0, text),
+            Some(text) => _ = self.grid.set_text(0, &tidy(text)),
             None => {}
         }
         match self.kind.replace(kind).filter(|&before| before != kind) {
@@ -164,6 +164,18 @@ impl Table {
     pub fn with_texts(self, name: &str, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         let mut column = Growing::new(name, Some(Kind::Text));
         texts.into_iter().try_for_each(|text| column.push(Field::Text(text.as_ref())))?;
+        self.with_column(column.into_column())
+    }
+
+    /// Adds a column of any values, such as truth values or dates, as [`from_rows`](Self::from_rows) takes a field's.
+    ///
+    /// # Errors
+    /// As there, or if the name is taken, or the length differs from the other columns'.
+    pub fn with_values(self, name: &str, values: impl IntoIterator<Item = impl Serialize>) -> Result<Self> {
+        let mut column = Growing::new(name, None);
+        values
+            .into_iter()
+            .try_for_each(|value| as_field(name, &value, &mut |_, field| column.push(field)))?;
         self.with_column(column.into_column())
     }
 

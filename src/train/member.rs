@@ -87,6 +87,7 @@ impl<'a, T: Real> Member<'a, T> {
 
     /// Has the source prepare the next epoch.
     pub(super) fn begin(&mut self) -> Result<()> {
+        crate::kernel::Interrupt::check()?;
         let (net, source, optimizer, stop) = self.job.trainee().parts();
         let mut training = NetTraining::new(net, source, optimizer, stop, self.place);
         self.place = Place { next: Some(training.begin(net)?), blocks: training.place.blocks };

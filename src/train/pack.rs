@@ -1,6 +1,7 @@
 //! Runs that make their steps together, one to a lane.
 
 use super::member::Member;
+use crate::kernel::Interrupt;
 use crate::kernel::MOST_LANES;
 use crate::model::Model;
 use crate::optim::{Calls, LaneOptimizer, OptimizerState};
@@ -167,7 +168,14 @@ impl<'a, T: Real> Pack<'a, T> {
                 self.errors = std::array::from_fn(|lane| self.errors[lane] + self.sums.errors[lane]);
                 self.optimizer.update(&mut self.model, &mut self.sums);
             }
-            let ended = if fewest == Some(epoch) { ending } else { 0 };
+            // Whoever leaves for an interrupt meets it alone.
+            let ended = if Interrupt::check().is_err() {
+                taken
+            } else if fewest == Some(epoch) {
+                ending
+            } else {
+                0
+            };
             self.dismiss(self.outside(&self.errors, &self.ordinary) | ended, Some(blocks), left);
             self.log.push(std::mem::take(&mut self.errors));
             if self.taken != taken {

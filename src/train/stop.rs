@@ -42,7 +42,12 @@ impl Stop {
 
     /// Stops, as solved, once every one of an epoch's cases is [right](crate::analysis::Responses) by a criterion.
     pub fn criterion(criterion: f64) -> Self {
-        Self { criterion: Some(criterion), ..Self::never() }
+        Self::never().or_criterion(criterion)
+    }
+
+    /// Also stops on a [`criterion`](Self::criterion).
+    pub fn or_criterion(self, criterion: f64) -> Self {
+        Self { criterion: Some(self.criterion.map_or(criterion, |earlier| earlier.max(criterion))), ..self }
     }
 
     /// Also stops after this many epochs of this call.

@@ -384,3 +384,37 @@ fn a_group_follows_new_parameters_and_refuses_what_does_not_fit() -> Result<()> 
     );
     Ok(())
 }
+
+#[test]
+fn an_interrupt_ends_every_run_and_leaves_each_whole() -> Result<()> {
+    struct Raises<'a>(&'a Dataset<f32>, &'a compute::Interrupt);
+    impl training::Source<f32> for Raises<'_> {
+        fn start_epoch(&mut self, epoch: u64) -> Result<usize> {
+            (epoch == 500).then(|| self.1.raise());
+            Ok(1)
+        }
+
+        fn block(&self, _: usize) -> training::Cases<'_, f32> {
+            self.0.cases()
+        }
+    }
+    let (data, interrupt) = (tasks::encoder(4)?, compute::Interrupt::default());
+    let start = |seed| Ok::<_, Error>((Network::layered(&[4, 2, 4], seed)?, GradientDescent::new(0.5, 0.9)?));
+    let trainee = |seed| {
+        start(seed)
+            .map(|(net, optimizer)| Trainee::new(net, Raises(&data, &interrupt), optimizer, Stop::never()))
+    };
+    let mut all = (0..40).map(trainee).collect::<Result<Vec<_>>>()?;
+    assert!(
+        interrupt
+            .watch(|| Trainee::train_all(&mut all))
+            .iter()
+            .all(|run| matches!(run, Err(Error::Interrupted)))
+    );
+    for (seed, Trainee { net, optimizer, .. }) in (0..).zip(&all) {
+        let (mut alone, mut own) = start(seed)?;
+        alone.train(&data, &mut own, Stop::epochs(optimizer.updates() as usize))?;
+        assert_eq!(net.parameters(), alone.parameters());
+    }
+    Ok(())
+}

@@ -9,6 +9,7 @@ use super::knots::Place;
 use super::known::{Known, KnownTable};
 use super::treatment::{Allowance, Aspect, Part, Reason, Text, Treatment};
 use crate::error::{Error, Result, check_names, same_size, within_limit};
+use crate::kernel::Interrupt;
 use crate::kernel::Threads;
 use crate::tabular::cell::number::Numeral;
 use crate::tabular::cells::{Doubt, NAME, quoted};
@@ -73,7 +74,7 @@ impl Encoder {
             jobs,
             |((&(at, column), known), result)| {
                 if !ignored.contains(&at) {
-                    *result = Treatment::of(column, known, allowance);
+                    *result = Interrupt::check().and_then(|()| Treatment::of(column, known, allowance));
                 }
             },
         );

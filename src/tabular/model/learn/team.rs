@@ -11,7 +11,7 @@ use super::recipe::{Effort, Recipe, TINY};
 use super::tally::Tally;
 use super::targets::Targets;
 use crate::error::Result;
-use crate::kernel::Threads;
+use crate::kernel::{Interrupt, Threads};
 use crate::net::Network;
 use crate::tabular::model::encode::encoder::Coded;
 use crate::tabular::model::encode::treatment::Part;
@@ -90,7 +90,7 @@ impl Team<'_> {
 fn on_threads<I: Send, R: Send>(items: Vec<I>, work: impl Fn(I) -> Result<R> + Sync) -> Result<Vec<R>> {
     let results = Mutex::new(Vec::new());
     Threads::All.for_each(items.into_iter().enumerate(), |(at, item)| {
-        let result = work(item);
+        let result = Interrupt::check().and_then(|()| work(item));
         results.lock().expect("no thread panics").push((at, result));
     });
     let mut results = results.into_inner().expect("no thread panics");
